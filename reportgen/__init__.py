@@ -1,0 +1,3 @@
+"""Fit linear regressions, diagnose them and report on them."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,69 @@
+"""Typed columns, as every later stage sees them. Plain numpy, so a worker needs no pandas to receive one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.arrays import Ints, Mask
+
+Kind = Literal["number", "date", "text"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """Numbers, and dates as days since 1970, are float64 with NaN for missing. Text is codes into `levels`, or -1."""
+
+    kind: Kind
+    values: NDArray[Any]
+    levels: tuple[str, ...] = ()  # sorted, by value if all are numbers; some may be unused
+
+    @property
+    def missing(self) -> Mask:
+        return self.values < 0 if self.kind == "text" else np.isnan(self.values)
+
+    def take(self, index: Ints | Mask) -> "Column":
+        return replace(self, values=self.values[index])
+
+    def text(self, position: int) -> str:
+        """One cell, as a person would type it; empty if missing."""
+        value = self.values[position]
+        if self.kind == "text":
+            return self.levels[value] if value >= 0 else ""
+        if np.isnan(value):
+            return ""
+        if self.kind == "date":
+            return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00").replace("T", " ")
+        return f"{value:.15g}"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a table came from, for the report. It holds no secret."""
+
+    name: str
+    checksum: str = ""
+    notes: tuple[str, ...] = ()  # how it was read, in sentences
+    labels: Mapping[str, str] = field(default_factory=dict)  # variable labels stored in the file
+    likely_order: str | None = None  # a date or year column, used or not
+
+
+@dataclass(frozen=True)
+class Table:
+    """The columns that a run uses, under the names that the config gives them."""
+
+    source: Source
+    names: tuple[str, ...]  # what `.` in a formula stands for
+    rows: Ints  # record numbers from 1, before any filter
+    values: Mapping[str, Column]  # for formulas, filters, weights and order
+    keys: Mapping[str, Column]  # always text as typed, for labels, groups and clusters
+
+    def take(self, index: Ints | Mask) -> "Table":
+        return replace(
+            self,
+            rows=self.rows[index],
+            values={name: column.take(index) for name, column in self.values.items()},
+            keys={name: column.take(index) for name, column in self.keys.items()},
+        )
