@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.arrays import Ints, Mask
+from reportgen.config.settings import ModelSpec
+from reportgen.wording import Names
 
 Kind = Literal["number", "date", "text"]
 
@@ -67,3 +69,13 @@ class Table:
             values={name: column.take(index) for name, column in self.values.items()},
             keys={name: column.take(index) for name, column in self.keys.items()},
         )
+
+
+@dataclass(frozen=True)
+class ModelInput:
+    """All that one model's analysis needs. The spec no longer holds its `data`, which may hold a password."""
+
+    spec: ModelSpec
+    table: Table
+    names: Names
+    cases: Table | None  # the rows to predict
