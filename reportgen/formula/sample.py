@@ -2,14 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
+
+import numpy as np
 
 from reportgen.arrays import Floats, Ints
 from reportgen.config.settings import ModelSpec
 from reportgen.data.table import Column
+from reportgen.errors import ModelError
+from reportgen.formula.design import Design
+from reportgen.formula.evaluate import Evaluator, Learned
+from reportgen.formula.inverse import invert
+from reportgen.formula.parser import parse_expression
 
 # How a factor's values come from its one variable. "other" is any further expression.
 Shape = Literal["plain", "levels", "log", "log1p", "sqrt", "power", "poly", "spline", "other"]
+Reason = Literal["where", "omit", "missing", "zero_weight"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,7 @@ class Term:
 @dataclass(frozen=True)
 class LeftOut:
     reason: str  # completes "3 rows were left out because ..."
-    kind: Literal["where", "omit", "missing", "zero_weight"]
+    kind: Reason
     count: int
     rows: tuple[int, ...]  # the first few
 
@@ -64,3 +73,54 @@ class Sample:
     rows_read: int
     left_out: tuple[LeftOut, ...]
     notes: tuple[str, ...]  # true statements about degenerate terms, such as a level seen once
+    recipe: Design
+    weights_learned: Learned
+
+    @np.errstate(all="ignore")
+    def design(self, variables: Mapping[str, Column]) -> Floats:
+        """Design rows for new cases. A row is all NaN where a value is missing or undefined, or a level unseen."""
+        rows = self.recipe.matrix(self._evaluator(variables, self.recipe.learned))
+        rows[~np.isfinite(rows).all(axis=1)] = np.nan
+        return rows
+
+    @np.errstate(all="ignore")
+    def weigh(self, variables: Mapping[str, Column]) -> Floats:
+        """The weights of new cases; NaN where their columns give none above zero."""
+        evaluator = self._evaluator(variables, self.weights_learned)
+        node = parse_expression(self.spec.weights or "1")
+        try:
+            weights = evaluator.numbers(node) if set(node.variables) <= set(variables) else np.nan
+        except ModelError:
+            weights = np.nan
+        return np.where(np.isfinite(weights) & (weights > 0), weights, np.full(evaluator.size, np.nan))
+
+    def _evaluator(self, variables: Mapping[str, Column], learned: Learned) -> Evaluator:
+        size = max((len(column.values) for column in variables.values()), default=1)
+        absent = Column("number", np.full(size, np.nan))
+        return Evaluator({**dict.fromkeys(self.variables, absent), **variables}, size, learned)
+
+    @cached_property
+    def undoable(self) -> bool:
+        """Whether the response is one column, as it is or transformed in a way that has an inverse on these rows."""
+        node = self.recipe.formula.response
+        if sum(part.kind == "name" for part in node.walk()) != 1:
+            return False
+        column = self.variables[node.variables[0]]
+        ends = [column.values.argmin(), column.values.argmax()]
+        own = column.values[ends]
+        with np.errstate(all="ignore"):
+            back = invert(node, self.y[ends], self.recipe.learned) if column.kind == "number" else np.nan
+        return bool((np.abs(back - own) <= 1e-6 * np.abs(own).max()).all())
+
+    @np.errstate(all="ignore")
+    def undo(self, values: Floats) -> Floats:
+        """Values on the formula's scale to the response's own, if it is `undoable`; else as they are.
+
+        A value that the transformation cannot reach, such as a negative root, gives 0 or infinity.
+        """
+        return invert(self.recipe.formula.response, values, self.recipe.learned) if self.undoable else values
+
+    def undo_interval(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """Limits on the response's own scale, the lower first also where the inverse decreases."""
+        ends = self.undo(low), self.undo(high)
+        return np.minimum(*ends), np.maximum(*ends)

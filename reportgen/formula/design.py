@@ -1,0 +1,105 @@
+"""Terms to design columns, by R's rules, in a form that codes new cases as the fitted rows were coded."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import reduce
+from itertools import product
+
+import numpy as np
+
+from reportgen.arrays import Floats, Mask
+from reportgen.formula.evaluate import Evaluator, Learned
+from reportgen.formula.levels import with_levels
+from reportgen.formula.terms import Formula
+from reportgen.formula.tree import BASES, Node
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How one part of one term becomes columns."""
+
+    node: Node
+    levels: tuple[str, ...]  # none if it is numeric
+    skipped: int  # 1 when the reference level has no column
+
+    @property
+    def width(self) -> int:
+        if self.node.operator in BASES:
+            return int(self.node.args[1].number)
+        return len(self.levels) - self.skipped if self.levels else 1
+
+    def names(self, stem: str) -> list[str]:
+        if self.node.operator in BASES:
+            return [f"{stem}[{k + 1}]" for k in range(self.width)]
+        return [f"{stem}[{level}]" for level in self.levels[self.skipped :]] or [stem]
+
+    def block(self, evaluator: Evaluator) -> Floats | Mask:
+        if not self.levels:
+            return evaluator.block(self.node)
+        codes = with_levels(evaluator.column(self.node), self.levels).values
+        indicators: Mask = codes == np.arange(self.skipped, len(self.levels))[:, np.newaxis]
+        return np.where(codes < 0, np.nan, indicators) if (codes < 0).any() else indicators
+
+
+@dataclass(frozen=True)
+class Design:
+    formula: Formula
+    terms: tuple[tuple[Coding, ...], ...]
+    learned: Learned
+
+    @property
+    def spans(self) -> list[range]:
+        """Each term's columns."""
+        spans, start = [], int(self.formula.intercept)
+        for term in self.terms:
+            stop = start + math.prod(coding.width for coding in term)
+            spans.append(range(start, stop))
+            start = stop
+        return spans
+
+    @property
+    def width(self) -> int:
+        return self.spans[-1].stop if self.terms else 1
+
+    def column_names(self, stems: Mapping[Node, str]) -> tuple[str, ...]:
+        names = ["Intercept"] * self.formula.intercept
+        for term in self.terms:
+            parts = [coding.names(stems[coding.node]) for coding in reversed(term)]
+            names += [":".join(reversed(choice)) for choice in product(*parts)]
+        return tuple(names)
+
+    def matrix(self, evaluator: Evaluator) -> Floats:
+        """One term at a time, so that little is held beside the result. A term's first part varies fastest."""
+        columns = np.empty((self.width, evaluator.size))
+        columns[: self.formula.intercept] = 1
+        for term, span in zip(self.terms, self.spans, strict=True):
+            blocks = [coding.block(evaluator) for coding in reversed(term)]
+            if len(blocks) == 1:
+                columns[span.start : span.stop] = blocks[0]
+                continue
+            for column, parts in zip(span, product(*blocks), strict=True):
+                columns[column] = reduce(np.multiply, parts)
+        return columns.T
+
+
+def code_terms(formula: Formula, levels: Mapping[Node, tuple[str, ...]]) -> tuple[tuple[Coding, ...], ...]:
+    """A factor drops its reference level when an earlier term holds the rest of its term.
+
+    Without an intercept, the first factor that would drop a level keeps it. So does a factor with only one level,
+    whose column is then aliased and stays in the table.
+    """
+    coded: list[tuple[Coding, ...]] = []
+    earlier: list[set[Node]] = []
+    constant = formula.intercept
+    for term in formula.terms:
+        codings = []
+        for node in term:
+            own = levels.get(node, ())
+            rest = set(term) - {node} if own else set()
+            covered = bool(own) and (not rest or any(rest <= other for other in earlier))
+            codings.append(Coding(node, own, int(covered and constant and len(own) > 1)))
+            constant = constant or covered
+        coded.append(tuple(codings))
+        earlier.append(set(term))
+    return tuple(coded)

@@ -1,0 +1,100 @@
+"""Which rows a model uses, and why each of the others is left out."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints, Mask
+from reportgen.config.settings import ModelSpec
+from reportgen.data.table import Column, Table
+from reportgen.errors import ModelError
+from reportgen.formula.evaluate import Evaluator, Learned
+from reportgen.formula.levels import without_unused
+from reportgen.formula.parser import parse_expression
+from reportgen.formula.sample import LeftOut, Reason
+from reportgen.wording import count, listed
+
+_ROWS_NAMED = 20
+_COLUMNS_NAMED = 4  # past these, missing cells are counted together
+
+
+def omitted(entries: Sequence[int | str], table: Table, label: str | None) -> Mask:
+    """The rows that `omit` names: by number for a whole number, and by label for text."""
+    found = np.isin(table.rows, [entry for entry in entries if isinstance(entry, int)])
+    texts = {entry for entry in entries if isinstance(entry, str)}
+    if texts and label:
+        labels = table.keys[label]
+        found |= np.isin(labels.values, [code for code, level in enumerate(labels.levels) if level in texts])
+    return found
+
+
+class Selection:
+    """Narrows a table's rows step by step. A row is counted under the first reason that applies to it."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.kept: Mask = np.ones(len(table.rows), bool)
+        self.left_out: list[LeftOut] = []
+
+    @property
+    def rows(self) -> Ints:
+        return self.table.rows[self.kept] if self.left_out else self.table.rows
+
+    def take(self, column: Column) -> Column:
+        return without_unused(column.take(self.kept) if self.left_out else column)
+
+    def evaluator(self, names: Iterable[str], learned: Learned) -> Evaluator:
+        rows = self.rows
+        return Evaluator({name: self.take(self.table.values[name]) for name in names}, len(rows), learned, rows)
+
+    def drop(self, unwanted: Mask, kind: Reason, reason: str) -> None:
+        positions = np.flatnonzero(unwanted & self.kept)
+        if not len(positions):
+            return
+        self.kept[positions] = False
+        named = tuple(self.table.rows[positions[:_ROWS_NAMED]].tolist())
+        self.left_out.append(LeftOut(reason, kind, len(positions), named))
+        if not self.kept.any():
+            raise ModelError(f"No rows are left to fit. {self.account()} Check the data and the model's keys.")
+
+    def account(self) -> str:
+        reasons = [f"{count(item.count, 'row')} because {item.reason}" for item in self.left_out]
+        return f"Left out: {'; '.join(reasons)}." if reasons else ""
+
+    def filter(self, spec: ModelSpec) -> None:
+        if spec.where:
+            met = Evaluator(self.table.values, len(self.kept)).truth(parse_expression(spec.where))
+            self.drop(met == 0, "where", f"the filter {spec.where} is not met")
+            self.drop(np.isnan(met), "missing", f"the filter {spec.where} meets a missing or undefined value")
+        if spec.omit:
+            self.drop(omitted(spec.omit, self.table, spec.label), "omit", "the model's omit list says so")
+
+    def complete(self, columns: Iterable[tuple[str, Column]]) -> None:
+        gaps = {name: column for name, column in columns if (column.missing & self.kept).any()}
+        if len(gaps) <= _COLUMNS_NAMED:
+            for name, column in gaps.items():
+                self.drop(column.missing, "missing", f"{name} is missing")
+            return
+        missing = np.zeros_like(self.kept)
+        for column in gaps.values():
+            missing |= column.missing
+        self.drop(missing, "missing", f"a value is missing in one of {listed(list(gaps))}")
+
+    def weigh(self, source: str, learned: Learned) -> Floats:
+        """The weights of the rows that remain once those of weight 0 are dropped."""
+        node = parse_expression(source)
+        evaluator = self.evaluator(node.variables, learned)
+        weights = evaluator.numbers(node)
+        faulty = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+        if len(faulty):
+            fault = "negative" if weights[faulty[0]] < 0 else "undefined"
+            raise ModelError(
+                f"The weight {node.plain} is {fault} {evaluator.place(node, faulty)}. "
+                "A weight is a number, zero or more: correct the data, or leave such rows out with where or omit."
+            )
+        if weights.all():
+            return np.ascontiguousarray(weights)
+        zero = np.zeros_like(self.kept)
+        zero[self.kept] = weights == 0
+        self.drop(zero, "zero_weight", f"the weight {node.plain} is zero")
+        return weights[weights > 0]
