@@ -1,62 +1,81 @@
-"""A validated config, as frozen values. Paths are already resolved against the config's folder."""
+"""A validated config, as frozen values. Paths are already resolved against the config's folder.
+
+These classes are also the config's grammar: the loader and the JSON Schema both follow their type hints.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 Errors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "cluster"]
 Method = Literal["ols", "huber", "mm", "ransac", "gls", "pcr"]
 Format = Literal["html", "pdf", "json", "csv"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+Addresses = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Key:
+    """What a key means, its bounds if it is a number, and its name in the config if that differs."""
+
+    meaning: str
+    least: float | None = None
+    most: float | None = None
+    name: str | None = None
 
 
 @dataclass(frozen=True)
 class Expectations:
-    min_rows: int | None = None
-    max_age_days: float | None = None
+    min_rows: Annotated[int | None, Key("Stop if the data has fewer rows.", least=0)] = None
+    max_age_days: Annotated[float | None, Key("Stop if the data is older.", least=0, most=100_000)] = None
+    date_column: Annotated[str | None, Key("Take the age from this column's newest date, not from the file.")] = None
 
 
 @dataclass(frozen=True)
 class DataSource:
-    path: Path | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    decimal: Literal[".", ","] | None = None
-    header_row: int | None = None
-    missing: tuple[str, ...] = ()
-    url: str | None = field(default=None, repr=False)
-    sql: str | None = None
-    expect: Expectations = Expectations()
+    path: Annotated[Path | None, Key("The data file.")] = None
+    sheet: Annotated[str | None, Key("The name of a workbook's sheet.")] = None
+    encoding: Annotated[str | None, Key("For text that is not UTF-8, UTF-16 or Windows-1252.")] = None
+    delimiter: Annotated[str | None, Key("The character between cells, or `tab`.")] = None
+    decimal: Annotated[Literal[".", ","] | None, Key("The decimal mark.")] = None
+    date_order: Annotated[DateOrder | None, Key("The order of day, month and year in a date like 03/04/26.")] = None
+    header_row: Annotated[int | None, Key("The line that names the columns, from 1.", least=1, most=10_000)] = None
+    missing: Annotated[tuple[str, ...], Key("Further marks for a missing value, such as -999.")] = ()
+    url: Annotated[str | None, Key("A database URL. ${NAME} comes from the environment.")] = field(
+        default=None, repr=False
+    )
+    sql: Annotated[str | None, Key("The query to run at `url`.")] = None
+    expect: Annotated[Expectations, Key("Guards against a stale or truncated extract.")] = Expectations()
 
 
 @dataclass(frozen=True)
 class ColumnSpec:
-    label: str | None = None
-    unit: str | None = None
-    min: float | None = None
-    max: float | None = None
-    reference: str | None = None
+    label: Annotated[str | None, Key("The column's name in sentences and plots.")] = None
+    unit: Annotated[str | None, Key("Its unit, such as $, % or kg.")] = None
+    min: Annotated[float | None, Key("A prediction below this is flagged as impossible.")] = None
+    max: Annotated[float | None, Key("A prediction above this is flagged as impossible.")] = None
+    reference: Annotated[str | None, Key("The level that a factor's other levels are compared with.")] = None
 
 
 @dataclass(frozen=True)
 class ModelSpec:
     """One model. Loading fills in `name`, and `data` and `label` from the top level."""
 
-    formula: str
-    name: str = ""
-    data: DataSource | None = None
-    label: str | None = None
-    where: str | None = None
-    omit: tuple[int | str, ...] = ()  # a whole number is a row number; text is a label
-    weights: str | None = None
-    order: str | None = None
-    cluster: str | None = None
-    errors: Errors | None = None
-    lags: int | None = None
-    method: Method = "ols"
-    components: int | None = None
-    predict: tuple[Mapping[str, str], ...] | Path = ()
+    formula: Annotated[str, Key("In R's notation, such as `sales ~ spend + region`.")]
+    name: Annotated[str, Key("By default the response's name.")] = ""
+    data: Annotated[DataSource | None, Key("This model's own data.")] = None
+    label: Annotated[str | None, Key("The column that names this model's rows.")] = None
+    where: Annotated[str | None, Key("A row filter, such as `year >= 2020`.")] = None
+    omit: Annotated[tuple[int | str, ...], Key("Rows to leave out: row numbers, or labels.", least=1)] = ()
+    weights: Annotated[str | None, Key("Precision weights: a column or an expression.")] = None
+    order: Annotated[str | None, Key("The column that gives time order.")] = None
+    cluster: Annotated[str | None, Key("The column within whose groups errors may be correlated.")] = None
+    errors: Annotated[Errors | None, Key("The kind of standard errors.")] = None
+    lags: Annotated[int | None, Key("The number of lags for HAC errors.", least=0, most=10_000)] = None
+    method: Annotated[Method, Key("How the model is fitted.")] = "ols"
+    components: Annotated[int | None, Key("The number of components that pcr keeps.", least=1)] = None
+    predict: Annotated[tuple[Mapping[str, str], ...] | Path, Key("Cases to predict, or the path of a table.")] = ()
 
     @property
     def error_kind(self) -> Errors:
@@ -65,55 +84,74 @@ class ModelSpec:
 
 @dataclass(frozen=True)
 class Output:
-    dir: Path = Path("out")
-    formats: tuple[Format, ...] = ("html", "pdf", "json")
+    dir: Annotated[Path, Key("The folder to write to. {date} stands for the day of the run.")] = Path("out")
+    formats: Annotated[tuple[Format, ...], Key("The files to write.")] = ("html", "pdf", "json")
 
 
 @dataclass(frozen=True)
 class Style:
-    paper: Literal["A4", "Letter"] = "A4"
-    pdfa: bool = False
-    logo: Path | None = None
-    color: str = "#1f4e79"
-    footer: str = ""
-    templates: Path | None = None
+    paper: Annotated[Literal["A4", "Letter"], Key("The PDF's page size.")] = "A4"
+    pdfa: Annotated[bool, Key("Write PDF/A, for archives.")] = False
+    logo: Annotated[Path | None, Key("A picture for the first page.")] = None
+    color: Annotated[str, Key("The accent colour, such as '#1f4e79'.")] = "#1f4e79"
+    footer: Annotated[str, Key("Text for the foot of each page.")] = ""
+    templates: Annotated[Path | None, Key("A folder of templates that override the built-in ones.")] = None
 
 
 @dataclass(frozen=True)
 class Smtp:
-    host: str
-    port: int | None = None
-    security: Literal["starttls", "tls", "none"] = "starttls"
-    user: str | None = None
-    password: str | None = field(default=None, repr=False)
-    timeout: float = 30
+    host: Annotated[str, Key("The mail server.")]
+    port: Annotated[int | None, Key("By default the usual port for `security`.", least=1, most=65535)] = None
+    security: Annotated[Literal["starttls", "tls", "none"], Key("How the connection is encrypted.")] = "starttls"
+    user: Annotated[str | None, Key("The login name.")] = None
+    password: Annotated[str | None, Key("Best given as ${NAME}.")] = field(default=None, repr=False)
+    timeout: Annotated[float, Key("Seconds to wait for the server.", least=0.1, most=3600)] = 30
 
 
 @dataclass(frozen=True)
 class Email:
-    smtp: Smtp
-    sender: str  # `from` in the config
-    to: tuple[str, ...] | Mapping[str, tuple[str, ...]] = ()
-    cc: tuple[str, ...] = ()
-    bcc: tuple[str, ...] = ()
-    overview_to: tuple[str, ...] = ()
-    on_failure: tuple[str, ...] = ()
-    when: Literal["always", "warn", "fail", "changed"] = "always"
-    max_mb: float = 20
-    preview: bool = False
+    smtp: Annotated[Smtp, Key("The mail server and its login.")]
+    sender: Annotated[str, Key("The sender's address.", name="from")]
+    to: Annotated[Addresses | Mapping[str, Addresses], Key("Addresses; with `by`, also addresses by group.")] = ()
+    cc: Annotated[Addresses, Key("Addresses that get a copy.")] = ()
+    bcc: Annotated[Addresses, Key("Addresses that get a hidden copy.")] = ()
+    overview_to: Annotated[Addresses, Key("With `by`, addresses that get the overview of all groups.")] = ()
+    on_failure: Annotated[Addresses, Key("Addresses that get a notice when a run fails.")] = ()
+    when: Annotated[Literal["always", "warn", "fail", "changed"], Key("Which reports are mailed.")] = "always"
+    max_mb: Annotated[float, Key("The largest mail to send, in megabytes.", least=0.001, most=10_000)] = 20
+    preview: Annotated[bool, Key("Write .eml files and send nothing.")] = False
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where each key stands, so that a later stage can point at its line."""
+
+    file: str = ""
+    lines: Mapping[str, int] = field(default_factory=dict)
+
+    def of(self, key: str) -> str:
+        """Such as "report.yaml, line 7, models[0].formula". An absent key takes the line of what should hold it."""
+        holder = key
+        while holder and holder not in self.lines:
+            holder = holder[: max(holder.rfind("."), holder.rfind("["), 0)]
+        line = self.lines.get(holder)
+        return ", ".join(filter(None, (self.file, f"line {line}" if line else "", key))) or "The config"
 
 
 @dataclass(frozen=True)
 class Config:
-    models: tuple[ModelSpec, ...]
-    title: str = "Regression report"
-    data: DataSource | None = None
-    label: str | None = None
-    columns: Mapping[str, ColumnSpec] = field(default_factory=dict)
-    output: Output = Output()
-    style: Style = Style()
-    by: tuple[str, ...] = ()
-    time_limit: float = 3600  # seconds for one group's report
-    fail_on: Literal["warn", "fail"] | None = None
-    history: Path | None = None
-    email: Email | None = None
+    models: Annotated[tuple[ModelSpec, ...], Key("The models to fit.")]
+    title: Annotated[str, Key("The report's title.")] = "Regression report"
+    data: Annotated[DataSource | None, Key("A file's path, or a mapping that says how to read the data.")] = None
+    label: Annotated[str | None, Key("The column that names rows in plots, tables and sentences.")] = None
+    columns: Annotated[Mapping[str, ColumnSpec], Key("Labels, units, bounds and reference levels, by column.")] = field(
+        default_factory=dict
+    )
+    output: Annotated[Output, Key("What is written, and where.")] = Output()
+    style: Annotated[Style, Key("Paper and branding.")] = Style()
+    by: Annotated[tuple[str, ...], Key("One report for each value of these columns.")] = ()
+    time_limit: Annotated[float, Key("Seconds allowed for one group's report.", least=0.001, most=1_000_000)] = 3600
+    fail_on: Annotated[Literal["warn", "fail"] | None, Key("Exit with status 3 at a verdict this bad.")] = None
+    history: Annotated[Path | None, Key("A folder that records runs, so that a report can say what changed.")] = None
+    email: Annotated[Email | None, Key("Where and when to mail the report.")] = None
+    places: Places = field(default=Places(), repr=False, compare=False)

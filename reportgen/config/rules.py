@@ -1,0 +1,113 @@
+"""What the types of single keys cannot say: which keys go together, and the form of names, colours and addresses."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator, Mapping
+
+from reportgen.config.settings import Config, DataSource, Email, ModelSpec
+
+Findings = Iterator[tuple[str, str]]  # a key's path, and what is wrong with it
+
+_ADDRESS = r"[^\s<>@,;:\"()\[\]\\]+@[^\s<>@,;:\"()\[\]\\]+"
+_MAILBOX = rf"{_ADDRESS}|[^<>@\x00-\x1f\x85\u2028\u2029]*<{_ADDRESS}>"
+_LOOPBACK = r"localhost|127(\.\d+){3}|::1"
+
+
+def broken_rules(config: Config) -> Findings:
+    if not config.models:
+        yield "models", "lists no model. Add one, such as `- formula: sales ~ spend`."
+    if config.data:
+        yield from _source(config.data, "data")
+    for k, model in enumerate(config.models):
+        if model.data:
+            yield from _source(model.data, f"models[{k}].data")
+        elif not config.data:
+            yield "data", "is missing. Name the file, as in `data: sales.csv`."
+        yield from ((f"models[{k}].{key}", message) for key, message in _model(model, config.label))
+    for name, column in config.columns.items():
+        if column.min is not None and column.max is not None and column.min >= column.max:
+            yield f"columns.{name}.min", "must be below `max`."
+    if not config.output.formats:
+        yield "output.formats", "is empty. Choose from html, pdf, json and csv."
+    if len(set(config.by)) < len(config.by):
+        yield "by", "names a column twice."
+    yield from _style(config)
+    if config.email:
+        yield from _email(config.email, config)
+
+
+def _model(model: ModelSpec, default_label: str | None) -> Findings:
+    for key, value in (("errors", "HAC"), ("method", "gls")):
+        if getattr(model, key) == value and not model.order:
+            yield key, f"{value} needs `order`, the column that gives time order."
+    if model.errors == "cluster" and not model.cluster:
+        yield "errors", "cluster errors need `cluster`, the column that gives the groups."
+    if model.lags is not None and model.errors != "HAC":
+        yield "lags", "applies only with `errors: HAC`."
+    if model.components is not None and model.method != "pcr":
+        yield "components", "applies only with `method: pcr`."
+    if model.method == "ransac" and model.errors not in (None, "classical"):
+        yield "errors", "ransac gives no standard errors. Remove `errors`, or use `method: mm`."
+    if not (model.label or default_label) and (labels := [row for row in model.omit if isinstance(row, str)]):
+        yield "omit", f'"{labels[0]}" is not a row number. To omit rows by label, name the `label` column.'
+
+
+def _source(source: DataSource, path: str) -> Findings:
+    if source.path and (source.url or source.sql):
+        yield path, "takes either `path`, or `url` and `sql`."
+    elif not source.path and not (source.url or source.sql):
+        yield f"{path}.path", "is missing. Give a file's `path`, or a database's `url` and `sql`."
+    elif not source.path and not (source.url and source.sql):
+        yield f"{path}.{'sql' if source.url else 'url'}", "is missing. A database needs both `url` and `sql`."
+    if source.path and re.search(r"\w\w+:/", str(source.path)):
+        yield path, "takes a local file. For a database give `url` and `sql`; download anything else first."
+    if source.delimiter is not None and not re.fullmatch(r"tab|\\t|[\t\x01\x1f !#-~]", source.delimiter):
+        yield f"{path}.delimiter", "takes one ASCII character in quotes, such as ';', or the word tab."
+    if source.encoding is not None:
+        try:
+            codecs.lookup(source.encoding)
+        except LookupError:
+            yield f"{path}.encoding", f'"{source.encoding}" is not an encoding. Examples: cp1250, cp1251, shift_jis.'
+    if source.url and source.expect.max_age_days is not None and not source.expect.date_column:
+        yield f"{path}.expect.max_age_days", "a query has no age of its own. Name a `date_column` beside this key."
+    if source.expect.date_column and source.expect.max_age_days is None:
+        yield f"{path}.expect.date_column", "applies only with `max_age_days`."
+
+
+def _style(config: Config) -> Findings:
+    style = config.style
+    if not re.fullmatch("#([0-9a-fA-F]{3}){1,2}", style.color):
+        yield "style.color", f"\"{style.color}\" is not a hex colour. Write it in quotes, as in '#1f4e79'."
+    if style.logo and not os.path.isfile(style.logo):
+        yield "style.logo", f"there is no file {style.logo}."
+    if style.templates and not os.path.isdir(style.templates):
+        yield "style.templates", f"there is no folder {style.templates}."
+
+
+def _email(email: Email, config: Config) -> Findings:
+    to = (
+        {f"to.{group}": them for group, them in email.to.items()} if isinstance(email.to, Mapping) else {"to": email.to}
+    )
+    lists = to | {key: getattr(email, key) for key in ("cc", "bcc", "overview_to", "on_failure")}
+    for key, addresses in (lists | {"from": (email.sender,)}).items():
+        for address in addresses:
+            if not re.fullmatch(_MAILBOX, address):
+                advice = "Write a@example.org or Name <a@example.org>, and several as a list in [ ]."
+                yield f"email.{key}", f"{address!r} is not one mail address. {advice}"
+    if not any(lists.values()):
+        yield "email.to", "is missing, so nobody would get a mail."
+    if isinstance(email.to, Mapping) and not config.by:
+        yield "email.to", "gives addresses by group, which needs `by`."
+    if email.overview_to and not config.by:
+        yield "email.overview_to", "needs `by`: a single report has no overview."
+    if email.when == "changed" and not config.history:
+        yield "email.when", "`changed` needs `history`, the folder that records earlier runs."
+    if not (smtp := email.smtp):
+        return
+    if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*", smtp.host):
+        yield "email.smtp.host", "takes a bare host name, such as smtp.example.org. The port goes in `port`."
+    if (smtp.user is None) != (smtp.password is None):
+        yield f"email.smtp.{'user' if smtp.user is None else 'password'}", "is missing. A login needs both."
+    if smtp.user and smtp.security == "none" and not re.fullmatch(_LOOPBACK, smtp.host):
+        yield "email.smtp.security", "`none` would send the password in the clear. Use starttls or tls."
