@@ -57,7 +57,7 @@ def level_notes(name: str, column: Column, names: Names) -> Iterator[str]:
     if len(column.levels) < 2:
         return
     if reference is not None and positions((reference,), column.levels)[0] < 0:
-        yield f"{label} is never {reference} in the rows used, so {column.levels[0]} is the reference level."
+        yield f"No row used has the chosen reference level of {label}, so {column.levels[0]} takes its place."
     single = [column.levels[code] for code in np.flatnonzero(np.bincount(column.values) == 1)]
     if len(single) == 1:
         yield f"{label} is {single[0]} in only one row, so what the model says of that level rests on that row alone."

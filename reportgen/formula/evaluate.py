@@ -123,8 +123,7 @@ class Evaluator:
             return result
         values = self.defined(inner)
         centre, spread = self._learn(node, lambda: _centre_and_spread(values, scaled=node.word == "scale"))
-        result = (values - centre) / spread
-        return result
+        return (values - float(centre)) / float(spread)
 
     def _arithmetic(self, node: Node) -> Column:
         total = _numeric(node.args[0], self.column(node.args[0]))
