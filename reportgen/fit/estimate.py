@@ -1,0 +1,55 @@
+"""What every method of estimation is given, and what it returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats, Mask
+from reportgen.fit.basis import Basis, factorise
+from reportgen.formula.sample import Sample
+
+
+@dataclass(frozen=True)
+class Weighted:
+    """A sample with its weights multiplied in, so that one solver serves both cases."""
+
+    sample: Sample
+    basis: Basis
+    root_weights: Floats | None
+    y: Floats
+
+    def weigh(self, values: Floats) -> Floats:
+        return values if self.root_weights is None else values * self.root_weights
+
+    def unweigh(self, values: Floats) -> Floats:
+        return values if self.root_weights is None else values / self.root_weights
+
+
+def weighted(sample: Sample) -> Weighted:
+    root = None if sample.weights is None else np.sqrt(sample.weights)
+    basis = factorise(sample.x, intercept=sample.intercept, root_weights=root)
+    return Weighted(sample, basis, root, sample.y if root is None else sample.y * root)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A fit restated as least squares on orthonormal columns `q`, so that every covariance serves every method."""
+
+    beta: Floats
+    residual: Floats  # on the response's scale
+    errors: Floats  # weighted and decorrelated: independent and of equal spread if the model is right
+    sigma: float
+    q: Floats
+    to_basis: Floats  # from coordinates in `q` to those of the design's basis
+    scores: Floats  # each row's pull on the estimate along its row of `q`
+    dispersion: float  # the classical standard error of a coordinate; NaN if the method has none
+    description: str
+    log_determinant: float = 0.0  # of the errors' correlation; NaN if the method has no likelihood
+    extra_parameters: int = 0
+    rejected: Mask | None = None  # rows that a robust method gave no say
+
+
+def orthonormal(columns: Floats) -> tuple[Floats, Floats]:
+    """`columns @ transform`, which is orthonormal, and that transform."""
+    basis = factorise(columns, intercept=False)
+    return basis.q, basis.transform

@@ -1,0 +1,100 @@
+"""A fitted model, whatever its method."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.arrays import Floats, Mask
+from reportgen.fit.basis import row_squares
+from reportgen.fit.covariance import EXACT_LEVERAGE, Covariance
+from reportgen.fit.estimate import Estimate, Weighted
+from reportgen.formula.sample import Sample
+
+
+@dataclass(frozen=True)
+class Fit:
+    data: Weighted
+    estimate: Estimate
+    leverage: Floats
+    covariance: Covariance
+
+    @property
+    def sample(self) -> Sample:
+        return self.data.sample
+
+    @property
+    def beta(self) -> Floats:
+        """One for each design column; 0 where aliased."""
+        return self.estimate.beta
+
+    @property
+    def kept(self) -> Mask:
+        return self.data.basis.kept
+
+    @property
+    def df(self) -> float:
+        """Of the t distribution for intervals."""
+        return self.covariance.df
+
+    @property
+    def df_resid(self) -> int:
+        return len(self.leverage) - int(self.estimate.to_basis.shape[1])
+
+    @property
+    def sigma(self) -> float:
+        """The spread of a new case of weight 1."""
+        return self.estimate.sigma
+
+    @property
+    def residual(self) -> Floats:
+        return self.estimate.residual
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.sample.y - self.residual
+
+    @cached_property
+    def perfect(self) -> bool:
+        """Whether the residuals are only rounding."""
+        y = self.sample.y
+        return bool(np.abs(self.residual).max() <= 1e-10 * np.ptp(y) + 1e-14 * np.abs(y).max())
+
+    @cached_property
+    def freedom(self) -> Floats:
+        """One minus the leverage; NaN for a row that is fitted exactly."""
+        return np.where(self.leverage > EXACT_LEVERAGE, np.nan, 1 - self.leverage)
+
+    @cached_property
+    def standardized(self) -> Floats:
+        return self.estimate.errors / ((np.nan if self.perfect else self.sigma) * np.sqrt(self.freedom))
+
+    @cached_property
+    def studentized(self) -> Floats:
+        """Against the spread of the other rows. A robust scale needs no such correction."""
+        if np.isnan(self.estimate.log_determinant):
+            return self.standardized
+        others = np.maximum(self.df_resid - self.standardized**2, 1e-14 * self.df_resid)
+        return self.standardized * np.sqrt(((self.df_resid - 1) or np.nan) / others)
+
+    @cached_property
+    def cooks_distance(self) -> Floats:
+        return self.standardized**2 * self.leverage / (self.freedom * (len(self.leverage) - self.df_resid))
+
+    def standard_error(self, rows: Floats) -> Floats:
+        """Of `rows @ beta`, for design rows or differences of them. NaN if the method gives none."""
+        coordinates = self.data.basis.coordinates(rows) @ self.estimate.to_basis
+        return np.sqrt(np.maximum(((coordinates @ self.covariance.matrix) * coordinates).sum(axis=1), 0))
+
+    def leverage_of(self, rows: Floats) -> Floats:
+        """How remote design rows are from the data: the hat value that each would have with a weight of 1."""
+        return row_squares(self.data.basis.coordinates(rows))
+
+    def estimable(self, rows: Floats) -> Mask:
+        """Whether `rows @ beta` is the same whichever aliased column is dropped."""
+        basis = self.data.basis
+        null = basis.null_space()
+        size = (np.abs(rows) + np.abs(rows[:, :1] * basis.shift)) @ np.abs(null)
+        rounding = np.abs(rows / basis.scale).max(axis=1, keepdims=True) * basis.scale[~basis.kept]
+        agrees: Mask = (np.abs(basis.centred(rows) @ null) <= 1e-7 * (size + rounding)).all(axis=1)
+        return agrees
