@@ -1,0 +1,55 @@
+"""Numbers as they stand in a table."""
+
+import math
+
+from reportgen.wording import decimals_for, fixed
+
+_MOST_CHARACTERS = 13
+_MOST_DIGITS = 8  # an exact fit has standard errors that are only rounding
+
+
+def cell(value: float, decimals: int) -> str:
+    """So many decimals, or with an exponent if that would be too long to read."""
+    text = fixed(value, decimals)
+    if len(text) <= _MOST_CHARACTERS:
+        return text
+    if not round(value, decimals):
+        return "0"
+    mantissa, exponent = f"{value:.{min(max(decimals - decimals_for(value, 1), 0), 4)}e}".split("e")
+    return f"{mantissa}e{int(exponent)}".replace("-", "−")
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """Whole numbers keep all their digits."""
+    return cell(value, max(decimals_for(value, digits), 0))
+
+
+def places(estimate: float, uncertainty: float) -> int:
+    """The decimals that show an estimate's uncertainty to two digits."""
+    if not uncertainty > 0:
+        return decimals_for(estimate, 4)
+    return min(decimals_for(uncertainty), decimals_for(max(abs(estimate), uncertainty), _MOST_DIGITS))
+
+
+def span(low: float, high: float, decimals: int) -> str:
+    return "–" if math.isnan(low) or math.isnan(high) else f"{cell(low, decimals)} to {cell(high, decimals)}"
+
+
+def ranged(estimate: float, low: float, high: float, unit: str = "") -> str:
+    """An estimate with its interval, if it has one."""
+    if math.isnan(estimate):
+        return "–"
+    decimals = places(estimate, (high - low) / 2)
+    text = cell(estimate, decimals) + unit
+    return text if math.isnan(low) else f"{text} ({span(low, high, decimals)})"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else fixed(p, 3)
+
+
+def share(part: float) -> str:
+    """A percentage that is never rounded to none or to all."""
+    if 0 < part < 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= part < 1 else f"{part:.0%}"

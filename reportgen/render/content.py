@@ -1,0 +1,106 @@
+"""Reduces a model's result, which grows with the rows, to what its pages show."""
+
+from collections.abc import Iterator
+from textwrap import shorten
+
+from reportgen.render import findings, remedies, tables
+from reportgen.render.cells import cell, significant
+from reportgen.render.document import DataNote, Details, Fault, Finding, ModelContent
+from reportgen.render.findings import CHECK_WORDS, sentence
+from reportgen.results import Analysis, ModelResult
+from reportgen.wording import count, listed
+
+_FORMULA_CHARACTERS = 180
+_MOST_NAMED = 40  # of the rows in a list
+
+
+def model_content(model: ModelResult) -> ModelContent:
+    analysis, source = model.analysis, model.source
+    formula = shorten(model.spec.formula, _FORMULA_CHARACTERS, placeholder=" …")
+    data = DataNote(source.name, source.checksum, " ".join(source.notes))
+    settings = Finding("Settings", _settings(model))
+    if analysis is None:
+        failure = (Finding("What went wrong", model.error or ""),)
+        brief = "This model has no results."
+        return ModelContent(model.spec.name, formula, model.verdict, brief, failure, failure, data, "", (settings,))
+    left_out = analysis.rows_read - analysis.fit.n
+    return ModelContent(
+        name=model.spec.name,
+        formula=formula,
+        verdict=model.verdict,
+        brief=findings.brief(analysis),
+        findings=findings.findings(model, analysis),
+        gist=findings.gist(model, analysis),
+        data=data,
+        rows=f"{count(analysis.fit.n, 'row')} used, {f'{left_out:,}' if left_out else 'none'} left out",
+        record=(*_record(analysis), settings),
+        details=_details(model, analysis),
+    )
+
+
+def _details(model: ModelResult, analysis: Analysis) -> Details:
+    names, predictions = model.names, analysis.predictions
+    response = names.axis(analysis.response_variable) if analysis.response_variable else analysis.response
+    return Details(
+        method=analysis.method_note,
+        coefficients=tables.coefficient_table(analysis.coefficients),
+        measures=tables.measure_table(analysis.fit),
+        scorecard=tuple(_scorecard(analysis)),
+        faults=tuple(_faults(analysis)),
+        before_after=remedies.before_after(model, analysis),
+        recipes=remedies.recipes(model.spec, analysis.remedies),
+        lookups=tables.lookup_table(analysis, names),
+        predictions=tables.prediction_table(predictions, response, names) if predictions else None,
+        tests=tables.statistic_table(analysis),
+        centred=analysis.fit.centred,
+    )
+
+
+def _scorecard(analysis: Analysis) -> Iterator[Finding]:
+    """Causes first, each with its symptoms under it; then hints, passes, and what could not be checked."""
+    checks = analysis.checks
+    for cause in analysis.causes:
+        check = checks[cause]
+        grade = "Fails" if check.verdict == "fail" else "Needs care"
+        yield Finding(CHECK_WORDS[cause][0], f"{grade}. {sentence(check.headline)}", check.verdict)
+        for name, symptom in checks.items():
+            if symptom.explained_by == cause:
+                yield Finding(CHECK_WORDS[name][0], f"A symptom of that. {sentence(symptom.headline)}", "symptom")
+    others = [name for name, check in checks.items() if name not in analysis.causes and not check.explained_by]
+    for name in sorted(others, key=lambda name: (not checks[name].hint, checks[name].verdict == "skipped")):
+        check = checks[name]
+        if check.hint:
+            yield Finding(CHECK_WORDS[name][0], f"A hint only. {sentence(check.headline)}", "hint")
+        else:
+            yield Finding(CHECK_WORDS[name][0], check.summary, check.verdict)
+
+
+def _faults(analysis: Analysis) -> Iterator[Fault]:
+    for name in (*analysis.causes, *(name for name, check in analysis.checks.items() if check.hint)):
+        check = analysis.checks[name]
+        title = f"{'Hint' if check.hint else 'Cause'}: {CHECK_WORDS[name][1]}"
+        yield Fault(name, title, f"{check.summary} {check.consequence}".strip())
+
+
+def _record(analysis: Analysis) -> Iterator[Finding]:
+    fit = analysis.fit
+    yield Finding(
+        "More measures",
+        f"Residual degrees of freedom {fit.df_resid:,}; log-likelihood {cell(fit.loglik, 1)}; "
+        f"BIC {cell(fit.bic, 1)}; PRESS {significant(fit.press, 4)}",
+    )
+    if inflation := analysis.checks["collinearity"].vif:
+        yield Finding("Variance inflation", "; ".join(f"{term}: {significant(vif)}" for term, vif in inflation.items()))
+    reasons = []
+    for left in analysis.left_out:
+        rows = ", ".join(map(str, left.rows)) + (", …" if left.count > len(left.rows) else ".")
+        reasons.append(f"{findings.rows_left_out(left.count, left.reason)} Row{'s' * (left.count > 1)} {rows}")
+    if reasons:
+        yield Finding("Rows left out", "\n".join(reasons))
+
+
+def _settings(model: ModelResult) -> str:
+    keys = remedies.settings(model.spec, {})
+    if model.spec.omit:
+        keys["omit"] = listed([str(row) for row in model.spec.omit], _MOST_NAMED)
+    return "; ".join(f"{key}: {value}" for key, value in keys.items())

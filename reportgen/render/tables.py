@@ -1,0 +1,137 @@
+"""The analyst's tables of one model."""
+
+import math
+from collections.abc import Sequence
+from textwrap import shorten
+
+from reportgen.render.cells import cell, p_value, places, significant, span
+from reportgen.render.document import Row, Table
+from reportgen.render.findings import CHECK_WORDS
+from reportgen.results import Analysis, Coefficient, FitSummary, NamedRow, Predictions
+from reportgen.wording import Names, capitalized, fixed
+
+_MOST_LOOKUPS = 25
+_MOST_PREDICTIONS = 60
+_MOST_VALUES = 8  # of one row's columns
+_TEST_NAMES = {
+    "reset": "Ramsey’s RESET",
+    "bonferroni": "largest studentized residual, Bonferroni",
+    "breusch_pagan": "Breusch–Pagan",
+    "shapiro_wilk": "Shapiro–Wilk",
+    "dagostino": "D’Agostino–Pearson",
+    "jarque_bera": "Jarque–Bera",
+    "durbin_watson": "Durbin–Watson",
+    "breusch_godfrey": "Breusch–Godfrey",
+}
+
+
+def coefficient_table(coefficients: Sequence[Coefficient]) -> Table:
+    head = ("Term", "Estimate", "Std. error", "95% from", "95% to", "t", "p")
+    aliased = any(math.isnan(coefficient.estimate) for coefficient in coefficients)
+    caption = "A term with no estimate repeats what the other terms already say." if aliased else ""
+    return Table(head, tuple(map(_coefficient_row, coefficients)), caption)
+
+
+def _coefficient_row(c: Coefficient) -> Row:
+    decimals = places(c.estimate, c.se)
+    sizes = [cell(value, decimals) for value in (c.estimate, c.se, c.low, c.high)]
+    return Row(c.term, (*sizes, cell(c.t, 2 if abs(c.t) < 100 else 0), p_value(c.p)))
+
+
+def measure_table(fit: FitSummary) -> Table:
+    measures = {
+        "R²": fixed(fit.r2, 3),
+        "Adj. R²": fixed(fit.adj_r2, 3),
+        "Sigma": significant(fit.sigma),
+        "CV error": significant(fit.cv_rmse),
+        "SSE": significant(fit.sse, 4),
+        "SST": significant(fit.sst, 4),
+        "AIC": cell(fit.aic, 1),
+    }
+    caption = "CV error is the typical miss, in the response’s own units, when each row is predicted from the others."
+    if not fit.centred:
+        caption += " With no intercept, R² and SST are uncentred: do not compare them with those of other models."
+    return Table(("", *measures), (Row("Fit", tuple(measures.values())),), caption)
+
+
+def lookup_table(analysis: Analysis, names: Names) -> Table | None:
+    """The rows of the causes come first."""
+    checks = sorted(analysis.checks.items(), key=lambda item: item[0] not in analysis.causes)
+    found: dict[int, Row] = {}
+    for name, check in checks:
+        for row in check.rows:
+            if row.row not in found:
+                found[row.row] = _lookup_row(row, analysis, names, check.verdict if name in analysis.causes else "")
+    if not found:
+        return None
+    caption = (
+        "Expected is what the other rows predict, and the row is off by so many of their standard deviations. "
+        "Leaving it out moves a coefficient by at most so many standard errors."
+    )
+    if len(found) > _MOST_LOOKUPS:
+        caption += f" These are the first {_MOST_LOOKUPS} of {len(found):,}; results.json has them all."
+    return Table(("Row", "Observed", "Expected", "Off by", "Moves fit"), tuple(found.values())[:_MOST_LOOKUPS], caption)
+
+
+def _lookup_row(row: NamedRow, analysis: Analysis, names: Names, mark: str) -> Row:
+    seen = analysis.observations
+    response = seen.variables.get(analysis.response_variable or "")
+    observed = float((response.values if response else seen.observed)[row.position])
+    decimals = max(places(observed, abs(observed - row.expected) / 10), 0)
+    values = {name: row.values[name] for name in analysis.predictors if name in row.values}
+    return Row(
+        f"{row.label} (row {row.row})" if row.label else f"Row {row.row}",
+        (cell(observed, decimals), cell(row.expected, decimals), cell(row.distance, 1), cell(row.shift, 2)),
+        note=_described(values, names),
+        mark=mark,
+    )
+
+
+def _described(values: dict[str, str], names: Names) -> str:
+    shown = [
+        f"{names.label(name)}: {names.amount(name, shorten(text, 60, placeholder='…')) if text else 'missing'}"
+        for name, text in list(values.items())[:_MOST_VALUES]
+    ]
+    return "; ".join(shown) + ("; …" if len(values) > _MOST_VALUES else "")
+
+
+def prediction_table(predictions: Predictions, response: str, names: Names) -> Table:
+    """With too many cases to print, the flagged ones get the room first."""
+    total = len(predictions.flags)
+    shown = sorted(sorted(range(total), key=lambda case: not predictions.flags[case])[:_MOST_PREDICTIONS])
+    centre = "Typical value" if predictions.typical else "Average"
+    caption = f"{response}, with 95% intervals."
+    if predictions.typical:
+        caption += " The response is transformed, so each prediction is a typical (median) value, not an average."
+    if total > len(shown):
+        caption += f" These are {len(shown)} of {total:,} cases, flagged ones by preference; results.json has them all."
+    rows = tuple(_prediction_row(predictions, case, names) for case in shown)
+    return Table(("Case", "Prediction", centre, "One new case"), rows, capitalized(caption))
+
+
+def _prediction_row(p: Predictions, case: int, names: Names) -> Row:
+    estimate, mean_low, mean_high, low, high = (
+        float(values[case]) for values in (p.estimate, p.mean_low, p.mean_high, p.low, p.high)
+    )
+    decimals = places(estimate, (mean_high - mean_low) / 2)
+    inputs = _described({name: column.text(case) for name, column in p.inputs.items()}, names)
+    return Row(
+        inputs or f"Case {case + 1}",
+        (cell(estimate, decimals), span(mean_low, mean_high, decimals), span(low, high, decimals)),
+        note=p.notes[case],
+        mark="warn" if p.flags[case] else "",
+    )
+
+
+def statistic_table(analysis: Analysis) -> Table:
+    fit = analysis.fit
+    rows = [Row("All terms together: F", (significant(fit.f), p_value(fit.f_p)))] if not math.isnan(fit.f) else []
+    rows += [
+        Row(
+            f"{CHECK_WORDS[name][0]}: {_TEST_NAMES.get(key, key.replace('_', ' '))}",
+            (significant(test.statistic), p_value(test.p)),
+        )
+        for name, check in analysis.checks.items()
+        for key, test in check.tests.items()
+    ]
+    return Table(("Test", "Statistic", "p"), tuple(rows))
