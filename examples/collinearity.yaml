@@ -1,0 +1,13 @@
+# Output, prices and population all rose together, so their parts cannot be told apart.
+title: Employment in the United States, 1947 to 1962
+data: data/longley.csv
+label: year
+columns:
+  employed: {label: Employment, unit: thousand}
+  gnp: {label: GNP, unit: million dollars}
+  prices: {label: Price index}
+  population: {label: Population, unit: thousand}
+models:
+  - name: Employment
+    formula: employed ~ gnp + prices + population
+output: {dir: out/collinearity}
