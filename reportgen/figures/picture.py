@@ -1,6 +1,9 @@
 """A drawn chart. Importing this needs neither numpy nor matplotlib."""
 
+import unicodedata
 from dataclasses import dataclass
+
+_EAST_ASIAN = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH", "HALFWIDTH")
 
 
 @dataclass(frozen=True)
@@ -16,3 +19,11 @@ class Picture:
     width_mm: float  # in print
     height_mm: float
     missing: str = ""  # characters that no installed font has
+
+
+def font_advice(missing: str) -> str:
+    """A sentence that names the font to install for characters that could not be drawn."""
+    east_asian = any(unicodedata.name(character, "").startswith(_EAST_ASIAN) for character in missing)
+    font, package = ("Noto Sans CJK", "fonts-noto-cjk") if east_asian else ("Noto Sans", "fonts-noto-core")
+    shown = " ".join(sorted(set(missing))[:8])
+    return f"No installed font has the characters {shown}. Install {font} (on Debian and Ubuntu, {package})."

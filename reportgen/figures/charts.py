@@ -1,0 +1,30 @@
+"""Every chart of one model, in the order of its report."""
+
+import numpy as np
+
+from reportgen.figures.causes import cause_charts
+from reportgen.figures.chart import Chart
+from reportgen.figures.fitted import fitted_charts
+from reportgen.figures.overview import forest, trend_charts
+from reportgen.figures.sequence import Timeline
+from reportgen.figures.standard import predictor_charts, standard_charts
+from reportgen.figures.view import View
+from reportgen.results import ModelResult
+
+
+def charts(model: ModelResult) -> tuple[Chart, ...]:
+    if model.analysis is None:
+        return ()
+    view = View(model.spec, model.names, model.analysis)
+    with np.errstate(all="ignore"):  # an undefined number is simply not drawn
+        timeline = Timeline(view) if model.spec.order and not view.exact else None
+        return (
+            *fitted_charts(view),
+            *forest(
+                model.analysis, model.names, view.in_response_units("Change for one standard deviation of the term")
+            ),
+            *cause_charts(view, timeline),
+            *standard_charts(view, timeline),
+            *predictor_charts(view),
+            *trend_charts(model.history.trends if model.history else (), model.names),
+        )

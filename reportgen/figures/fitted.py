@@ -1,0 +1,191 @@
+"""What the model says, as pictures: the data with its line, or each predictor's effect and observed against fitted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.figures.chart import (
+    DARK,
+    FLAGGED,
+    LARGE,
+    SERIES,
+    SHADE,
+    WASH,
+    Axis,
+    Band,
+    Chart,
+    Line,
+    Mark,
+    Pen,
+    Plot,
+    Points,
+    Size,
+    floats,
+    size_for,
+    whiskers,
+)
+from reportgen.figures.scatter import scatter, with_marks
+from reportgen.figures.view import Variable, View
+from reportgen.results import Effect
+from reportgen.wording import number
+
+_MOST_EFFECTS = 8
+_MOST_RUG = 120
+
+
+def fitted_charts(view: View) -> Iterator[Chart]:
+    effects = view.analysis.effects[:_MOST_EFFECTS]
+    if len(view.analysis.predictors) == 1 and effects:
+        yield Chart(
+            "fitted", "fitted", _title(view, effects[0]), _data_and_line(view, effects[0]), LARGE, effects[0].sentence
+        )
+        return
+    size = size_for(len(effects) + 1)
+    yield from _effect_charts(view, effects, size)
+    yield _observed_against_fitted(view, size) if view.analysis.predictors else _constant(view)
+
+
+def _response(view: View) -> Variable:
+    """On its own scale, as the effects are."""
+    if name := view.analysis.response_variable:
+        return view.variable(name)
+    return Variable(Axis(view.response), view.analysis.observations.observed)
+
+
+def _data_and_line(view: View, effect: Effect) -> Plot:
+    x, y = view.variable(effect.variable), _response(view)
+    marks, curves = _curves(effect, x, y, (DARK,))
+    shown = "line and its 95% band" if effect.shape != "levels" else "means and their 95% intervals"
+    plot = scatter(view, f"The data, with the fitted {shown}", x, y, LARGE)
+    marks = [replace(mark, cropped=True) if isinstance(mark, Band) else mark for mark in marks]
+    if (without := _without_faults(view, x, y)) is None:
+        return with_marks(plot, *marks)
+    legend = (("All rows", curves[0][1]), ("Without the marked rows", without))
+    return replace(with_marks(plot, *marks, without), legend=legend)
+
+
+def _without_faults(view: View, x: Variable, y: Variable) -> Line | Points | None:
+    rows = view.analysis.observations
+    if rows.fitted_without is None:
+        return None
+    positions = np.union1d(view.sample, x.ends)
+    at, first = np.unique(x.values[positions], return_index=True)
+    picked = np.unique(np.searchsorted(at, np.linspace(at[0], at[-1], 200))) if len(at) > 200 else slice(None)
+    at, fitted = at[picked], rows.fitted_without[positions[first[picked]]]
+    if view.analysis.transformed:
+        fitted = _interpolated(fitted, rows.observed[positions], y.values[positions])
+    if x.axis.levels:
+        return Points(at + 0.12, fitted, replace(FLAGGED, symbol="ring", weight=1.3))
+    return Line(at, fitted, replace(FLAGGED, weight=1.2), cropped=True)
+
+
+def _interpolated(values: Floats, source: Floats, target: Floats) -> Floats:
+    """Undoes the response's transformation, which the rows themselves tabulate."""
+    source, first = np.unique(source, return_index=True)
+    return np.interp(values, source, target[first], left=np.nan, right=np.nan)
+
+
+def _curves(
+    effect: Effect, x: Variable, y: Variable, pens: tuple[Pen, ...]
+) -> tuple[list[Mark], list[tuple[str, Line | Points]]]:
+    behind: list[Mark] = []
+    legend: list[tuple[str, Line | Points]] = []
+    curves = effect.curves[: len(pens)]
+    for place, (curve, pen) in enumerate(zip(curves, pens, strict=False)):
+        estimate, low, high = (y.along(values) for values in (curve.estimate, curve.low, curve.high))
+        if effect.shape == "levels":
+            at = effect.grid + min(0.16, 0.7 / len(curves)) * (place - (len(curves) - 1) / 2)
+            behind.append(whiskers(at, low, high, replace(pen, dash="solid")))
+            legend.append((curve.label, Points(at, estimate, replace(pen, weight=1.2 if len(at) < 20 else 0.6))))
+        else:
+            at = x.along(effect.grid)
+            behind.append(Band(at, low, high, WASH if pens[0].ink == "brand" and len(curves) == 1 else SHADE))
+            legend.append((curve.label, Line(at, estimate, replace(pen, weight=1.2))))
+    return [*behind, *(mark for _, mark in legend)], legend
+
+
+def _effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Iterator[Chart]:
+    """All on one scale, so that a steeper line is a stronger effect."""
+    if not effects:
+        return
+    y = _response(view)
+    heights = y.along(
+        np.concatenate(
+            [part for each in effects for curve in each.curves for part in (curve.estimate, curve.low, curve.high)]
+        )
+    )
+    heights = heights[np.isfinite(heights)]
+    low, high = (heights.min(), heights.max()) if heights.size else y.range
+    span = y.range[1] - y.range[0]
+    low, high = max(low, y.range[0] - span), min(high, y.range[1] + span)  # one wild band must not flatten the rest
+    reach = max(high - low, span / 100) or 1
+    axis = replace(y.axis, limits=(low - 0.1 * reach, high + 0.05 * reach))
+    for place, effect in enumerate(effects, 1):
+        x = view.variable(effect.variable)
+        marks, legend = _curves(effect, x, y, SERIES)
+        if effect.shape == "levels":
+            across = Axis(x.axis.label, "levels", effect.levels)
+        else:
+            across = x.axis
+            rug = np.sort(x.values[view.sample])[:: len(view.sample) // _MOST_RUG + 1]
+            marks.insert(
+                0, whiskers(rug, low - 0.1 * reach, low - 0.06 * reach, Pen("grey", weight=0.35), cropped=True)
+            )
+        name = (
+            f"Effect by {view.names.prose(effect.moderator)}"
+            if effect.moderator
+            else "Effect with the rest held still, 95% range"
+        )
+        plot = Plot(name, across, axis, tuple(marks), legend=tuple(legend) if effect.moderator else ())
+        yield Chart(f"effect-{place}", "fitted", _title(view, effect), plot, size, effect.sentence)
+
+
+def _title(view: View, effect: Effect) -> str:
+    column = view.analysis.response_variable
+    y, x = view.names.prose(column) if column else view.analysis.response, view.names.prose(effect.variable)
+    if effect.moderator:
+        return f"How {y} goes with {x}, by {view.names.prose(effect.moderator)}"
+    curve = effect.curves[0]
+    unclear = all(contrast.low <= 0 <= contrast.high for contrast in effect.contrasts)
+    if not np.isfinite(curve.estimate).any() or np.nanmin(curve.estimate) == np.nanmax(curve.estimate):
+        return f"The model shows no link between {x} and {y}"
+    if unclear and (effect.shape == "line" or np.nanmax(curve.low) <= np.nanmin(curve.high)):
+        return f"No clear link between {x} and {y}"
+    lowest, highest = int(np.nanargmin(curve.estimate)), int(np.nanargmax(curve.estimate))
+    if effect.shape == "levels":
+        return f"Highest {y} for {effect.levels[int(effect.grid[highest])]}, lowest for {effect.levels[int(effect.grid[lowest])]}"
+    steps = np.diff(curve.estimate[np.isfinite(curve.estimate)])
+    rise, fall = steps.clip(0).sum(), -steps.clip(max=0).sum()
+    more = "Later" if view.analysis.observations.variables[effect.variable].kind == "date" else "Higher"
+    if min(rise, fall) <= 0.05 * max(rise, fall):
+        return f"{more} {x} goes with {'higher' if rise > fall else 'lower'} {y}"
+    turns = np.count_nonzero(np.diff(steps > 0))
+    course = "rises and falls" if turns > 1 else "rises, then falls" if steps[0] > 0 else "falls, then rises"
+    return f"Along {x}, {y} {course}"
+
+
+def _observed_against_fitted(view: View, size: Size) -> Chart:
+    observed = Variable(view.in_response_units("Observed"), view.analysis.observations.observed)
+    ends = floats(*view.fitted.range)
+    plot = with_marks(scatter(view, "Observed against fitted", view.fitted, observed, size), Line(ends, ends, DARK))
+    fit = view.analysis.fit
+    if view.exact:
+        title = "The model fits every row exactly"
+    elif fit.centred and 0 <= fit.r2 <= 1:
+        share = "over 99" if fit.r2 > 0.99 else "under 1" if fit.r2 < 0.01 else f"{100 * fit.r2:.0f}"
+        title = f"The model accounts for {share}% of the variation"
+    else:
+        title = f"Half the rows lie within {number(float(np.median(np.abs(view.analysis.observations.residual))), 2)} of the fit"
+    return Chart("observed", "fitted", title, plot, size)
+
+
+def _constant(view: View) -> Chart:
+    rows = view.analysis.observations
+    x, y = Variable(Axis("Row", "count"), rows.rows.astype(float)), Variable(Axis(view.response), rows.observed)
+    ends, level = floats(*x.range), rows.fitted[[0, 0]]
+    (only,) = view.analysis.coefficients
+    marks = Band(ends, floats(only.low, only.low), floats(only.high, only.high), SHADE), Line(ends, level, DARK)
+    plot = with_marks(scatter(view, "The data, with the fitted value and its 95% band", x, y, LARGE), *marks)
+    return Chart("fitted", "fitted", f"With no predictor, every row is fitted as {number(level[0])}", plot, LARGE)

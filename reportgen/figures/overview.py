@@ -1,0 +1,160 @@
+"""Estimates with their intervals: a model's terms, one term over time, and one term across groups."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.figures.chart import (
+    BRAND,
+    GUIDE,
+    LARGE,
+    Axis,
+    Band,
+    Chart,
+    Label,
+    Line,
+    Mark,
+    Pen,
+    Plot,
+    Points,
+    Size,
+    floats,
+    size_for,
+    whiskers,
+)
+from reportgen.results import Analysis, Coefficient, Trend
+from reportgen.wording import Names, count, number
+
+MOST_TERMS = 25
+_MOST_NAMED_GROUPS = 40
+_MOST_GROUPS = 300
+_MOST_RUNS = 260  # five years of weeks
+_ROW = 3.9  # millimetres for each name in a list
+_UNCLEAR = Pen(symbol="ring")
+
+
+def _list_size(rows: float) -> Size:
+    return LARGE[0], round(22 + _ROW * rows + min(rows, 6))
+
+
+def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
+    """Coefficients times the spread of their columns, which puts every term on the response's scale."""
+    spreads = zip(analysis.coefficients, analysis.column_spread, strict=True)
+    terms = [
+        (each, spread)
+        for each, spread in spreads
+        if spread > 0 and np.isfinite(each.estimate) and each.term != "Intercept"
+    ]
+    if not terms:
+        return
+    strongest = np.argsort([-abs(each.estimate * spread) for each, spread in terms], kind="stable")[:MOST_TERMS]
+    shown = [terms[position] for position in strongest]
+    estimate, low, high = _scaled(shown)
+    at, clear = np.arange(len(shown), dtype=float), ~((low <= 0) & (high >= 0))
+    marks: list[Mark] = [
+        whiskers(at, low, high),
+        Points(at[clear], estimate[clear], replace(BRAND, weight=1.15)),
+        Points(at[~clear], estimate[~clear], replace(_UNCLEAR, weight=1.15)),
+    ]
+    labels = tuple(names.label(each.term) for each, _ in shown)
+    name = "Coefficients with 95% intervals" + "; a ring if zero is inside" * (not clear.all())
+    if len(shown) < len(terms):
+        name = f"The {len(shown)} largest of {len(terms):,} c{name[1:]}"
+    plot = Plot(name, Axis("", "levels", labels), axis, tuple(marks), baseline=0, sideways=True)
+    title = _forest_title([each for each, _ in terms], labels[0])
+    yield Chart("forest", "forest", title, plot, _list_size(len(shown)))
+
+
+def _scaled(terms: list[tuple[Coefficient, float]]) -> Floats:
+    return np.array([(each.estimate * spread, each.low * spread, each.high * spread) for each, spread in terms]).T
+
+
+def _forest_title(terms: list[Coefficient], largest: str) -> str:
+    clear = sum(each.low > 0 or each.high < 0 for each in terms)
+    if not any(np.isfinite(each.low) for each in terms):
+        return f"The largest term is {largest}; this fit gives no intervals"
+    if len(terms) == 1:
+        return f"The interval for {largest} {'excludes' if clear else 'includes'} zero"
+    if not clear:
+        return "Every term’s interval includes zero"
+    some = (
+        "Every term’s interval excludes"
+        if clear == len(terms)
+        else f"{clear:,} of {len(terms):,} intervals exclude{'s' * (clear == 1)}"
+    )
+    return f"{some} zero; the largest term is {largest}"
+
+
+def trend_charts(trends: Sequence[Trend], names: Names) -> Iterator[Chart]:
+    trends = [trend for trend in trends if np.isfinite(trend.estimate).sum() > 1]
+    for place, trend in enumerate(trends, 1):
+        estimate, low, high = (floats(*values[-_MOST_RUNS:]) for values in (trend.estimate, trend.low, trend.high))
+        days = [
+            (date.replace(tzinfo=None) - datetime(1970, 1, 1)) / timedelta(days=1) for date in trend.dates[-_MOST_RUNS:]
+        ]
+        at, x = floats(*days), Axis("Date of the run", "date")
+        if np.diff(at).min() <= 0:  # runs that share a date would hide one another
+            at, x = np.arange(1.0, len(at) + 1), Axis("Run", "count")
+        marks = Band(at, low, high), Line(at, estimate), Points(at, estimate, Pen(weight=1 if len(at) < 30 else 0.4))
+        plot = Plot(f"Over {count(len(at), 'run')}, with its 95% interval", x, Axis("Coefficient"), marks)
+        before, now = (number(value) for value in estimate[np.isfinite(estimate)][-2:])
+        change = f"stays at {now}" if before == now else f"is now {now}, against {before} before"
+        yield Chart(
+            f"trend-{place}",
+            "trend",
+            f"The coefficient of {names.prose(trend.term)} {change}",
+            plot,
+            size_for(len(trends)),
+        )
+
+
+def across_groups(
+    term: str,
+    groups: Sequence[str],
+    estimate: Sequence[float],
+    low: Sequence[float],
+    high: Sequence[float],
+    key: str = "across-groups",
+) -> Chart:
+    """One coefficient in every group, highest first. A group whose estimate is NaN is counted and not drawn."""
+    values = np.array([estimate, low, high], dtype=float)
+    known = np.flatnonzero(np.isfinite(values[0]))
+    name = "Each group’s coefficient and 95% interval; the median is dashed"
+    if len(known) < len(groups):
+        name += f"; none for {count(len(groups) - len(known), 'group')}"
+    if not known.size:
+        return Chart(
+            key, "groups", f"No group has a coefficient of {term}", Plot(name, Axis(""), Axis(""), ()), _list_size(1)
+        )
+    ranked = known[np.argsort(-values[0, known], kind="stable")]
+    at = np.unique(np.linspace(0, len(ranked) - 1, _MOST_GROUPS).round().astype(int))
+    middle, lows, highs = values[:, ranked[at]]
+    top, bottom = groups[ranked[0]], groups[ranked[-1]]
+    title = f"The coefficient of {term} runs from {number(middle[-1])} in {bottom} to {number(middle[0])} in {top}"
+    if number(middle[0]) == number(middle[-1]):
+        title = f"The coefficient of {term} is {number(middle[0])} in {top if len(at) == 1 else 'every group'}"
+    y = Axis(f"Coefficient of {term}", limits=_without_wild_intervals(middle, lows, highs))
+    median = Line(floats(-1, len(ranked) + 1), np.median(values[0, known]).repeat(2), GUIDE, cropped=True)
+    if len(ranked) <= _MOST_NAMED_GROUPS:
+        x = Axis("", "levels", tuple(groups[group] for group in ranked))
+        marks = median, whiskers(at, lows, highs), Points(at.astype(float), middle)
+        return Chart(key, "groups", title, Plot(name, x, y, marks, sideways=True), _list_size(len(ranked)))
+    marks = (
+        median,
+        whiskers(at + 1, lows, highs, Pen(weight=0.5, opacity=0.35)),
+        Points(at + 1.0, middle, Pen(weight=0.5)),
+    )
+    labels = tuple(Label(at[end] + 1, middle[end], groups[ranked[at[end]]]) for end in (0, -1, 1, -2, 2, -3))
+    x = Axis("Groups, from the highest" + f" ({len(at)} of {len(ranked):,} drawn)" * (len(at) < len(ranked)), "count")
+    return Chart(key, "groups", title, Plot(name, x, y, marks, labels), LARGE)
+
+
+def _without_wild_intervals(estimate: Floats, low: Floats, high: Floats) -> tuple[float, float] | None:
+    """Limits that let one tiny group's vast interval run off the plot, and not flatten all the others."""
+    widths = (high - low)[np.isfinite(high - low)]
+    if not widths.size or not (reach := 2 * np.median(widths)) or widths.max() <= 2 * reach:
+        return None
+    return estimate.min() - reach, estimate.max() + reach

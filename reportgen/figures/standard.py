@@ -1,0 +1,77 @@
+"""The plots that every model gets. A check's own headline titles its plot, so that the two cannot disagree."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.figures import residuals
+from reportgen.figures.chart import Chart, Plot
+from reportgen.figures.sequence import Timeline
+from reportgen.figures.view import View, is_finding
+from reportgen.results import CheckName
+from reportgen.wording import fixed, number
+
+MOST_PREDICTORS = 24
+
+
+def standard_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
+    def chart(key: str, name: CheckName, plot: Plot) -> Chart:
+        check = view.analysis.checks[name]
+        return Chart(key, "standard", check.headline, plot, finding=check.summary)
+
+    against_fitted = residuals.residuals_along(view, "Residuals against fitted values", view.fitted)
+    if view.exact:
+        yield Chart("residuals", "standard", "The model fits every row exactly", against_fitted)
+    else:
+        yield chart("residuals", "linearity", against_fitted)
+        yield chart("scale-location", "homoscedasticity", residuals.scale_location(view))
+        yield chart("leverage", _about_rows(view), residuals.leverage(view))
+        yield chart("qq", "normality", residuals.normal_quantiles(view))
+        yield Chart("histogram", "standard", _usual_residuals(view), residuals.histogram(view))
+    if len(view.analysis.correlations[0]) > 1:
+        yield chart("correlations", "collinearity", residuals.correlations(view))
+    if timeline:
+        yield chart("sequence", "independence", timeline.sequence())
+        if timeline.correlations.size:
+            title = f"Neighbouring residuals have a correlation of {fixed(timeline.correlations[0], 2)}"
+            yield Chart("autocorrelation", "standard", title, timeline.autocorrelation())
+    elif view.spec.cluster and not view.exact:
+        yield chart("clusters", "independence", residuals.by_cluster(view))
+
+
+def _about_rows(view: View) -> CheckName:
+    """The plot shows outliers too, and must not be titled as if all were well when it marks some."""
+    checks = view.analysis.checks
+    return "outliers" if is_finding(checks["outliers"]) and not is_finding(checks["influence"]) else "influence"
+
+
+def _usual_residuals(view: View) -> str:
+    ordered = np.sort(view.residual.values)
+    outside = view.size // 40
+    low, high = number(ordered[outside], 2), number(ordered[-1 - outside], 2)
+    return f"{'95% of' if outside else 'All'} residuals lie between {low} and {high}"
+
+
+def predictor_charts(view: View) -> Iterator[Chart]:
+    """Residuals against each predictor: those that a check names first, then the strongest."""
+    checks = [view.analysis.checks["linearity"], view.analysis.checks["homoscedasticity"]]
+    findings = {name: check for check in reversed(checks) if is_finding(check) for name in check.variables}
+    predictors = sorted(view.analysis.predictors, key=lambda name: name not in findings)
+    capped = len(predictors) > MOST_PREDICTORS
+    caption = f"These are {MOST_PREDICTORS} of the {len(predictors):,} predictors: any that a check names, then the strongest."
+    for place, name in enumerate(predictors[:MOST_PREDICTORS], 1):
+        label = view.names.prose(name)
+        if name in findings:
+            title = findings[name].headline
+        elif any(check.verdict == "skipped" for check in checks):
+            title = f"Residuals along {label}"
+        else:
+            title = f"No {'fault traced to' if any(map(is_finding, checks)) else 'sign of a pattern along'} {label}"
+        kind = (
+            f"Predictor {place} of {len(predictors):,}; {MOST_PREDICTORS} are drawn"
+            if capped
+            else "Residuals against a predictor"
+        )
+        plot = residuals.residuals_along(view, kind, view.variable(name))
+        section = "predictors" if len(predictors) > 1 else "standard"
+        yield Chart(f"predictor-{place}", section, title, plot, caption=caption if capped and place == 1 else "")

@@ -1,0 +1,139 @@
+"""A model's rows as every chart sees them: variables with their axes, and the rows that must be shown."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints
+from reportgen.config.settings import ModelSpec
+from reportgen.data.table import Column
+from reportgen.figures.chart import Axis
+from reportgen.results import Analysis, Check, NamedRow
+from reportgen.wording import Names
+
+_SAMPLE = 30_000  # rows that a smoother reads; more would not move it by the width of its line
+_ROUNDING = 1e-13  # residuals this small, as a share of the response, are the arithmetic's and not the data's
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One number for each row, as it lies along an axis."""
+
+    axis: Axis
+    values: Floats
+
+    @cached_property
+    def ends(self) -> tuple[int, int]:
+        """The positions of the lowest and the highest value."""
+        return int(self.values.argmin()), int(self.values.argmax())
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return float(self.values[self.ends[0]]), float(self.values[self.ends[1]])
+
+    def along(self, values: Floats) -> Floats:
+        """Where other values of the same quantity lie on this axis."""
+        return np.log10(np.where(values > 0, values, np.nan)) if self.axis.kind == "log" else values
+
+
+def is_finding(check: Check) -> bool:
+    return check.verdict in ("warn", "fail") or check.hint
+
+
+@dataclass(frozen=True)
+class View:
+    spec: ModelSpec
+    names: Names
+    analysis: Analysis
+
+    @property
+    def size(self) -> int:
+        return len(self.analysis.observations.rows)
+
+    @property
+    def response(self) -> str:
+        """On the formula's scale."""
+        column = self.analysis.response_variable
+        return self.names.axis(column) if column and not self.analysis.transformed else self.analysis.response
+
+    def in_response_units(self, quantity: str) -> Axis:
+        column = self.analysis.response_variable
+        if self.analysis.transformed or not column:
+            return Axis(f"{quantity}, {self.analysis.response}")
+        unit = self.names.spec(column).unit
+        return Axis(f"{quantity} ({unit})" if unit else quantity)
+
+    @cached_property
+    def exact(self) -> bool:
+        rows = self.analysis.observations
+        return bool(np.abs(rows.residual).max() <= _ROUNDING * np.abs(rows.observed).max())
+
+    @cached_property
+    def fitted(self) -> Variable:
+        return Variable(self.in_response_units("Fitted value"), self.analysis.observations.fitted)
+
+    @cached_property
+    def standardized(self) -> Variable:
+        # A row that fits itself exactly has no spread to be scaled by.
+        values = self.analysis.observations.standardized
+        return Variable(Axis("Standardized residual"), np.where(np.isfinite(values), values, 0))
+
+    @cached_property
+    def residual(self) -> Variable:
+        """In the response's units, unless the model expects those to vary in spread or to run together."""
+        if self.exact:
+            return Variable(self.in_response_units("Residual"), np.zeros(self.size))
+        if self.spec.weights or self.spec.method == "gls":
+            return self.standardized
+        return Variable(self.in_response_units("Residual"), self.analysis.observations.residual)
+
+    def variable(self, name: str) -> Variable:
+        """A column of the formula, or the order or cluster column. One that the formula logs gets a log axis."""
+        rows = self.analysis.observations
+        column = rows.variables.get(name) or (rows.order if name == self.spec.order else rows.cluster)
+        if column is None:
+            raise KeyError(name)
+        if column.kind == "text":
+            return _levels(self.names.axis(name), column)
+        variable = Variable(Axis(self.names.axis(name), column.kind), column.values)
+        if column.kind == "number" and self._logs(name) and variable.range[0] > 0:
+            return Variable(replace(variable.axis, kind="log"), np.log10(column.values))
+        return variable
+
+    def _logs(self, name: str) -> bool:
+        call = re.compile(rf"\blog(2|10)?\(`?{re.escape(name)}`?\)")
+        return any(map(call.search, [self.analysis.response, *(each.term for each in self.analysis.coefficients)]))
+
+    @cached_property
+    def _named_rows(self) -> list[tuple[NamedRow, bool]]:
+        """Rows to look up, those at fault first."""
+        checks = sorted(self.analysis.checks.values(), key=lambda check: not is_finding(check))
+        return [(row, is_finding(check)) for check in checks for row in check.rows]
+
+    @cached_property
+    def flagged(self) -> Ints:
+        return np.array(list({row.position: 0 for row, at_fault in self._named_rows if at_fault}), dtype=np.intp)
+
+    @cached_property
+    def notable(self) -> list[int]:
+        return list({row.position: 0 for row, _ in self._named_rows})
+
+    @cached_property
+    def sample(self) -> Ints:
+        """The rows that set a smoother's course: never those at fault, which would drag it."""
+        if self.size <= _SAMPLE:
+            return np.delete(np.arange(self.size), self.flagged)
+        drawn = np.sort(np.random.default_rng(0).integers(self.size, size=_SAMPLE))
+        return drawn[~np.isin(drawn, self.flagged)]
+
+    def row_name(self, position: int) -> str:
+        rows = self.analysis.observations
+        return (rows.labels.text(position) if rows.labels else "") or f"row {rows.rows[position]:,}"
+
+
+def _levels(label: str, column: Column) -> Variable:
+    used = np.bincount(column.values, minlength=len(column.levels)) > 0
+    levels = tuple(level for level, keep in zip(column.levels, used, strict=True) if keep)
+    return Variable(Axis(label, "levels", levels), (np.cumsum(used) - 1.0)[column.values])
