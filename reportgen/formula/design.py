@@ -1,9 +1,9 @@
 """Terms to design columns, by R's rules, in a form that codes new cases as the fitted rows were coded."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import product
 
 import numpy as np
@@ -48,7 +48,7 @@ class Design:
     terms: tuple[tuple[Coding, ...], ...]
     learned: Learned
 
-    @property
+    @cached_property
     def spans(self) -> list[range]:
         """Each term's columns."""
         spans, start = [], int(self.formula.intercept)
@@ -70,17 +70,20 @@ class Design:
         return tuple(names)
 
     def matrix(self, evaluator: Evaluator) -> Floats:
-        """One term at a time, so that little is held beside the result. A term's first part varies fastest."""
-        columns = np.empty((self.width, evaluator.size))
-        columns[: self.formula.intercept] = 1
-        for term, span in zip(self.terms, self.spans, strict=True):
-            blocks = [coding.block(evaluator) for coding in reversed(term)]
+        rows = np.empty((evaluator.size, self.width), order="F")
+        rows[:, : self.formula.intercept] = 1
+        self.fill(rows, evaluator, range(len(self.terms)))
+        return rows
+
+    def fill(self, rows: Floats, evaluator: Evaluator, terms: Iterable[int]) -> None:
+        """Write these terms' columns, one term at a time to spare memory. A term's first part varies fastest."""
+        for term in terms:
+            span, blocks = self.spans[term], [coding.block(evaluator) for coding in reversed(self.terms[term])]
             if len(blocks) == 1:
-                columns[span.start : span.stop] = blocks[0]
+                rows[:, span.start : span.stop] = blocks[0].T
                 continue
             for column, parts in zip(span, product(*blocks), strict=True):
-                columns[column] = reduce(np.multiply, parts)
-        return columns.T
+                rows[:, column] = reduce(np.multiply, parts)
 
 
 def code_terms(formula: Formula, levels: Mapping[Node, tuple[str, ...]]) -> tuple[tuple[Coding, ...], ...]:

@@ -14,6 +14,7 @@ from reportgen.errors import ModelError
 from reportgen.formula.design import Design
 from reportgen.formula.evaluate import Evaluator, Learned
 from reportgen.formula.inverse import invert
+from reportgen.formula.levels import with_levels
 from reportgen.formula.parser import parse_expression
 
 # How a factor's values come from its one variable. "other" is any further expression.
@@ -97,7 +98,9 @@ class Sample:
     def _evaluator(self, variables: Mapping[str, Column], learned: Learned) -> Evaluator:
         size = max((len(column.values) for column in variables.values()), default=1)
         absent = Column("number", np.full(size, np.nan))
-        return Evaluator({**dict.fromkeys(self.variables, absent), **variables}, size, learned)
+        columns = {**dict.fromkeys(self.variables, absent), **variables}
+        factors = {name: with_levels(columns[name], own.levels) for name, own in self.variables.items() if own.levels}
+        return Evaluator(columns | factors, size, learned)
 
     @cached_property
     def undoable(self) -> bool:

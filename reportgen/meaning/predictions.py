@@ -1,0 +1,126 @@
+"""Predictions for new cases, with their intervals and the reasons to doubt them."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from reportgen.arrays import Floats, Mask
+from reportgen.data.table import Column, Table
+from reportgen.fit.basis import blocks
+from reportgen.fit.result import Fit
+from reportgen.formula.levels import with_levels
+from reportgen.formula.sample import Sample
+from reportgen.meaning.axis import Axis
+from reportgen.meaning.response import describe_response
+from reportgen.meaning.surface import value_and_reach
+from reportgen.results import Predictions
+from reportgen.wording import Names, number
+
+FLAGS = ("extrapolation", "impossible", "unseen_level")
+ROUNDING = 1e-6  # a fitted row, given again as a new case, is no extrapolation
+
+
+class Doubt(NamedTuple):
+    cases: Mask
+    flag: str  # empty if it only needs saying
+    note: str
+
+
+@np.errstate(all="ignore")
+def predict(fit: Fit, cases: Table, names: Names) -> Predictions:
+    sample, size = fit.sample, len(cases.rows)
+    predictors = dict.fromkeys(name for term in sample.terms for name in term.variables)
+    inputs = {name: cases.values.get(name, Column("number", np.full(size, np.nan))) for name in predictors}
+    rows = np.broadcast_to(sample.design(inputs), (size, len(fit.beta)))
+    value, reach, leverage, estimable = np.empty(size), np.empty(size), np.empty(size), np.empty(size, bool)
+    for block in blocks(rows):
+        value[block], reach[block] = value_and_reach(fit, rows[block])
+        leverage[block], estimable[block] = fit.leverage_of(rows[block]), fit.estimable(rows[block])
+    defined = ~np.isnan(value)
+    value[~estimable] = np.nan
+
+    weights = np.broadcast_to(sample.weigh(cases.values), size)
+    unweighed = np.isnan(weights)
+    if sample.weights is not None and unweighed.any():
+        weights = np.where(unweighed, np.median(sample.weights), weights)
+    case_reach = np.hypot(reach, special.stdtrit(fit.df, 0.975) * fit.sigma / np.sqrt(weights))
+    limits = [limit for half in (reach, case_reach) for limit in sample.undo_interval(value - half, value + half)]
+    own = np.array([sample.undo(value), *limits])
+    estimate, mean_low, mean_high, low, high = np.where(np.isfinite(own), own, np.nan)
+
+    doubts = [doubt for name, column in inputs.items() for doubt in _input_doubts(sample, name, column, names)]
+    unexplained = ~np.any([np.zeros(size, bool), *(doubt.cases for doubt in doubts)], axis=0)
+    remote = unexplained & estimable & (leverage > _largest_leverage(fit) * (1 + ROUNDING))
+    doubts += [
+        Doubt(remote, "extrapolation", "Each value is within the data's range, but no row comes near this case."),
+        Doubt(defined & ~estimable, "extrapolation", "The data hold nothing from which to predict this combination."),
+        Doubt(~defined & unexplained, "", "The formula is undefined for this case."),
+        *_result_doubts(sample, value, own, names),
+        Doubt(np.isnan(reach) & ~np.isnan(value), "", "This fit gives no range for a prediction."),
+        Doubt(unweighed & ~np.isnan(low), "", "Its weight is unknown, so its range assumes the median weight."),
+    ]
+    typical = sample.undoable and describe_response(sample, names).scale != "linear"
+    return Predictions(inputs, estimate, mean_low, mean_high, low, high, *_spell(doubts), typical)
+
+
+def _largest_leverage(fit: Fit) -> float:
+    x = fit.sample.x
+    return max(float(fit.leverage_of(x[block]).max()) for block in blocks(x))
+
+
+def _input_doubts(sample: Sample, name: str, column: Column, names: Names) -> Iterator[Doubt]:
+    fitted, label = sample.variables[name], names.prose(name)
+    yield Doubt(column.missing, "", f"No value of {label} is given.")
+    if levels := _levels(sample).get(name):
+        unseen = with_levels(column, levels).missing & ~column.missing
+        yield Doubt(unseen, "unseen_level", f"The rows used never have this {label}, so there is no prediction.")
+    if fitted.kind != "text" and column.kind != "text":
+        axis = Axis(sample, name, names)
+        low, high = axis.ends
+        outside = (column.values < low) | (column.values > high)
+        if outside.any():
+            reach = f"{axis.text(low)} to {axis.text(high)}"
+            yield Doubt(outside, "extrapolation", f"The value of {label} is outside the data, which run from {reach}.")
+        yield from _beyond_bounds(name, column.values, f"The value of {label}", names)
+
+
+def _levels(sample: Sample) -> Mapping[str, tuple[str, ...]]:
+    """Of each column that is text, or a factor as it stands."""
+    codings = (coding for term in sample.recipe.terms for coding in term if coding.levels)
+    factors = {coding.node.within("I", "C").word: coding.levels for coding in codings}
+    return {name: factors.get(name, column.levels) for name, column in sample.variables.items()}
+
+
+def _result_doubts(sample: Sample, value: Floats, own: Floats, names: Names) -> Iterator[Doubt]:
+    if not sample.undoable:
+        return
+    name = sample.response.variables[0]
+    yield from _beyond_bounds(name, own[0], "The prediction", names)
+    # Past the end of a root's or a reciprocal's range the inverse stops changing.
+    stuck = np.isinf(own[0]) | ((own[0] == sample.undo(value + np.ptp(sample.y) * ROUNDING)) & np.isfinite(value))
+    yield Doubt(stuck, "impossible", f"No value of {names.prose(name)} gives what the model predicts here.")
+    yield Doubt(np.isinf(own).any(axis=0) & ~stuck, "", "On this scale its range has no upper limit.")
+
+
+def _beyond_bounds(name: str, values: Floats, subject: str, names: Names) -> Iterator[Doubt]:
+    spec = names.spec(name)
+    for bound, sign, side in ((spec.min, -1, "below"), (spec.max, 1, "above")):
+        if bound is not None:
+            limit = names.amount(name, number(bound, 7))
+            note = f"{subject} is impossible: {names.prose(name)} cannot be {side} {limit}."
+            yield Doubt(sign * (values - bound) > 0, "impossible", note)
+
+
+def _spell(doubts: list[Doubt]) -> tuple[tuple[tuple[str, ...], ...], tuple[str, ...]]:
+    """Each case's flags and note, worded once for each pattern of doubts."""
+    raised = np.array([doubt.cases for doubt in doubts])
+    packed = np.ascontiguousarray(np.packbits(raised, axis=0).T)
+    _, examples, pattern = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
+    flags, notes = np.empty(len(examples), object), np.empty(len(examples), object)
+    for position, case in enumerate(examples):
+        own = [doubts[k] for k in np.flatnonzero(raised[:, case])]
+        flags[position] = tuple(flag for flag in FLAGS if any(doubt.flag == flag for doubt in own))
+        notes[position] = " ".join(doubt.note for doubt in own)
+    return tuple(flags[pattern]), tuple(notes[pattern])

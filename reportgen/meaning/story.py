@@ -1,0 +1,110 @@
+"""One predictor's contrasts, gathered into the few sentences that page 1 has room for."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from reportgen.meaning.axis import Axis, Step
+from reportgen.meaning.response import Response
+from reportgen.meaning.sentences import amount, statement
+from reportgen.results import Contrast
+from reportgen.wording import listed
+
+Form = Literal["constant", "levels", "switch", "line", "ratio", "curve"]
+MOST_CLAUSES = 3  # levels in one sentence, and settings of a moderator
+ROBUST_METHODS = ("huber", "mm", "ransac")
+
+
+@dataclass(frozen=True)
+class Finding:
+    contrast: Contrast
+    step: Step
+    exact: bool  # false if it takes in the effect of an aliased term
+
+
+@dataclass(frozen=True)
+class Story:
+    axis: Axis
+    form: Form
+    findings: Sequence[Finding]
+    moderators: Mapping[str, float]  # by label, the one shown first; above 1 if the data clearly show its part
+
+
+def tell(story: Story, response: Response, *, first: bool, several: bool) -> str:
+    """What holds for all of a model's effects is said with the `first`. It has `several` predictors, or one."""
+    label = story.axis.label
+    if story.form == "constant":
+        return f"The rows used all have the same {label}, so the model says nothing about it."
+    if not story.findings:
+        return f"The data cannot separate the part of {label} from that of the other predictors."
+    groups = [list(group) for _, group in groupby(story.findings, key=lambda finding: finding.contrast.condition)]
+    shown = _chosen(groups, story)
+    openings = _openings(story, response, first=first, several=several)
+    sentences = [_introduction(story, response)]
+    for group in shown:
+        sentences.append(_statement(story, group, response, openings, named=group is shown[0]))
+        openings = []
+    sentences += _caveats(story, first=first)
+    return " ".join(filter(None, sentences))
+
+
+def _chosen(groups: list[list[Finding]], story: Story) -> list[list[Finding]]:
+    """Where there are too many to tell, the extremes."""
+    if len(groups) > (MOST_CLAUSES if len(groups[0]) == 1 else 2):
+        totals = [sum(finding.contrast.estimate for finding in group) for group in groups]
+        groups = [groups[at] for at in sorted({totals.index(min(totals)), totals.index(max(totals))})]
+    if story.form != "levels" or len(groups[0]) <= MOST_CLAUSES:
+        return groups
+    ranked = [sorted(group, key=lambda finding: finding.contrast.estimate) for group in groups]
+    return [[group[-1], group[0]] if len(group) > 1 else group for group in ranked]
+
+
+def _introduction(story: Story, response: Response) -> str:
+    link = f"The link between {story.axis.label} and {response.label}"
+    if not story.moderators:
+        return f"{link} is not a straight line in this model." if story.form == "curve" else ""
+    clear = [label for label, evidence in story.moderators.items() if evidence > 1]
+    bend = "is not a straight line, and " * (story.form == "curve")
+    return f"{link} {bend}{'varies' if clear else 'may vary'} with {listed(clear or [*story.moderators], 3)}."
+
+
+def _openings(story: Story, response: Response, *, first: bool, several: bool) -> list[str]:
+    openings = []
+    if first and response.sample.spec.method in ROBUST_METHODS:
+        openings.append("for the bulk of the rows")
+    if response.scale == "bent":
+        openings.append("starting from a typical case")
+    if first and several:
+        openings.append("with the other predictors held fixed")
+    return openings
+
+
+def _statement(story: Story, group: list[Finding], response: Response, openings: list[str], *, named: bool) -> str:
+    axis = story.axis
+    against = f"compared with {axis.label} {axis.text(0)}" if story.form == "levels" else ""
+    changes = [finding.step.short for finding in group]
+    amounts = [
+        amount(finding.contrast, axis.names, response.variable, response.label * (named and finding is group[0]))
+        for finding in group
+    ]
+    if story.form == "curve" and named:
+        changes[0] = group[0].step.change
+    return statement([*openings, group[0].contrast.condition, against], changes, amounts)
+
+
+def _caveats(story: Story, *, first: bool) -> list[str]:
+    caveats = []
+    others = len(story.axis.column.levels) - 1
+    if others > MOST_CLAUSES:
+        told = len({finding.step for finding in story.findings})
+        among = f"the {others:,} other levels" if told == others else f"{told} of the {others:,} other levels"
+        caveats += [f"These are the highest and lowest of {among}."] * (told > MOST_CLAUSES)
+    if len(story.moderators) > 1:
+        caveats.append(f"These figures hold {listed(list(story.moderators)[1:], 3)} at a typical value.")
+    if not all(finding.exact for finding in story.findings):
+        caveats.append("This includes the part of a term that the data cannot separate from it.")
+    if first and math.isnan(story.findings[0].contrast.low):
+        caveats.append("This fit gives no range for its figures, so they may be chance.")
+    return caveats
