@@ -65,4 +65,4 @@ def _constant(node: Node) -> np.float64:
 def _root(values: Floats, power: float | np.float64) -> Floats:
     if power > 0 and power % 2 == 1:
         return np.copysign(np.abs(values) ** (1 / power), values)
-    return (np.maximum(values, 0) + 0.0) ** np.divide(1, power)
+    return np.abs(np.maximum(values, 0)) ** float(np.divide(1, power))

@@ -60,7 +60,8 @@ def _weighted_residuals(analysis: Analysis, *, weighted: bool) -> Floats:
     seen = analysis.observations
     if not weighted:
         return seen.residual
-    return np.nan_to_num(seen.standardized * analysis.fit.sigma * np.sqrt(np.maximum(1 - seen.leverage, 0)))
+    errors: Floats = seen.standardized * analysis.fit.sigma * np.sqrt(np.maximum(1 - seen.leverage, 0))
+    return np.nan_to_num(errors)
 
 
 def compare(entries: Sequence[Entry | None]) -> tuple[Comparison, ...]:

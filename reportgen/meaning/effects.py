@@ -97,17 +97,17 @@ def _findings(
     if fit.perfect:
         value[np.abs(value) < 1e-10 * np.ptp(fit.sample.y)], reach[:] = 0, 0
     start = starts @ fit.beta
-    estimate = response.change(start, value)
-    low, high = np.sort([response.change(start, value - reach), response.change(start, value + reach)], axis=0)
+    changes = np.array([response.change(start, step) for step in (value, value - reach, value + reach)])
+    changes[1:].sort(axis=0)  # a decreasing inverse swaps the limits
 
     # An effect that is not estimable still has a meaning if it moves no aliased column: it takes in theirs.
     exact = fit.estimable(differences)
-    usable = np.isfinite(estimate) & (exact | (~differences[:, ~fit.kept].any(axis=1) & (moderator is None)))
+    usable = np.isfinite(changes[0]) & (exact | (~differences[:, ~fit.kept].any(axis=1) & (moderator is None)))
     conditions = [f"where {surface.axis(moderator).label} is {text}" for text in settings] if moderator else [""]
     cases = [(condition, step) for condition in conditions for step in steps]
     relative = response.scale == "relative"
     return [
-        Finding(Contrast(step.change, condition, *map(float, (estimate[k], low[k], high[k])), relative), step, exact[k])
-        for k, (condition, step) in enumerate(cases)
+        Finding(Contrast(step.change, condition, estimate, low, high, relative), step, exact[k])
+        for k, ((condition, step), (estimate, low, high)) in enumerate(zip(cases, changes.T.tolist(), strict=True))
         if usable[k]
     ]

@@ -24,7 +24,8 @@ class Response:
 
     def change(self, start: Floats, step: Floats) -> Floats:
         if self.scale == "relative":
-            return 100 * np.expm1(self.log_of_base * step)
+            percent: Floats = 100 * np.expm1(self.log_of_base * step)
+            return percent
         return self.sample.undo(start + step) - self.sample.undo(start)
 
 
