@@ -7,7 +7,7 @@ through none to the brand colour. The top bits of the two are then a palette ind
 
 from functools import cache, lru_cache
 from io import BytesIO
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.backend_bases import GraphicsContextBase
@@ -79,8 +79,9 @@ class Canvas:
     def __init__(self, width: int, height: int) -> None:
         self.width, self.height = width, height
         self.texts: list[tuple[str, Box]] = []
-        self._renderer = RendererAgg(width, height, 72)  # type: ignore[no-untyped-call]
-        self._pixels = np.asarray(self._renderer.buffer_rgba()).view("<u4")[..., 0]  # type: ignore[no-untyped-call]
+        renderer: Any = RendererAgg  # untyped in matplotlib
+        self._renderer = renderer(width, height, 72)
+        self._pixels = np.asarray(self._renderer.buffer_rgba()).view("<u4")[..., 0]
         self._pixels[:] = _packed("paper") | 0xFF000000
         self._clip: Bbox | None = None
 
@@ -176,7 +177,7 @@ def _indices(pixels: NDArray[np.uint32]) -> NDArray[np.uint8]:
     return (both & 0xE0 | both >> 11).astype(np.uint8)
 
 
-_DARKNESS = (np.arange(256) >> 5) / 7
+_DARKNESS = ((np.arange(256) >> 5) / 7) ** 1.2  # so that the first step is pale enough for bands and grid lines
 _HUE = ((np.arange(256) & 31) - 16) / 15
 _INKED = _DARKNESS + np.abs(_HUE) > 0.3
 

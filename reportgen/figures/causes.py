@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.arrays import Floats, Mask
 from reportgen.figures import residuals
-from reportgen.figures.chart import DARK, LARGE, SERIES, Axis, Chart, Line, Mark, Plot, Points
+from reportgen.figures.chart import DARK, LARGE, SERIES, Axis, Chart, Line, Mark, Plot, Points, floats
 from reportgen.figures.scatter import MOST_POINTS, cloud, jittered, level_means, point_pen, scatter, with_marks
 from reportgen.figures.sequence import Timeline
 from reportgen.figures.view import Variable, View
@@ -103,7 +103,7 @@ def _interaction(view: View, first: str, second: str) -> Plot:
             )
         else:
             trends.append(Line(*_straight_line(x.values[members], y.values[members]), replace(pen, weight=1.5)))
-        legend.append((name, replace(trends[-1], pen=pen)))
+        legend.append((name, (Points if x.axis.levels else Line)(floats(), floats(), pen)))
     if view.size <= MOST_POINTS:
         plot = replace(plot, marks=(*points, plot.marks[-1]))
     return replace(with_marks(plot, *trends), legend=tuple(legend))
@@ -130,7 +130,7 @@ def _dependence(view: View, members: tuple[str, ...]) -> tuple[Plot, str]:
     terms = {coefficient.term for coefficient in view.analysis.coefficients}
     plain = all(name in terms or each.axis.kind == "log" for name, each in zip(members, variables, strict=True))
     if len(members) < 2 or not plain:
-        return residuals.correlations(view), _SOUND + "no term follows from the others, and the cells are pale."
+        return residuals.correlations(view, LARGE), _SOUND + "no term follows from the others, and the cells are pale."
     *others, last = variables
     x, name = others[0], "One predictor against the other"
     if len(others) > 1:

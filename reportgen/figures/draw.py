@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from reportgen.arrays import Floats
 from reportgen.figures.canvas import MM, Box, box_at
 from reportgen.figures.chart import Band, Chart, Grid, Label, Line, Mark, Pen, Points
 from reportgen.figures.lettering import Type, missing_from
@@ -13,11 +14,12 @@ from reportgen.figures.picture import Picture
 from reportgen.wording import fixed
 
 _RULE = Pen("grey", weight=0.6)
-_LEADER = Pen("grey", weight=0.4)
-_DARKEST_CELL = 0.85
+_LEADER = Pen("dark", weight=0.35)
+_HALO = 1.05 * MM * np.exp(2j * np.pi * np.linspace(0, 1, 25))[:, None].view(float)  # rings the point that is named
+_PALEST_CELL, _DARKEST_CELL = 0.06, 0.85
 # Where a label may stand, the best first: so many millimetres from its point, in one of eight directions.
 _DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (0.7, 0.7), (-0.7, 0.7), (0.7, -0.7), (-0.7, -0.7))
-_REACHES = (1.3, 4, 7.5)
+_REACHES = (1.7, 4.5, 8)
 _COST_OF_A_MILLIMETRE = 0.02  # as a share of the label's box that hides other marks
 
 
@@ -72,23 +74,23 @@ def _paint_grid(panel: Panel, grid: Grid) -> None:
     shades = grid.shades.T if panel.sideways else grid.shades
     shades = shades[:, ::-1] if end < start else shades
     box = Box(left, min(start, end), right, max(start, end))
-    panel.canvas.cells(box, shades * (_DARKEST_CELL if grid.numbered else 1))
+    panel.canvas.cells(box, shades * _DARKEST_CELL * (np.abs(shades) >= _PALEST_CELL))
     if grid.numbered:
         _number_cells(panel, box, shades)
 
 
-def _number_cells(panel: Panel, box: Box, shades: np.ndarray) -> None:
-    """Colour alone would lose the sign in greyscale, so a cell with no room for its number still shows a minus."""
+def _number_cells(panel: Panel, box: Box, shades: Floats) -> None:
+    """Colour alone would lose the sign in greyscale."""
     width, height = box.width / shades.shape[0], box.height / shades.shape[1]
-    type_ = Type(min(round(0.9 * panel.type.size), int(height / 1.3)))
-    room = type_.width("−.00") + 2 <= width
+    type_ = Type(int(min(0.9 * panel.type.size, height / 1.3, width / 2.3)))
     for column, row in np.argwhere(~np.isnan(shades)):
         value = float(shades[column, row])
         left, bottom = box.left + column * width, box.bottom + row * height
+        if abs(value) < _PALEST_CELL:
+            panel.canvas.rectangle(Box(left, bottom, left + width, bottom + height), "dark", 0.14)
         panel.canvas.rectangle(Box(left, bottom, left + width, bottom + 2), "paper")
         panel.canvas.rectangle(Box(left, bottom, left + 2, bottom + height), "paper")
-        digits = fixed(value, 2).replace("0.", ".").replace("1.00", "1")
-        text = digits if room else "−" * (value < -0.2)
+        text = fixed(value, 2).replace("0.", ".").replace("1.00", "1")
         ink = "paper" if value > 0.6 else "dark"
         panel.canvas.text(text, type_, left + width / 2 + 1, bottom + height / 2, (0.5, 0.5), ink)
 
@@ -96,14 +98,15 @@ def _number_cells(panel: Panel, box: Box, shades: np.ndarray) -> None:
 def _write_labels(panel: Panel, labels: tuple[Label, ...]) -> None:
     """Each label takes the clearest spot near its point. One with no free spot is left off: none may collide."""
     points = panel.place([label.x for label in labels], [label.y for label in labels]).tolist()
-    taken = [box_at(x, y, 1.6 * MM, 1.6 * MM, (0.5, 0.5)) for x, y in points]
+    taken = [box_at(x, y, 2 * MM, 2 * MM, (0.5, 0.5)) for x, y in points]
     type_ = Type(round(0.94 * panel.type.size))
     for label, (x, y) in zip(labels, points, strict=True):
         text = type_.shortened(label.text, 0.45 * panel.frame.width)
         if box := _clearest_spot(panel, x, y, type_.width(text) + 1, type_.height, taken):
             taken.append(box._replace(left=box.left - 0.6 * MM, right=box.right + 0.6 * MM))
+            panel.canvas.stroke((x, y) + _HALO * panel.zoom, _LEADER)
             nearest = min(max(x, box.left), box.right), min(max(y, box.bottom), box.top)
-            if np.hypot(nearest[0] - x, nearest[1] - y) > 2 * MM:
+            if np.hypot(nearest[0] - x, nearest[1] - y) > 2.5 * MM:
                 panel.canvas.stroke(np.array([(x, y), nearest]), _LEADER)
             panel.canvas.rectangle(box, "paper", 0.7)
             panel.canvas.text(text, type_, box.left, box.bottom, (0, 0), "dark")

@@ -58,7 +58,7 @@ def _data_and_line(view: View, effect: Effect) -> Plot:
     x, y = view.variable(effect.variable), _response(view)
     marks, curves = _curves(effect, x, y, (DARK,))
     shown = "line and its 95% band" if effect.shape != "levels" else "means and their 95% intervals"
-    plot = scatter(view, f"The data, with the fitted {shown}", x, y, LARGE)
+    plot = scatter(view, f"The data, with the fitted {shown}{_of_levels(effect)}", x, y, LARGE)
     marks = [replace(mark, cropped=True) if isinstance(mark, Band) else mark for mark in marks]
     if (without := _without_faults(view, x, y)) is None:
         return with_marks(plot, *marks)
@@ -124,11 +124,13 @@ def _effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Itera
     axis = replace(y.axis, limits=(low - 0.1 * reach, high + 0.05 * reach))
     for place, effect in enumerate(effects, 1):
         x = view.variable(effect.variable)
-        marks, legend = _curves(effect, x, y, SERIES)
+        across = x.axis
         if effect.shape == "levels":
-            across = Axis(x.axis.label, "levels", effect.levels)
+            shown = tuple(effect.levels[int(level)] for level in effect.grid)
+            across = Axis(across.label + _of_levels(effect), "levels", shown)
+            marks, legend = _curves(replace(effect, grid=np.arange(len(shown), dtype=float)), x, y, SERIES)
         else:
-            across = x.axis
+            marks, legend = _curves(effect, x, y, SERIES)
             rug = np.sort(x.values[view.sample])[:: len(view.sample) // _MOST_RUG + 1]
             marks.insert(
                 0, whiskers(rug, low - 0.1 * reach, low - 0.06 * reach, Pen("grey", weight=0.35), cropped=True)
@@ -142,20 +144,26 @@ def _effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Itera
         yield Chart(f"effect-{place}", "fitted", _title(view, effect), plot, size, effect.sentence)
 
 
+def _of_levels(effect: Effect) -> str:
+    return f" ({len(effect.grid)} of {len(effect.levels):,} levels)" if len(effect.grid) < len(effect.levels) else ""
+
+
 def _title(view: View, effect: Effect) -> str:
     column = view.analysis.response_variable
     y, x = view.names.prose(column) if column else view.analysis.response, view.names.prose(effect.variable)
     if effect.moderator:
         return f"How {y} goes with {x}, by {view.names.prose(effect.moderator)}"
     curve = effect.curves[0]
-    unclear = all(contrast.low <= 0 <= contrast.high for contrast in effect.contrasts)
-    if not np.isfinite(curve.estimate).any() or np.nanmin(curve.estimate) == np.nanmax(curve.estimate):
-        return f"The model shows no link between {x} and {y}"
-    if unclear and (effect.shape == "line" or np.nanmax(curve.low) <= np.nanmin(curve.high)):
+    if not effect.contrasts or not np.isfinite(curve.estimate).any():
+        return f"The effect of {x} cannot be estimated"
+    # Judged on the contrasts, as the report's sentence is, so that the two agree.
+    if all(contrast.low <= 0 <= contrast.high for contrast in effect.contrasts):
+        if len(effect.levels) > 2:
+            return f"No level of {x} differs clearly from {effect.levels[0]}"
         return f"No clear link between {x} and {y}"
-    lowest, highest = int(np.nanargmin(curve.estimate)), int(np.nanargmax(curve.estimate))
     if effect.shape == "levels":
-        return f"Highest {y} for {effect.levels[int(effect.grid[highest])]}, lowest for {effect.levels[int(effect.grid[lowest])]}"
+        top, bottom = (effect.levels[int(effect.grid[pick(curve.estimate)])] for pick in (np.nanargmax, np.nanargmin))
+        return f"Highest {y} for {top}, lowest for {bottom}{_of_levels(effect)}"
     steps = np.diff(curve.estimate[np.isfinite(curve.estimate)])
     rise, fall = steps.clip(0).sum(), -steps.clip(max=0).sum()
     more = "Later" if view.analysis.observations.variables[effect.variable].kind == "date" else "Higher"
@@ -177,7 +185,8 @@ def _observed_against_fitted(view: View, size: Size) -> Chart:
         share = "over 99" if fit.r2 > 0.99 else "under 1" if fit.r2 < 0.01 else f"{100 * fit.r2:.0f}"
         title = f"The model accounts for {share}% of the variation"
     else:
-        title = f"Half the rows lie within {number(float(np.median(np.abs(view.analysis.observations.residual))), 2)} of the fit"
+        usual = float(np.median(np.abs(view.analysis.observations.residual)))
+        title = f"Half the rows lie within {number(usual, 2)} of the fit"
     return Chart("observed", "fitted", title, plot, size)
 
 

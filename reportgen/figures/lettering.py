@@ -75,7 +75,7 @@ def _one_line(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def _width(text: str, type_: Type) -> int:
-    return round(sum(font.getlength(run) for run, font in _runs(text, type_)))
+    return round(sum(font.getlength(run) for run, font in _runs(_one_line(text), type_)))
 
 
 def _runs(text: str, type_: Type) -> list[tuple[str, ImageFont.FreeTypeFont]]:

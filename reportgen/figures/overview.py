@@ -126,8 +126,9 @@ def across_groups(
     if len(known) < len(groups):
         name += f"; none for {count(len(groups) - len(known), 'group')}"
     if not known.size:
+        blank = Axis("", "levels", ("",))
         return Chart(
-            key, "groups", f"No group has a coefficient of {term}", Plot(name, Axis(""), Axis(""), ()), _list_size(1)
+            key, "groups", f"No group has a coefficient of {term}", Plot(name, blank, blank, ()), _list_size(1)
         )
     ranked = known[np.argsort(-values[0, known], kind="stable")]
     at = np.unique(np.linspace(0, len(ranked) - 1, _MOST_GROUPS).round().astype(int))

@@ -107,8 +107,10 @@ class Panel:
             self.frame = self.frame._replace(left=round(self.frame.left) + line)
         widest = max(map(self.type.width, labels), default=0)
         self.frame = self.frame._replace(left=round(self.frame.left + widest + 2 * _GAP))
+        overhang = line / 2 - _GAP + 1  # of a label at either end, into the heading or the other axis's labels
         for y, label in zip(self._pixels_up(found.at), labels, strict=True):
-            self.canvas.text(label, self.type, self.frame.left - _GAP, y, (1, 0.5), "dark" if named else "grey")
+            middle = min(max(y, self.frame.bottom + overhang), self.frame.top - overhang)
+            self.canvas.text(label, self.type, self.frame.left - _GAP, middle, (1, 0.5), "dark" if named else "grey")
             if not named:
                 self.canvas.rectangle(Box(self.frame.left, round(y), self.frame.right, round(y) + 1), "dark", 0.14)
 
@@ -128,7 +130,7 @@ class Panel:
 
     def _ticks_that_fit(self, axis: Axis) -> tuple[Ticks, list[float]]:
         """The most ticks whose labels stand clear of one another, and where those labels start."""
-        most = min(len(axis.levels), 30) or round(self.frame.width / (7.5 * MM * self.zoom))
+        most = min(len(axis.levels), 30) or min(round(self.frame.width / (7.5 * MM * self.zoom)), 8)
         while True:
             found = ticks(axis, *self._across_limits, most)
             found = found._replace(labels=[self.type.shortened(label, self.frame.width) for label in found.labels])
@@ -145,7 +147,8 @@ class Panel:
 
 def _scaled(values: ArrayLike, limits: tuple[float, float], start: float, end: float) -> Floats:
     low, high = limits
-    return start + (np.asarray(values, dtype=float) - low) / (high - low) * (end - start)
+    pixels: Floats = start + (np.asarray(values, dtype=float) - low) / (high - low) * (end - start)
+    return pixels
 
 
 def _limits(plot: Plot, along: str) -> tuple[float, float]:

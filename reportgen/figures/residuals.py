@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.arrays import Floats
 from reportgen.figures.chart import (
     BRAND,
     DARK,
     FLAGGED,
     GUIDE,
+    LARGE,
     SHADE,
     THIRD,
     Axis,
@@ -30,6 +32,7 @@ from reportgen.wording import count, number
 
 _HISTOGRAM_REACH = 6  # standard deviations; with many rows, a few beyond it would squeeze the rest into one bar
 _MOST_CLUSTERS = 30
+_MOST_CORRELATED = 12
 
 
 def residuals_along(view: View, name: str, x: Variable, size: Size = THIRD) -> Plot:
@@ -54,9 +57,8 @@ def spread_along(view: View, x: Variable, size: Size) -> Plot:
     if (course := smooth(across, reach)) is None:
         return plot
     limit = course.y.clip(0)
-    return with_marks(
-        plot, Band(course.x, -limit, limit, SHADE), Line(course.x, limit, DARK), Line(course.x, -limit, DARK)
-    )
+    limits = Line(course.x, limit, DARK), Line(course.x, -limit, DARK)
+    return with_marks(plot, *limits, *[Band(course.x, -limit, limit, SHADE)] * (view.size <= MOST_POINTS))
 
 
 def normal_quantiles(view: View) -> Plot:
@@ -72,7 +74,7 @@ def normal_quantiles(view: View) -> Plot:
     spread = np.abs(bulk - centre).mean() / expected.mean()
     at, low, high = normal_envelope(view.size)
 
-    def quantile_of(positions: list[int]) -> np.ndarray:
+    def quantile_of(positions: list[int]) -> Floats:
         return normal_quantile(np.searchsorted(ordered, values[positions]), view.size)
 
     flagged = view.flagged[:: len(view.flagged) // MOST_POINTS + 1].tolist()
@@ -127,7 +129,7 @@ def leverage(view: View) -> Plot:
 
 def by_cluster(view: View) -> Plot:
     """Clusters in the order of their mean residual; of many, a selection spread evenly over that order."""
-    clusters, residual = view.variable(str(view.spec.cluster)), view.residual
+    clusters, residual = view.cluster, view.residual
     names, codes = clusters.axis.levels, clusters.values.astype(np.intp)
     means, sizes = group_means(codes, residual.values, len(names))
     shown = np.argsort(means, kind="stable")[
@@ -143,16 +145,23 @@ def by_cluster(view: View) -> Plot:
     return Plot(f"{name}; the band is chance", x, y, marks, baseline=0)
 
 
-def correlations(view: View) -> Plot:
+def correlations_size(view: View) -> Size:
+    terms = min(len(view.analysis.correlations[0]), _MOST_CORRELATED)
+    return THIRD if terms <= 5 else (LARGE[0], max(THIRD[1], 20 + 4.2 * terms))
+
+
+def correlations(view: View, size: Size) -> Plot:
     """The lower triangle. Columns go by number where their names would not fit side by side."""
     terms, matrix = view.analysis.correlations
-    names = [view.names.label(term) for term in terms]
+    names = [view.names.label(term) for term in terms[:_MOST_CORRELATED]]
     across, down = names[:-1], names[1:]
-    if max(map(len, names)) * len(across) > 21:
-        across = [str(position + 1) for position in range(len(names))]
+    if max(map(len, names)) * len(across) > 0.36 * size[0]:
+        across = [f"({position + 1})" for position in range(len(names))]
         down = [f"{name}  {position}" for name, position in zip(names, across, strict=True)]
     first = len(names) - len(down)
-    shades = np.where(np.tri(len(names), k=-1, dtype=bool), matrix, np.nan)[first:, : len(across)].T
+    shades = np.where(np.tri(len(names), k=-1, dtype=bool), matrix[: len(names), : len(names)], np.nan)[
+        first:, : len(across)
+    ].T
     grid = Grid((-0.5, len(across) - 0.5), (-0.5, len(down) - 0.5), shades, numbered=True)
     return Plot(
         "Correlations between terms", Axis("", "levels", tuple(across)), Axis("", "levels", tuple(down)), (grid,)

@@ -70,10 +70,10 @@ def cloud(x: Variable, y: Variable, size: Size) -> tuple[Mark, ...]:
     padded = np.pad(counts, 1)
     columns = padded[:-2] + padded[1:-1] + padded[2:]
     lonely = (counts > 0) & (columns[:, :-2] + columns[:, 1:-1] + columns[:, 2:] <= _LONELY)
-    shades = np.where((counts > 0) & ~lonely, 0.14 + 0.7 * np.sqrt(counts / max(counts.max(), 4)), np.nan)
+    shades = np.where((counts > 0) & ~lonely, 0.16 + 0.8 * np.sqrt(counts / max(counts.max(), 4)), np.nan)
     (x_centres, x_edges), (y_centres, y_edges) = _cells(x.range, shape[0]), _cells(y.range, shape[1])
     across, up = np.nonzero(lonely)
-    remote = Points(x_centres[across], y_centres[up], Pen(weight=0.55, opacity=0.7))
+    remote = Points(x_centres[across], y_centres[up], Pen(weight=0.48, opacity=0.55))
     return Grid(x_edges, y_edges, shades.astype(np.float32)), remote
 
 

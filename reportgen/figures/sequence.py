@@ -16,9 +16,7 @@ _MOST_LAGS = 20
 class Timeline:
     def __init__(self, view: View) -> None:
         self.view = view
-        self.time = view.variable(str(view.spec.order))
-        if self.time.axis.kind == "levels":
-            self.time = Variable(Axis(f"Place in the order of {self.time.axis.label}", "count"), self.time.values + 1)
+        self.time = view.order
         cluster = view.analysis.observations.cluster
         self.order = np.argsort(self.time.values, kind="stable")
         self.series = None

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.figures import residuals
-from reportgen.figures.chart import Chart, Plot
+from reportgen.figures.chart import THIRD, Chart, Plot, Size
 from reportgen.figures.sequence import Timeline
 from reportgen.figures.view import View, is_finding
 from reportgen.results import CheckName
-from reportgen.wording import fixed, number
+from reportgen.wording import decimals_for, fixed
 
 MOST_PREDICTORS = 24
 
 
 def standard_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
-    def chart(key: str, name: CheckName, plot: Plot) -> Chart:
+    def chart(key: str, name: CheckName, plot: Plot, size: Size = THIRD) -> Chart:
         check = view.analysis.checks[name]
-        return Chart(key, "standard", check.headline, plot, finding=check.summary)
+        return Chart(key, "standard", check.headline, plot, size, check.summary)
 
     against_fitted = residuals.residuals_along(view, "Residuals against fitted values", view.fitted)
     if view.exact:
@@ -28,8 +28,6 @@ def standard_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
         yield chart("leverage", _about_rows(view), residuals.leverage(view))
         yield chart("qq", "normality", residuals.normal_quantiles(view))
         yield Chart("histogram", "standard", _usual_residuals(view), residuals.histogram(view))
-    if len(view.analysis.correlations[0]) > 1:
-        yield chart("correlations", "collinearity", residuals.correlations(view))
     if timeline:
         yield chart("sequence", "independence", timeline.sequence())
         if timeline.correlations.size:
@@ -37,6 +35,9 @@ def standard_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
             yield Chart("autocorrelation", "standard", title, timeline.autocorrelation())
     elif view.spec.cluster and not view.exact:
         yield chart("clusters", "independence", residuals.by_cluster(view))
+    if len(view.analysis.correlations[0]) > 1:
+        size = residuals.correlations_size(view)
+        yield chart("correlations", "collinearity", residuals.correlations(view, size), size)
 
 
 def _about_rows(view: View) -> CheckName:
@@ -48,8 +49,9 @@ def _about_rows(view: View) -> CheckName:
 def _usual_residuals(view: View) -> str:
     ordered = np.sort(view.residual.values)
     outside = view.size // 40
-    low, high = number(ordered[outside], 2), number(ordered[-1 - outside], 2)
-    return f"{'95% of' if outside else 'All'} residuals lie between {low} and {high}"
+    decimals = decimals_for(max(-ordered[outside], ordered[-1 - outside]))
+    low, high = fixed(ordered[outside], decimals), fixed(ordered[-1 - outside], decimals)
+    return f"{'95% of' if outside else 'All'} residuals: {low} to {high}"
 
 
 def predictor_charts(view: View) -> Iterator[Chart]:
@@ -58,7 +60,7 @@ def predictor_charts(view: View) -> Iterator[Chart]:
     findings = {name: check for check in reversed(checks) if is_finding(check) for name in check.variables}
     predictors = sorted(view.analysis.predictors, key=lambda name: name not in findings)
     capped = len(predictors) > MOST_PREDICTORS
-    caption = f"These are {MOST_PREDICTORS} of the {len(predictors):,} predictors: any that a check names, then the strongest."
+    caption = f"{MOST_PREDICTORS} of {len(predictors):,} predictors: any that a check names, then the strongest."
     for place, name in enumerate(predictors[:MOST_PREDICTORS], 1):
         label = view.names.prose(name)
         if name in findings:

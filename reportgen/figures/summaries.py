@@ -59,10 +59,11 @@ def smooth(x: Floats, y: Floats) -> Smooth | None:
     x, y = (x - start) / span, y / unit
     (centres, sizes), (means, _) = group_means(bins, x, _SMOOTHER_BINS), group_means(bins, y, _SMOOTHER_BINS)
     centres, means, sizes = centres[sizes > 0], means[sizes > 0], sizes[sizes > 0]
-    if len(centres) < 5:
-        at, weights = centres, np.eye(len(centres))
-    else:
-        at = np.linspace(centres[0], centres[-1], 48)
+    at = centres
+    weights: Floats = np.eye(len(centres))
+    if len(centres) >= 5:
+        beyond = max(len(x) // 500, min(len(x) // _SMOOTHER_BINS, 2))  # a stray row or two cannot carry a curve
+        at = (np.linspace(ordered[beyond], ordered[-1 - beyond], 48) - start) / span
         weights = _local_weights(at, centres, sizes, share=float(np.clip(2.2 * len(x) ** -0.25, 0.2, 1)))
     fit = weights @ means
     noise = np.mean((means - np.interp(centres, at, fit)) ** 2 * sizes) * len(sizes) / len(x)

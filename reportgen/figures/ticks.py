@@ -52,7 +52,7 @@ def _numbers(low: float, high: float, most: int, *, whole: bool = False) -> Tick
     if len(at) < 2 and step > whole:
         return _numbers(low, high, most + 1, whole=whole)
     largest = max(map(abs, at), default=0)
-    power = 3 * math.floor(math.log10(largest) / 3) if step >= 1e5 and largest >= 1e6 or 0 < largest < 1e-3 else 0
+    power = 3 * math.floor(math.log10(largest) / 3) if (step >= 1e5 and largest >= 1e6) or 0 < largest < 1e-3 else 0
     labels = [fixed(value / 10.0**power, decimals_for(1.01 * step / 10.0**power, 1)) for value in at]
     if largest < 1e4:  # years take no comma
         labels = [label.replace(",", "") for label in labels]

@@ -90,17 +90,30 @@ class View:
         return Variable(self.in_response_units("Residual"), self.analysis.observations.residual)
 
     def variable(self, name: str) -> Variable:
-        """A column of the formula, or the order or cluster column. One that the formula logs gets a log axis."""
-        rows = self.analysis.observations
-        column = rows.variables.get(name) or (rows.order if name == self.spec.order else rows.cluster)
+        """A column of the formula, else the order or cluster column. One that the formula logs gets a log axis."""
+        column = self.analysis.observations.variables.get(name)
         if column is None:
-            raise KeyError(name)
-        if column.kind == "text":
-            return _levels(self.names.axis(name), column)
-        variable = Variable(Axis(self.names.axis(name), column.kind), column.values)
+            return self.order if name == self.spec.order else self.cluster
+        variable = self._as_variable(name, column)
         if column.kind == "number" and self._logs(name) and variable.range[0] > 0:
             return Variable(replace(variable.axis, kind="log"), np.log10(column.values))
         return variable
+
+    @cached_property
+    def order(self) -> Variable:
+        return self._as_variable(self.spec.order, self.analysis.observations.order)
+
+    @cached_property
+    def cluster(self) -> Variable:
+        return self._as_variable(self.spec.cluster, self.analysis.observations.cluster)
+
+    def _as_variable(self, name: str | None, column: Column | None) -> Variable:
+        assert name is not None and column is not None
+        label = self.names.axis(name)
+        if column.kind == "text":
+            return Variable(Axis(label, "levels", column.levels), column.values.astype(float))
+        whole = column.kind == "number" and not (column.values[:1000] % 1).any()
+        return Variable(Axis(label, "count" if whole else column.kind), column.values)
 
     def _logs(self, name: str) -> bool:
         call = re.compile(rf"\blog(2|10)?\(`?{re.escape(name)}`?\)")
@@ -131,9 +144,3 @@ class View:
     def row_name(self, position: int) -> str:
         rows = self.analysis.observations
         return (rows.labels.text(position) if rows.labels else "") or f"row {rows.rows[position]:,}"
-
-
-def _levels(label: str, column: Column) -> Variable:
-    used = np.bincount(column.values, minlength=len(column.levels)) > 0
-    levels = tuple(level for level, keep in zip(column.levels, used, strict=True) if keep)
-    return Variable(Axis(label, "levels", levels), (np.cumsum(used) - 1.0)[column.values])
