@@ -18,20 +18,16 @@ def comparison_content(comparison: Comparison, models: Sequence[ModelContent]) -
     tables = [_ranking(ranked, details, comparison.same_scale), _side_by_side(details, comparison.same_scale)]
     if comparison.nested:
         tables.append(_nested(comparison.nested))
-    return ComparisonContent(f"Models of {comparison.response_variable} compared", comparison.summary, tuple(tables))
+    response = details[ranked[0].name].response
+    return ComparisonContent(f"Models of {response} compared", comparison.summary, tuple(tables))
 
 
 def _ranking(models: Sequence[ModelContent], details: Mapping[str, Details], same_scale: bool) -> Table:
     """Measures that cannot be compared are not shown."""
-    measures = ["CV error"]
+    measures = ["CV error", "R²", "Adj. R²", "AIC"] if same_scale else ["CV error"]
     caption = "Lowest cross-validated (CV) error first, on the same rows and in the response’s own units."
     if not same_scale:
         caption += " R² and AIC are left out, since they do not measure the same thing in these models."
-    elif all(model.centred for model in details.values()):
-        measures += ["R²", "Adj. R²", "AIC"]
-    else:
-        measures += ["AIC"]
-        caption += " R² is left out, since it is uncentred in a model with no intercept."
     rows = []
     for rank, model in enumerate(models, start=1):
         table = details[model.name].measures

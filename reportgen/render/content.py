@@ -52,7 +52,7 @@ def _details(model: ModelResult, analysis: Analysis) -> Details:
         lookups=tables.lookup_table(analysis, names),
         predictions=tables.prediction_table(predictions, response, names) if predictions else None,
         tests=tables.statistic_table(analysis),
-        centred=analysis.fit.centred,
+        response=findings.response_words(analysis, names),
     )
 
 

@@ -68,7 +68,7 @@ class Details:
     lookups: Table | None
     predictions: Table | None
     tests: Table
-    centred: bool  # whether R² is measured about the mean
+    response: str  # as it stands in a sentence
 
 
 @dataclass(frozen=True)

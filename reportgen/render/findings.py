@@ -1,13 +1,16 @@
 """Page 1: what a client needs to know about one model, with no test's name and no p-value."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
+from reportgen.meaning.sentences import amount, is_clear, statement
 from reportgen.render.cells import share
 from reportgen.render.document import Finding
 from reportgen.results import Analysis, CheckName, Contrast, Effect, History, ModelResult, Remedy
 from reportgen.wording import Names, capitalized, count, listed
 
-_EFFECTS_SHOWN = 4
+_MOST_EFFECTS = 5
+_EFFECTS_LENGTH = 560  # characters; the strongest effect is told however long it is
 _MANY_LEFT_OUT = 0.05  # of the rows read
 
 # Each check's name on the scorecard, and its fault inside a sentence.
@@ -85,11 +88,16 @@ def _faults(names: Iterable[CheckName]) -> str:
     return listed([CHECK_WORDS[name][1] for name in names])
 
 
+def response_words(analysis: Analysis, names: Names) -> str:
+    return names.prose(analysis.response_variable) if analysis.response_variable else analysis.response
+
+
 def _says(analysis: Analysis, names: Names) -> list[str]:
-    response = names.prose(analysis.response_variable) if analysis.response_variable else analysis.response
+    response = response_words(analysis, names)
     if not analysis.predictors:
         return [f"The model has no predictors, so it gives only the usual level of {response}."]
-    shown = analysis.effects[:_EFFECTS_SHOWN]
+    lengths = accumulate(len(effect.sentence) for effect in analysis.effects[:_MOST_EFFECTS])
+    shown = analysis.effects[: max(sum(length <= _EFFECTS_LENGTH for length in lengths), 1)]
     closing = []
     if rest := len(analysis.predictors) - len(shown):
         closing.append(f"The table of coefficients has {count(rest, 'more predictor' if shown else 'predictor')}.")
@@ -116,27 +124,30 @@ def _advice(analysis: Analysis) -> str:
     return f"{sentence(remedy.description)} {outcome(remedy)}"
 
 
-def _direction(contrast: Contrast) -> int:
-    return int(contrast.low > 0) - int(contrast.high < 0)
+def _conclusion(contrast: Contrast) -> str:
+    if not is_clear(contrast):
+        return "unclear"
+    return "up" if contrast.estimate > 0 else "down"
 
 
 def _survival(model: ModelResult, analysis: Analysis) -> str:
-    """What the remedied model says: of the effects whose conclusion changes, or else of the strongest."""
+    """What the remedied model says: of an effect whose conclusion changes, or else of the strongest."""
     remedy = _helpful_remedy(analysis)
     if remedy is None or not remedy.effects:
         return ""
+    names, response = model.names, analysis.response_variable
     pairs = list(paired_contrasts(analysis.effects, remedy.effects))
-    changed = {
-        effect.variable: effect
-        for effect, old, new in pairs
-        if new.low <= new.high and _direction(old) != _direction(new)
-    }
+    changed = [(effect, old, new) for effect, old, new in pairs if _conclusion(old) != _conclusion(new)]
+    effect = changed[0][0] if changed else remedy.effects[0]
+    told = effect.sentence
+    if effect.shape != "curve" and (own := [(old, new) for each, old, new in changed or pairs if each is effect]):
+        old, new = own[0]
+        told = statement([new.condition], [new.change], [amount(new, names, response, response_words(analysis, names))])
+        told += f" Before, it was {amount(old, names, response)}."
     if changed:
-        about = listed([model.names.prose(variable) for variable in changed], most=3)
-        sentences = dict.fromkeys(effect.sentence for effect in list(changed.values())[:2])
-        return " ".join([f"The conclusion about {about} changes.", *sentences])
-    stands = " The conclusions stand." if pairs and model.verdict == "warn" else ""
-    return remedy.effects[0].sentence + stands
+        about = listed(list(dict.fromkeys(names.prose(effect.variable) for effect, _, _ in changed)), most=3)
+        return f"The conclusion about {about} changes. {told}"
+    return f"The conclusions stand. {told}" if model.verdict == "warn" else told
 
 
 def _predicted(analysis: Analysis) -> str:

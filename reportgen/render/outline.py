@@ -9,11 +9,27 @@ from reportgen.figures.picture import Picture
 from reportgen.render.document import VERDICT_WORDS, Document, Finding, ModelContent
 from reportgen.wording import count, listed
 
-# Millimetres, after print.css. Page 1's room is what the shorter paper leaves under the title.
+# Millimetres, after print.css. Page 1's room is what Letter, the shorter paper, leaves between title and small print.
 TEXT_WIDTH = 174
-_ROOM = 205
-_LINE, _GAP, _VERDICT = 5.1, 2.0, 25.0
-_CHARACTERS_TO_A_LINE = 82
+_ROOM = 208
+_CONTENTS, _CONTENTS_LINE = 22, 5.6
+_CAPTION = 9
+
+
+@dataclass(frozen=True)
+class _Type:
+    verdict: float
+    line: float
+    gap: float
+    characters: int  # to a line
+
+    def height(self, findings: Iterable[Finding]) -> float:
+        paragraphs = [paragraph for finding in findings for paragraph in finding.text.split("\n")]
+        return sum(self.gap + self.line * math.ceil(len(paragraph) / self.characters) for paragraph in paragraphs)
+
+
+_FULL = _Type(verdict=24, line=5.1, gap=2.4, characters=88)
+_SMALL = _Type(verdict=17, line=4.6, gap=1.2, characters=98)
 
 _LONG_MODELS = 3
 _LONG_TERMS = 100
@@ -44,12 +60,9 @@ def outline(document: Document) -> dict[str, object]:
         Chapter(f"model-{number}", model, _sections(document.pictures.get(model.name, ())))
         for number, model in enumerate(models, start=1)
     ]
-    spare = _ROOM - sum(_VERDICT + _height([Finding("", comparison.summary)]) for comparison in document.comparisons)
-    if len(models) == 1 or sum(_VERDICT + _height(model.findings) for model in models) <= spare:
-        detail = "findings"
-    else:
-        detail = "gist" if sum(_VERDICT / 2 + _height(model.gist) for model in models) <= spare else "list"
+    detail, spare = _detail(document)
     terms = sum(len(model.details.coefficients.rows) for model in models if model.details)
+    entries = len(models) + len(document.comparisons) + 2
     tally = Counter(model.verdict for model in models)
     rows = {model.rows for model in models if model.rows}
     return {
@@ -65,22 +78,32 @@ def outline(document: Document) -> dict[str, object]:
         "tally": f"{count(len(models), 'model')}: "
         + listed([f"{tally[verdict]} {_TALLY_WORDS[verdict]}" for verdict in VERDICT_WORDS if tally[verdict]]),
         "detail": detail,
-        "cover": _cover(chapters[0]) if len(models) == 1 else 0,
+        "cover": _cover(chapters[0], spare) if len(models) == 1 else 0,
         "long": len(models) >= _LONG_MODELS or terms >= _LONG_TERMS,
+        "contents_first": len(models) >= _LONG_MODELS and spare > _CONTENTS + _CONTENTS_LINE * entries,
     }
 
 
-def _height(findings: Iterable[Finding]) -> float:
-    paragraphs = [paragraph for finding in findings for paragraph in finding.text.split("\n")]
-    return sum(_GAP + _LINE * math.ceil(len(paragraph) / _CHARACTERS_TO_A_LINE) for paragraph in paragraphs)
+def _detail(document: Document) -> tuple[str, float]:
+    """The most that page 1 can hold of each model, and the room that this leaves."""
+    models = document.models
+    room = _ROOM - _FULL.height(Finding("", comparison.summary) for comparison in document.comparisons)
+    spare = room - sum(_FULL.verdict + _FULL.height(model.findings) for model in models)
+    if spare >= 0 or len(models) == 1:
+        return "findings", spare
+    spare = room - sum(_SMALL.verdict + _SMALL.height(model.gist) for model in models)
+    if spare >= 0:
+        return "gist", spare
+    return "list", room - _FULL.height(Finding("", f"{model.name}: {model.brief}") for model in models)
 
 
-def _cover(chapter: Chapter) -> int:
+def _cover(chapter: Chapter, room: float) -> int:
     """How many strips of the fitted picture go on page 1, under the findings."""
-    room = _ROOM - _VERDICT - _height(chapter.model.findings)
     strips = chapter.strips.get("fitted", ())
     for taken, strip in enumerate(strips):
-        room -= max(picture.height_mm for picture in strip.pictures) + (0 if strip.beside else 2 * _LINE)
+        room -= max(picture.height_mm for picture in strip.pictures) + _CAPTION * (
+            not strip.beside and bool(strip.caption)
+        )
         if room < 0:
             return taken
     return len(strips)
