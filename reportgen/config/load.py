@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.config.binding import Binder
-from reportgen.config.decoding import decode
+from reportgen.config.decoding import to_utf8
 from reportgen.config.naming import model_names
 from reportgen.config.nodes import Node, from_python, from_yaml
 from reportgen.config.problems import Problems
@@ -52,7 +52,7 @@ def _read(path: Path) -> Node:
             raw = file.read(MAX_CONFIG_BYTES + 1)
         if len(raw) > MAX_CONFIG_BYTES:
             raise ConfigError(f"{path} is over {MAX_CONFIG_BYTES // 10**6} MB. Give the config here, not the data.")
-        return from_yaml(decode(raw)[0], str(path))
+        return from_yaml(to_utf8(raw)[0], str(path))
     except OSError as error:
         raise ConfigError(f"The config {path} cannot be read: {error.strerror}.") from None
     except UnicodeError:
@@ -80,6 +80,7 @@ def _validated(root: Node, binder: Binder) -> Config:
         style=replace(
             config.style, color="#" + "".join(2 * digit for digit in color[1:]) if len(color) == 4 else color
         ),
+        folder=binder.folder,
         places=problems.places,
     )
     if problems:

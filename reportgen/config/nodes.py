@@ -44,7 +44,7 @@ def from_python(value: object, depth: int = 0) -> Node:
     return Node(text=str(value), quoted=not isinstance(value, Number))
 
 
-def from_yaml(text: str, file: str) -> Node:
+def from_yaml(text: bytes, file: str) -> Node:
     # Events, not yaml.compose: its C version overflows the stack on deep nesting.
     events = yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     try:

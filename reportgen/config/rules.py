@@ -1,6 +1,5 @@
 """What the types of single keys cannot say: which keys go together, and the form of names, colours and addresses."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -66,8 +65,8 @@ def _source(source: DataSource, path: str) -> Findings:
         yield f"{path}.delimiter", "takes one ASCII character in quotes, such as ';', or the word tab."
     if source.encoding is not None:
         try:
-            codecs.lookup(source.encoding)
-        except LookupError:
+            "a".encode(source.encoding)
+        except (LookupError, UnicodeError):
             yield f"{path}.encoding", f'"{source.encoding}" is not an encoding. Examples: cp1250, cp1251, shift_jis.'
     if source.url and source.expect.max_age_days is not None and not source.expect.date_column:
         yield f"{path}.expect.max_age_days", "a query has no age of its own. Name a `date_column` beside this key."

@@ -154,4 +154,5 @@ class Config:
     fail_on: Annotated[Literal["warn", "fail"] | None, Key("Exit with status 3 at a verdict this bad.")] = None
     history: Annotated[Path | None, Key("A folder that records runs, so that a report can say what changed.")] = None
     email: Annotated[Email | None, Key("Where and when to mail the report.")] = None
+    folder: Path = Path()  # the one that holds the config
     places: Places = field(default=Places(), repr=False, compare=False)

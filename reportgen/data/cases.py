@@ -1,0 +1,79 @@
+"""The cases to predict, typed like the model's own columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from reportgen.config.settings import DataSource, ModelSpec
+from reportgen.data.header import folded
+from reportgen.data.naming import as_levels
+from reportgen.data.opened import Opened, open_records
+from reportgen.data.reading import Request, header_of, open_source, read_source
+from reportgen.data.table import Column, Table
+from reportgen.errors import ConfigError, DataError, did_you_mean
+
+
+def read_cases(
+    spec: ModelSpec, table: Table, predictors: Sequence[str], optional: Sequence[str], by: Sequence[str]
+) -> Table | None:
+    """Each case must give the predictors. The `optional` columns and `by` are read if given, and others ignored."""
+    data = spec.data or DataSource()
+    if isinstance(spec.predict, Path):
+        same_kind = data.path and data.path.suffix == spec.predict.suffix
+        own = DataSource(spec.predict, missing=data.missing, date_order=data.date_order)
+        source = replace(own, encoding=data.encoding, decimal=data.decimal) if same_kind else own
+        return _typed(open_source(source, predictors, spec.predict.parent), source, table, predictors, optional, by)
+    if not spec.predict:
+        return None
+    opened = _inline(spec.predict, predictors, [*optional, *by])
+    try:
+        return _typed(opened, DataSource(date_order=data.date_order), table, predictors, optional, by)
+    except DataError as error:
+        raise ConfigError(str(error)) from None
+
+
+def _inline(cases: Sequence[Mapping[str, str]], predictors: Sequence[str], optional: Sequence[str]) -> Opened:
+    header = list(dict.fromkeys([*predictors, *optional]))
+    rows = []
+    for number, case in enumerate(cases, 1):
+        if not case.keys() >= set(header):
+            loose = {folded(name): value for name, value in case.items()}
+            case = {name: loose[folded(name)] for name in header if folded(name) in loose} | dict(case)
+        if lacking := [name for name in predictors if name not in case]:
+            near = next((key for key in case if key not in header and did_you_mean(key, lacking[:1])), None)
+            advice = f'It gives "{near}".' if near else "Each case needs every predictor."
+            raise ConfigError(f'case {number} gives no "{lacking[0]}". {advice}')
+        rows.append([case.get(name) for name in header] or [None])
+    return replace(open_records(header or [""], rows, []), name="the cases")
+
+
+def _typed(
+    opened: Opened,
+    source: DataSource,
+    table: Table,
+    predictors: Sequence[str],
+    optional: Sequence[str],
+    by: Sequence[str],
+) -> Table:
+    header = header_of(opened)
+    names = [*predictors, *filter(header.find, optional)]
+    values: dict[str, Request] = {name: (header.position(name), table.values[name].kind) for name in names}
+    keys: dict[str, Request] = {name: (header.position(name), "text") for name in filter(header.find, by)}
+    loaded = read_source(opened, header, source, [*values.values(), *keys.values()])
+    return Table(
+        loaded.source,
+        tuple(predictors),
+        loaded.rows,
+        {name: _spelt_like(loaded.columns[request], table.values[name]) for name, request in values.items()},
+        {name: _spelt_like(loaded.columns[request], table.keys[name]) for name, request in keys.items()},
+    )
+
+
+def _spelt_like(column: Column, model: Column) -> Column:
+    if column.kind != "text":
+        return column
+    spelt = as_levels(column.levels, model.levels)
+    codes = {level: code for code, level in enumerate(dict.fromkeys(spelt))}
+    return Column("text", np.array([*(codes[level] for level in spelt), -1], np.int32)[column.values], tuple(codes))

@@ -1,0 +1,96 @@
+"""Cells from any reader, as a column of numbers, dates or text."""
+
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.arrays import Floats
+from reportgen.config.settings import DataSource
+from reportgen.data.arrow import from_strings, to_numpy
+from reportgen.data.opened import BadCell, Cells, Opened
+from reportgen.data.table import Column, Kind
+
+# "any" is what the cells show. So is "measure", but for coded answers it keeps the codes.
+Form = Kind | Literal["any", "measure"]
+
+_PER_DAY = {"s": 86400, "ms": 86400e3, "us": 86400e6, "ns": 86400e9}
+
+
+def to_column(cells: Cells, form: Form, source: DataSource, opened: Opened, position: int) -> tuple[Column, str]:
+    """The column, and a phrase on how it was read if that is worth saying."""
+    kind = cells.type
+    if pa.types.is_dictionary(kind):  # a categorical
+        return to_column(cells.cast(kind.value_type), "text" if form == "any" else form, source, opened, position)
+    if pa.types.is_boolean(kind):
+        codes = to_numpy(cells.cast(pa.int32()), np.int32, -1)
+        return Column("text", codes, ("False", "True")), ""
+    if kind in (pa.string(), pa.large_string(), pa.string_view()) or (form == "text" and _is_exact(kind)):
+        return _from_text(cells, form, source, opened)
+    column = _from_values(cells, source)
+    labels = opened.value_labels.get(position, {})
+    if form == "any" and labels and np.isin(column.values[~column.missing], list(labels)).all():
+        return _as_levels(column, labels), "its value labels, as a factor"
+    if form in ("number", "date") and form != column.kind and not column.missing.all():
+        raise BadCell(int(column.missing.argmin()), f"is a {column.kind}, where the model's data has a {form}.")
+    return _as_levels(column, labels) if form == "text" else column, ""
+
+
+def _is_exact(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_decimal(kind))
+
+
+def _from_values(cells: Cells, source: DataSource) -> Column:
+    kind = cells.type
+    if pa.types.is_date(kind):
+        return _from_values(cells.cast(pa.timestamp("ms")), source)
+    if pa.types.is_timestamp(kind):
+        return Column(
+            "date", to_numpy(cells.cast(pa.int64()).cast(pa.float64(), safe=False), float) / _PER_DAY[kind.unit]
+        )
+    if not (pa.types.is_floating(kind) or pa.types.is_null(kind) or _is_exact(kind)):
+        raise BadCell(0, f"holds {kind}, which is not a number, a date or text. Convert the column.")
+    if pa.types.is_decimal(kind):
+        cells = cells.cast(pa.string())  # Arrow's direct cast does not give the nearest float
+    return _numbers(to_numpy(cells if kind == pa.float64() else cells.cast(pa.float64(), safe=False), float), source)
+
+
+def _numbers(values: Floats, source: DataSource) -> Column:
+    for mark in source.missing:
+        with suppress(ValueError):
+            values[values == float(mark.replace(",", ".") if source.decimal == "," else mark)] = np.nan
+    if (infinite := np.isinf(values)).any():
+        raise BadCell(
+            int(infinite.argmax()),
+            f'"{values[infinite.argmax()]}" is not a finite number. Correct the cell, or list it in `missing` under `data`.',
+        )
+    return Column("number", values)
+
+
+def _from_text(cells: Cells, form: Form, source: DataSource, opened: Opened) -> tuple[Column, str]:
+    # Arrow's text functions take 40 ms to import, and a table of plain numbers needs none.
+    from reportgen.data.dates import read_dates
+    from reportgen.data.numbers import read_numbers
+    from reportgen.data.words import Words
+
+    words = Words.of(cells, source.missing)
+    if form not in ("text", "date") and (numbers := read_numbers(words, source.decimal, opened, form == "number")):
+        return _numbers(numbers[0], source), numbers[1] and f"numbers with {numbers[1]}"
+    if form != "text" and (dates := read_dates(words, source.date_order, form == "date")):
+        return Column("date", dates[0]), ", ".join(filter(None, ("dates", dates[1])))
+    return words.as_text(), ""
+
+
+def _as_levels(column: Column, labels: Mapping[float, str]) -> Column:
+    from reportgen.data.words import Words
+
+    distinct, codes = np.unique(column.values, return_inverse=True)
+    uses = Counter(labels.values())
+    levels = [Column(column.kind, distinct).text(k) for k in range(len(distinct))]
+    for k, value in enumerate(distinct.tolist() if labels else ()):
+        if label := labels.get(value):
+            levels[k] = label if uses[label] == 1 else f"{label} ({levels[k]})"
+    return Words.of(from_strings(levels), ()).as_text().take(codes)

@@ -1,0 +1,83 @@
+"""The result of a query. Nothing is committed, and no part of a password reaches a message."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import quote
+
+from sqlalchemy import URL, NullPool, create_engine, make_url
+from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
+
+from reportgen.data.opened import Cells, Opened, Wanted, open_records
+from reportgen.errors import DataError
+
+CONNECT_SECONDS = 30
+
+
+def open_query(address: str, sql: str, folder: Path) -> Opened:
+    url = _parsed(address)
+    backend = url.get_backend_name()
+    try:
+        engine = create_engine(_prepared(url, folder), poolclass=NullPool)
+        with engine.connect() as connection:
+            # With no parameters, a % or a colon in the query is left alone.
+            result = connection.execution_options(no_parameters=True, postgresql_readonly=True).exec_driver_sql(sql)
+            if not result.returns_rows:
+                raise DataError("The query in `sql` returns no table. Give one SELECT statement.")
+            header, rows = list(result.keys()), result.fetchall()
+    except (ImportError, NoSuchModuleError) as error:
+        advice = "pip install 'reportgen[postgres]'" if backend == "postgresql" else "Check its start, or install one"
+        raise DataError(f"There is no driver for this `url` ({error}). {advice}.") from None
+    except (SQLAlchemyError, ValueError, TypeError) as error:
+        reason = _without_secrets(" ".join(str(getattr(error, "orig", error)).split()), url)
+        raise DataError(f"The {backend} database could not be queried: {reason}. Check `url` and `sql`.") from None
+    opened = open_records(header, rows, [f"Read from a {backend} database."])
+    read, digest = opened.read, hashlib.sha256()
+
+    def read_and_hash(wanted: Wanted) -> Sequence[Cells]:
+        columns = read(wanted)
+        for column in columns:
+            for buffer in filter(None, column.buffers()):
+                digest.update(buffer)
+        return columns
+
+    return replace(opened, read=read_and_hash, checksum=lambda: f"sha256:{digest.hexdigest()}")
+
+
+def _parsed(address: str) -> URL:
+    try:
+        url = make_url(re.sub("^postgres:", "postgresql:", address))
+    except (ArgumentError, ValueError):
+        url = None
+    # An unescaped @ in the password would push the rest of it into the host, and so into a DNS query.
+    if url is None or (url.password is not None and address.count("@") - (url.username or "").count("@") > 1):
+        raise DataError(
+            "`url` is not of the form sqlite:///file.db or postgresql://user:${PASSWORD}@host/database. "
+            "An @ in a password that is typed out must be written %40."
+        )
+    return url
+
+
+def _prepared(url: URL, folder: Path) -> URL:
+    if url.get_backend_name() == "postgresql" and url.get_driver_name().startswith("psycopg"):
+        return url.set(query={"connect_timeout": str(CONNECT_SECONDS), **url.query})
+    if url.get_backend_name() != "sqlite" or not url.database or "uri" in url.query:
+        return url
+    path = folder / url.database
+    if not path.is_file():
+        raise DataError(f"There is no database file {path}. An absolute path takes four slashes: sqlite:////data/a.db.")
+    return url.set(database=path.as_uri(), query={**url.query, "mode": "ro", "uri": "true"})
+
+
+def _without_secrets(message: str, url: URL) -> str:
+    options = [value for key, values in url.normalized_query.items() for value in values if _is_secret(key)]
+    for secret in filter(None, [url.password, *options]):
+        for form in (secret, quote(secret, safe=""), " ".join(secret.split())):
+            message = message.replace(form, "***")
+    return message
+
+
+def _is_secret(option: str) -> bool:
+    return bool(re.search("pass|pwd|secret|token|key|odbc", option, re.IGNORECASE))

@@ -1,0 +1,126 @@
+"""Text to days since 1970, when every cell of a column fits one order of day, month and year."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.arrays import Floats, Mask
+from reportgen.data.arrow import to_mask
+from reportgen.data.numbers import STRAY_ADVICE
+from reportgen.data.words import Words, floats
+
+_MONTHS = (
+    "jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? may june? july? aug(?:ust)? sep(?:t|tember)? "
+    "oct(?:ober)? nov(?:ember)? dec(?:ember)?"
+).split()
+_MONTH = rf"(?P<name>{'|'.join(_MONTHS)})\.?"
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
+_YEAR = r"'?(?P<y>\d{4}|\d\d)"
+_BAR = r"(?:[-/]|\. ?)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
+_TIME = (
+    r"(?:(?:t|,? +|:)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
+)
+_PLAIN = (
+    rf"(?P<y>\d{{4}})[-/.年](?P<m>\d\d?)[-/.月](?P<d>\d\d?)日?{_TIME}",
+    rf"{_DAY}[-/ ]?{_MONTH},?[-/ ]?{_YEAR}{_TIME}",
+    rf"{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}{_TIME}",
+    rf"(?P<y>\d{{4}})[-/ ]{_MONTH}(?:[-/ ]{_DAY})?{_TIME}",
+    rf"{_MONTH}[-/ ]?{_YEAR}",
+    r"(?P<y>(?:19|20)\d\d)[-/m](?P<m>0?[1-9]|1[0-2])",
+    r"(?P<m>\d\d?)[-/](?P<y>(?:19|20)\d\d)",
+    r"(?P<y>\d{4})[- ]?q(?P<quarter>[1-4])",
+    r"q(?P<quarter>[1-4])[- ]?(?P<y>\d{4})",
+    r"(?P<y>\d{4})-?w(?P<week>[0-4]\d|5[0-3])",
+)
+_ORDERED = {
+    "dmy": rf"(?P<d>\d\d?){_BAR}(?P<m>\d\d?){_BAR}{_YEAR}{_TIME}",
+    "mdy": rf"(?P<m>\d\d?){_BAR}(?P<d>\d\d?){_BAR}{_YEAR}{_TIME}",
+    "ymd": rf"(?P<y>\d\d){_BAR}(?P<m>\d\d){_BAR}(?P<d>\d\d){_TIME}",
+}
+_ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_CENTURY_PIVOT = 69  # two-digit years from here are 19xx, as in POSIX
+
+
+def read_dates(words: Words, order: str | None, required: bool) -> tuple[Floats, str] | None:
+    """The values and a phrase on their order, or None if the column is not one of dates."""
+    if not required and not words.mostly(words.matching(r"\d\d")):
+        return None
+    plain = np.full(len(words.distinct), np.nan)
+    for pattern in _PLAIN:
+        if (np.isnan(plain) & words.present).any():
+            plain = np.fmin(plain, _days(words, pattern))
+    readings = {name: np.fmin(plain, _days(words, _ORDERED[name])) for name in ([order] if order else _ORDERED)}
+    if not order and _span(readings["ymd"]) >= min(_span(readings["dmy"]), _span(readings["mdy"])) > -1:
+        del readings["ymd"]  # 04.11.24 is taken for 2004 only if that would put the dates closer together
+    best = max(readings, key=lambda name: np.isfinite(readings[name]).sum())
+    valid = np.isfinite(readings[best])
+    if not required and not words.mostly(valid | words.matching(_whole(_ORDERED["dmy"]))):
+        return None
+    if (stray := words.present & ~valid).any():
+        written = f", {_ORDER_WORDS[best]}" if (valid & np.isnan(plain)).any() or order else ""
+        raise words.bad_cell(stray, f"is not a date like the column's others{written}. {STRAY_ADVICE}")
+    for name, other in readings.items():
+        if np.isfinite(other[valid]).all() and (differs := valid & (other != readings[best])).any():
+            raise words.bad_cell(
+                differs,
+                f"has two readings, as has every date here: {_ORDER_WORDS[best]} or {_ORDER_WORDS[name]}. "
+                f"Settle it with `date_order: {best}` or `date_order: {name}` under `data`, or write 2026-04-03.",
+            )
+    return words.spread(readings[best]), _ORDER_WORDS[best] if np.isnan(plain[valid]).any() else ""
+
+
+def _span(days: Floats) -> float:
+    valid = days[np.isfinite(days)]
+    return float(np.ptp(valid)) if len(valid) else np.inf
+
+
+def _whole(pattern: str) -> str:
+    return f"(?i)^{_WEEKDAY}{pattern}$"
+
+
+def _days(words: Words, pattern: str) -> Floats:
+    """NaN where the pattern does not fit, or the calendar has no such day."""
+    fits = words.matching(_whole(pattern))
+    if not fits.any():
+        return np.full(len(fits), np.nan)
+    found = pc.extract_regex(words.distinct, _whole(pattern))
+    parts = {field.name: found.field(field.name) for field in found.type}
+    year, month, day = _part(parts, "y", 1970), _part(parts, "m", 1), _part(parts, "d", 1)
+    year += np.where(year < _CENTURY_PIVOT, 2000, np.where(year < 100, 1900, 0))
+    month += 3 * (_part(parts, "quarter", 1) - 1)
+    if "name" in parts:
+        month = 1.0 + np.argmax([_has(parts["name"], f"(?i)^{name}$") for name in _MONTHS], axis=0)
+    first, following = (_first_of_month(12 * (year - 1970) + month + step) for step in (-1, 0))
+    if "week" in parts:  # its Monday; week 1 holds 4 January
+        first += 3 - (first + 6) % 7 + 7 * (_part(parts, "week", 1) - 1)
+        following = first + 1
+    fits &= (month >= 1) & (month <= 12) & (day >= 1) & (first + day <= following)
+    return np.where(fits, first + day - 1 + (_seconds(parts) / 86400 if "hour" in parts else 0), np.nan)
+
+
+def _first_of_month(months_since_1970: Floats) -> Floats:
+    return months_since_1970.astype("int64").astype("datetime64[M]").astype("datetime64[D]").astype(float)
+
+
+def _seconds(parts: Mapping[str, pa.Array]) -> Floats:
+    """Since midnight, in UTC where a zone is given."""
+    hour, minute, second = (_part(parts, name, 0) for name in ("hour", "minute", "second"))
+    valid = (hour <= 24) & (minute < 60) & (second < 61)
+    hour = np.where(_has(parts["half"], "."), hour % 12 + 12 * _has(parts["half"], "[pP]"), hour)
+    zone = _part(parts, "zone", 0)
+    minute -= 60 * zone + np.copysign(_part(parts, "zone_minute", 0), zone)
+    return np.where(valid, 3600 * hour + 60 * minute + second, np.nan)
+
+
+def _part(parts: Mapping[str, pa.Array], name: str, default: float) -> Floats:
+    if name not in parts:
+        return np.full(len(parts["y"]), float(default))
+    return np.nan_to_num(floats(parts[name], _has(parts[name], ".")), nan=default)
+
+
+def _has(strings: pa.Array, pattern: str) -> Mask:
+    return to_mask(pc.match_substring_regex(strings, pattern))

@@ -1,0 +1,93 @@
+"""Opens a data file: reads its bytes once, unpacks them, and hands them to the reader for their format."""
+
+import hashlib
+import io
+import lzma
+import os
+import re
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path, PurePath
+from typing import IO
+
+import pyarrow as pa
+
+from reportgen.config.settings import DataSource
+from reportgen.data.opened import Opened
+from reportgen.errors import DataError, did_you_mean
+
+MAX_BYTES = 4 * 10**9
+
+_STREAMS = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\xfd7zXZ": "xz", rb"\x28\xb5\x2f\xfd": "zstd"}
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+def open_file(path: Path, source: DataSource, hints: Collection[str]) -> Opened:
+    try:
+        status = path.stat()
+        _check_size(status.st_size, path.name)
+        raw = path.read_bytes()
+    except OSError as error:
+        siblings = os.listdir(path.parent) if os.path.isdir(path.parent) and not os.path.isdir(path) else []
+        advice = did_you_mean(path.name, set(siblings) - {path.name}) or " Paths are relative to the config."
+        raise DataError(f"{path} cannot be read: {error.strerror}.{advice}") from None
+    hasher = ThreadPoolExecutor(1)
+    digest = hasher.submit(hashlib.sha256, raw)
+    hasher.shutdown(wait=False)
+    opened = _open_bytes(*_unpacked(raw, path), source, path.name, hints)
+    return replace(opened, checksum=lambda: f"sha256:{digest.result().hexdigest()}", modified=status.st_mtime)
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise DataError(f"{name} holds over {MAX_BYTES // 10**9} GB. Export only the columns and rows that are needed.")
+
+
+def _unpacked(raw: bytes, path: Path) -> tuple[bytes, str]:
+    """The contents, and the suffix that tells their format."""
+    if raw.startswith(_ZIP) and path.suffix.lower() == ".zip":
+        from zipfile import ZipFile
+
+        archive = ZipFile(io.BytesIO(raw))
+        inside = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+        if len(inside) != 1:
+            raise DataError(f"{path.name} holds {len(inside)} files. Unpack it, and name the one to read.")
+        _check_size(archive.getinfo(inside[0]).file_size, path.name)
+        return _drained(archive.open(inside[0]), path.name), PurePath(inside[0]).suffix.lower()
+    packing = next((name for magic, name in _STREAMS.items() if re.match(magic, raw)), None)
+    if packing is None:
+        return raw, path.suffix.lower()
+    stream = lzma.open(io.BytesIO(raw)) if packing == "xz" else pa.input_stream(pa.py_buffer(raw), packing)  # noqa: SIM115
+    return _drained(stream, path.name), PurePath(path.stem).suffix.lower()
+
+
+def _drained(stream: IO[bytes], name: str) -> bytes:
+    contents = io.BytesIO()
+    while block := stream.read(1 << 20):
+        contents.write(block)
+        _check_size(contents.tell(), name)
+    return contents.getvalue()
+
+
+def _open_bytes(raw: bytes, suffix: str, source: DataSource, name: str, hints: Collection[str]) -> Opened:
+    """Content outranks the suffix, since many an .xls is really text. Each reader is imported only for its format."""
+    if raw.startswith((_ZIP, _OLD_EXCEL)):
+        from reportgen.data.workbook import open_workbook
+
+        return open_workbook(raw, source, name, hints)
+    if source.sheet:
+        raise DataError(f"{name} is not a workbook, so it has no sheets. Remove `sheet`.")
+    if raw.startswith(b"SQLite format 3"):
+        raise DataError(f"{name} is a database. Under `data`, give `url: sqlite:///{name}` and a query in `sql`.")
+    if raw.startswith((b"PAR1", b"ARROW1")) or suffix in (".jsonl", ".ndjson", ".json"):
+        from reportgen.data.typed_files import open_typed
+
+        return open_typed(raw, source, name)
+    if suffix in (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt"):
+        from reportgen.data.statistical import open_statistical
+
+        return open_statistical(raw, suffix, source)
+    from reportgen.data.delimited import open_delimited
+
+    return open_delimited(raw, source, name, hints)

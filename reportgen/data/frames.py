@@ -1,0 +1,48 @@
+"""A caller's DataFrame, which is read and never changed."""
+
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from reportgen.data.arrow import from_objects
+from reportgen.data.opened import Cells, Opened, Wanted
+from reportgen.errors import DataError
+
+INDEX = "(index)"  # the name of an index that has none
+
+
+def open_frame(frame: pd.DataFrame) -> Opened:
+    """The index comes last, as columns that `.` does not stand for."""
+    if not isinstance(frame, pd.DataFrame):
+        raise DataError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
+    header = [str(name) for name in frame.columns]
+    index = [INDEX if name is None or str(name) in header else str(name) for name in frame.index.names]
+
+    def read(wanted: Wanted) -> list[Cells]:
+        return [
+            _cells(frame.iloc[:, k] if k < len(header) else frame.index.get_level_values(k - len(header)), as_text)
+            for k, as_text in wanted.items()
+        ]
+
+    return Opened(header + index, read, [], name="the DataFrame", index_columns=len(index))
+
+
+def with_frame_keys(keys: dict[str, Any], frame: pd.DataFrame, opened: Opened) -> dict[str, Any]:
+    """A model's keys as a config would give them. An index of names, unlike one of positions, labels the rows."""
+    if frame.index.nlevels == 1 and (frame.index.name is not None or frame.index.dtype.kind not in "iu"):
+        keys = {"label": opened.header[-1], **keys}
+    if isinstance(cases := keys.get("predict"), pd.DataFrame):
+        keys = {**keys, "predict": cases.astype(object).where(cases.notna(), "").to_dict("records")}
+    return keys
+
+
+def _cells(values: "pd.Series[float] | pd.Index[float]", as_text: bool) -> Cells:
+    if isinstance(values.dtype, pd.CategoricalDtype) and isinstance(values.dtype.categories, pd.IntervalIndex):
+        values = values.astype("str")
+    try:
+        if not isinstance(values.dtype, pd.PeriodDtype):
+            return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # a mix of types
+        pass
+    return from_objects(values.to_numpy(object, na_value=None).tolist(), as_text)

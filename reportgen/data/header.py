@@ -1,0 +1,41 @@
+"""A table's column names, and which column a name in the config means."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+from reportgen.errors import ConfigError, did_you_mean
+from reportgen.wording import listed
+
+_NO_NAME = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
+
+
+def folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+class Header:
+    def __init__(self, cells: Sequence[str], source: str, data_columns: int) -> None:
+        cleaned = [" ".join(cell.replace("\u200b", "").split()) for cell in cells]
+        self.source = source
+        self.named = [k for k, name in enumerate(cleaned[:data_columns]) if not _NO_NAME.fullmatch(name)]
+        self.names = [name or f"column{k + 1}" for k, name in enumerate(cleaned)]
+        self._positions = defaultdict(list)
+        for k, name in enumerate(self.names):
+            self._positions[folded(name)].append(k)
+
+    def find(self, name: str) -> list[int]:
+        """The columns spelt exactly so, or else those that differ only in letter case and spaces."""
+        alike = self._positions.get(folded(name), [])
+        return [k for k in alike if self.names[k] == name] or alike
+
+    def position(self, name: str) -> int:
+        found = self.find(name)
+        if len(found) > 1:
+            places = listed([str(k + 1) for k in found])
+            raise ConfigError(f'columns {places} of {self.source} are each named "{name}". Rename all but one.')
+        if not found:
+            advice = did_you_mean(name, self.names) or f" It has {listed([f'{n!r:.40}' for n in self.names], 12)}."
+            raise ConfigError(f'{self.source} has no column "{name}".{advice}')
+        return found[0]

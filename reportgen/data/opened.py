@@ -1,0 +1,46 @@
+"""What every reader returns: the columns' names, and a way to read those that are wanted."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+from reportgen.data.arrow import from_objects
+
+Cells = pa.Array | pa.ChunkedArray
+Wanted = Mapping[int, bool]  # columns by position; true for one whose text must be kept as typed
+
+
+@dataclass
+class Opened:
+    header: Sequence[str]
+    read: Callable[[Wanted], Sequence[Cells]]  # in the order asked for
+    notes: list[str]  # how it was read; `read` may add to them
+    first_rows: Sequence[Sequence[str]] = ()
+    last_row: Sequence[str] = ()
+    comma_country: bool = False  # decimal commas are likely, so 1.234 may be over a thousand
+    labels: Mapping[int, str] = field(default_factory=dict)
+    value_labels: Mapping[int, Mapping[float, str]] = field(default_factory=dict)
+    index_columns: int = 0  # so many, at the end, hold a DataFrame's index
+    name: str = ""
+    checksum: Callable[[], str] = str
+    modified: float | None = None  # seconds since 1970
+
+
+class BadCell(Exception):
+    """A cell that cannot be read. The message follows the file's name, the column and the row."""
+
+    def __init__(self, position: int, message: str) -> None:
+        super().__init__(message)
+        self.position = position
+
+
+def open_records(header: Sequence[str], rows: Sequence[Sequence[Any]], notes: list[str]) -> Opened:
+    """Rows of Python values."""
+    return Opened(
+        header,
+        lambda wanted: [from_objects([row[k] for row in rows], as_text) for k, as_text in wanted.items()],
+        notes,
+        first_rows=[[cell if isinstance(cell, str) else "" for cell in row] for row in rows[:100]],
+    )

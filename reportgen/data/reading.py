@@ -1,0 +1,157 @@
+"""Reads the wanted columns of a source, once, and checks that it is what the config expects."""
+
+import re
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.arrays import Ints
+from reportgen.config.settings import DataSource
+from reportgen.data.columns import Form, to_column
+from reportgen.data.files import open_file
+from reportgen.data.header import Header, folded
+from reportgen.data.opened import BadCell, Cells, Opened, Wanted
+from reportgen.data.table import Column, Source
+from reportgen.errors import DataError, ReportgenError
+from reportgen.wording import count, listed, number
+
+Request = tuple[int, Form]  # a column's position, and the form in which it is wanted
+
+_SUMMARY = re.compile(r"(?i)(grand |column )?(totals?|totale|totaal|sum|summe|gesamt|average|mean|合計|合计|итого)\b")
+_TIME_NAME = re.compile(r"(.*[ _.])?(date|datum|timestamp)([ _.].*)?|datetime|year|yr|quarter|month|week|period|day")
+_DATE_CELL = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d\d(\d\d)?\b")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    source: Source
+    rows: Ints
+    columns: Mapping[Request, Column]
+
+
+def open_source(source: DataSource, names: Collection[str], folder: Path) -> Opened:
+    """`names` are the columns that the config mentions. They help to find the header."""
+    name = source.path.name if source.path else "the query's result"
+    with _unreadable(name):
+        if source.path:
+            opened = open_file(source.path, source, {folded(name) for name in names})
+        else:
+            from reportgen.data.database import open_query
+
+            opened = open_query(source.url or "", source.sql or "", folder)
+    opened.name = name
+    return opened
+
+
+def header_of(opened: Opened) -> Header:
+    return Header(opened.header, opened.name, len(opened.header) - opened.index_columns)
+
+
+@contextmanager
+def _unreadable(name: str) -> Iterator[None]:
+    """The format libraries raise all manner of errors for a damaged file."""
+    try:
+        yield
+    except ReportgenError:
+        raise
+    except MemoryError:
+        raise DataError(f"{name} does not fit in memory. Export only the columns and rows that are needed.") from None
+    except Exception as error:
+        raise DataError(
+            f"{name} is damaged, or not in a format that can be read ({error!s:.200}). Export it again."
+        ) from error
+
+
+def read_source(opened: Opened, header: Header, source: DataSource, requests: Collection[Request]) -> Loaded:
+    dated: list[Request] = [(header.position(name), "date") for name in [source.expect.date_column] if name]
+    requests = list(dict.fromkeys([*requests, *dated])) or [(0, "text")]
+    as_text = {position for position, form in requests if form == "text"}
+    wanted = {position: position in as_text for position, _ in requests}
+    cells = read_cells(opened, source, wanted)
+    size = len(cells[requests[0][0]])
+    columns = _converted(cells, requests, opened, header, source)
+    _check_expectations(source, opened, size, columns[dated[0]] if dated else None)
+    labels = {header.names[k]: label for k, label in opened.labels.items()}
+    about = Source(opened.name, opened.checksum(), tuple(opened.notes), labels, _likely_order(opened, header, columns))
+    return Loaded(about, np.arange(1, size + 1), columns)
+
+
+def read_cells(opened: Opened, source: DataSource, wanted: Wanted) -> dict[int, Cells]:
+    with _unreadable(opened.name):
+        cells = dict(zip(wanted, opened.read(wanted), strict=True))
+    if not any(map(len, cells.values())):
+        raise DataError(f"{opened.name} has names for its columns, but no rows.")
+    _drop_summary_row(cells, opened, source)
+    return cells
+
+
+def _converted(
+    cells: dict[int, Cells], requests: Collection[Request], opened: Opened, header: Header, source: DataSource
+) -> dict[Request, Column]:
+    columns, errors = {}, []
+    spellings: dict[str, dict[str, None]] = {}
+    for position, form in requests:
+        name = header.names[position]
+        try:
+            columns[position, form], how = to_column(cells[position], form, source, opened, position)
+            spellings.setdefault(how, {})[name] = None
+        except BadCell as error:
+            errors.append(f'{opened.name}, column "{name}", row {error.position + 1}: {error}')
+    if errors:
+        raise DataError("\n".join(dict.fromkeys(errors)))
+    opened.notes += [f"Read as {how}: {listed(list(names))}." for how, names in spellings.items() if how]
+    cells.clear()
+    pa.default_memory_pool().release_unused()
+    return columns
+
+
+def _drop_summary_row(cells: dict[int, Cells], opened: Opened, source: DataSource) -> None:
+    """A last row that is called a total, and is one, would be the most influential row of the fit."""
+    if not any(_SUMMARY.match(cell.strip()) for cell in opened.last_row):
+        return
+    for position, column in cells.items():
+        with suppress(BadCell):
+            numbers = to_column(column, "number", source, opened, position)[0].values
+            last, rest = numbers[-1], numbers[:-1][~np.isnan(numbers[:-1])]
+            if len(rest) > 2 and np.ptp(rest) and np.isclose(last, [rest.sum(), rest.mean()], rtol=1e-3, atol=0).any():
+                cells.update({position: column[:-1] for position, column in cells.items()})
+                opened.notes.append("The last row sums up the others, and was skipped.")
+                return
+
+
+def _check_expectations(source: DataSource, opened: Opened, size: int, dates: Column | None) -> None:
+    expect = source.expect
+    if expect.min_rows is not None and size < expect.min_rows:
+        raise DataError(
+            f"{opened.name} has {count(size, 'row')}, but `expect.min_rows` is {expect.min_rows}. "
+            "Check that the extract is complete."
+        )
+    if expect.max_age_days is None:
+        return
+    if dates:
+        newest = np.fmax.reduce(dates.values)
+        # A date with no time covers its whole day.
+        what, age = (
+            f'The newest "{expect.date_column}" in {opened.name}',
+            time.time() / 86400 - newest - (newest % 1 == 0),
+        )
+    else:
+        what, age = opened.name, (time.time() - (opened.modified or 0)) / 86400
+    if not age <= expect.max_age_days:
+        raise DataError(
+            f"{what} is {number(age)} days old, but `expect.max_age_days` is {number(expect.max_age_days)}. "
+            "Check that the extract was refreshed."
+        )
+
+
+def _likely_order(opened: Opened, header: Header, columns: Mapping[Request, Column]) -> str | None:
+    first: Sequence[str] = opened.first_rows[0][: len(header.names)] if opened.first_rows else ()
+    dates = [k for (k, _), column in columns.items() if column.kind == "date"]
+    dates += [k for k, cell in enumerate(first) if _DATE_CELL.match(cell)]
+    dates += [k for k, name in enumerate(header.names) if _TIME_NAME.fullmatch(name.lower())]
+    return header.names[dates[0]] if dates else None

@@ -1,0 +1,42 @@
+"""How people spell numbers and their absence. The patterns suit both Python's engine and Arrow's."""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
+_MARKS = ("", "NA", "N/A", "NaN", "#N/A", "<NA>", "n.a.", "NaT", "null", "\\N", ".", "-", "–", "—")
+MISSING_NUMBERS = frozenset(form for mark in _MARKS for form in (mark, mark.lower(), mark.upper(), mark.title()))
+
+_GAP = "[ \xa0\u2009\u202f]"
+_CURRENCY = (
+    "(?:[A-Z]{0,2}[$]|[€£¥₹₽₩₺₪฿₫₴₦₱￥]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr[.]?|zł|Kč|Ft|円|元)"
+)
+_BEFORE = f"[-+−–(]?{_GAP}*(?:{_CURRENCY}{_GAP}*[-+−–(]?{_GAP}*)?"
+_AFTER = f"[)]?{_GAP}*(?:{_CURRENCY}|%)?[-)]?"
+
+
+def _number(decimal: str, thousands: str) -> str:
+    group = f"(?:[{thousands}'’]|{_GAP})"
+    lakhs = "(?:,[0-9]{2})*" if thousands == "," else ""
+    whole = f"(?:[1-9][0-9]{{0,2}}{lakhs}(?:{group}[0-9]{{3}})+|[0-9]+)"
+    digits = f"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    return f"^(?P<before>{_BEFORE})(?P<digits>{digits})(?P<after>{_AFTER})$"
+
+
+NUMBER = {".": _number(".", ","), ",": _number(",", ".")}  # by decimal mark
+
+
+def is_plain_number(cell: str, decimal: str) -> bool:
+    return bool(re.fullmatch(rf"[-+]?\d*[{decimal}]?\d+([eE][-+]?\d+)?", cell))
+
+
+def marks_shown(rows: Sequence[Sequence[str]], mark: str) -> set[str]:
+    """The decimal marks of those columns that use `mark` in numbers, in a way that has only one reading."""
+    shown = set()
+    for column in zip_longest(*rows, fillvalue=""):
+        if mark in "".join(column):
+            cells = {cell.strip() for cell in column} - MISSING_NUMBERS
+            fitting = [decimal for decimal, number in NUMBER.items() if all(re.match(number, cell) for cell in cells)]
+            if len(fitting) == 1 and mark in "".join(cells):
+                shown.update(fitting)
+    return shown

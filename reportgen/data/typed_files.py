@@ -1,0 +1,66 @@
+"""Parquet, Feather and JSON: files whose cells carry their own types."""
+
+import json
+
+import pyarrow as pa
+
+from reportgen.config.settings import DataSource
+from reportgen.data.delimited import decoded
+from reportgen.data.opened import Cells, Opened, Wanted, open_records
+from reportgen.errors import DataError
+
+
+def open_typed(raw: bytes, source: DataSource, name: str) -> Opened:
+    if raw.startswith(b"PAR1"):
+        return _parquet(pa.py_buffer(raw))
+    if raw.startswith(b"ARROW1"):
+        return _feather(pa.py_buffer(raw))
+    return _json(decoded(raw, source, name)[0], name)
+
+
+def _parquet(contents: pa.Buffer) -> Opened:
+    from pyarrow.parquet import ParquetFile
+
+    file = ParquetFile(contents)
+    names = file.schema_arrow.names
+
+    def read(wanted: Wanted) -> list[Cells]:
+        table = file.read([names[k] for k in wanted])
+        return [table[names[k]] for k in wanted]
+
+    return Opened(names, read, ["Read as Parquet."])
+
+
+def _feather(contents: pa.Buffer) -> Opened:
+    names = pa.ipc.open_file(contents).schema.names
+
+    def read(wanted: Wanted) -> list[Cells]:
+        table = pa.ipc.open_file(contents, options=pa.ipc.IpcReadOptions(included_fields=sorted(wanted))).read_all()
+        return [table[names[k]] for k in wanted]
+
+    return Opened(names, read, ["Read as Feather."])
+
+
+def _json(text: bytes, name: str) -> Opened:
+    from pyarrow.json import read_json
+
+    notes = ["Read as JSON records."]
+    if text.lstrip().startswith(b"["):
+        rows = json.loads(text)
+    else:
+        try:
+            table = read_json(pa.BufferReader(text))
+            return Opened(table.column_names, lambda wanted: [table.column(k) for k in wanted], notes)
+        except pa.ArrowInvalid:  # Arrow refuses a field that mixes numbers and text, such as "NA"
+            rows = [_json_line(line, k, name) for k, line in enumerate(text.splitlines(), 1) if line.strip()]
+    if not all(isinstance(row, dict) for row in rows):
+        raise DataError(f'{name} must hold one JSON object for each row, such as {{"x": 1, "y": 2}}.')
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    return open_records(header, [[row.get(key) for key in header] for row in rows], notes)
+
+
+def _json_line(line: bytes, number: int, name: str) -> object:
+    try:
+        return json.loads(line)
+    except json.JSONDecodeError as error:
+        raise DataError(f"{name}, line {number}: not JSON ({error.msg}). Each line must be one whole object.") from None

@@ -1,0 +1,75 @@
+"""A column of text as its distinct cells, so that each is interpreted once."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.arrays import Floats, Ints, Mask
+from reportgen.data.arrow import from_strings, to_mask, to_numpy
+from reportgen.data.opened import BadCell, Cells
+from reportgen.data.spelling import MISSING_NUMBERS
+from reportgen.data.table import Column
+
+
+@dataclass(frozen=True)
+class Words:
+    codes: Ints  # into `distinct`, or -1 for null
+    distinct: pa.Array  # trimmed, in order of first appearance
+    absent: Mask  # of the distinct: missing in any kind of column
+    present: Mask  # of the distinct: not missing even in a column of numbers
+
+    @classmethod
+    def of(cls, cells: Cells, missing: Collection[str]) -> "Words":
+        trimmed = pc.utf8_trim_whitespace(cells.cast(pa.large_string()))
+        encoded = pc.dictionary_encode(trimmed.combine_chunks() if isinstance(trimmed, pa.ChunkedArray) else trimmed)
+        absent, marked = (
+            to_mask(pc.is_in(encoded.dictionary, value_set=from_strings(list(marks))))
+            for marks in (["", *missing], MISSING_NUMBERS)
+        )
+        return cls(to_numpy(encoded.indices, np.int32, -1), encoded.dictionary, absent, ~absent & ~marked)
+
+    def matching(self, pattern: str) -> Mask:
+        return to_mask(pc.match_substring_regex(self.distinct, pattern)) & self.present
+
+    def cells_of(self, chosen: Mask) -> int:
+        return int(np.append(chosen, False)[self.codes].sum())
+
+    def mostly(self, chosen: Mask) -> bool:
+        """By distinct values or by cells, so that a much repeated word cannot turn numbers into levels."""
+        if not chosen.any():
+            return False
+        return bool(2 * chosen.sum() > self.present.sum() or 2 * self.cells_of(chosen) > self.cells_of(self.present))
+
+    def spread(self, values: Floats) -> Floats:
+        """One value for each distinct cell, as one for each row."""
+        return np.append(np.where(self.present, values, np.nan), np.nan)[self.codes]
+
+    def bad_cell(self, chosen: Mask, complaint: str) -> BadCell:
+        first = int(chosen.argmax())
+        cell = self.distinct[first].as_py()
+        shown = cell if len(cell) <= 60 else cell[:60] + "…"
+        return BadCell(int((self.codes == first).argmax()), f'"{shown}" {complaint}')
+
+    def as_text(self) -> Column:
+        """Where all else is a number, the marks for a missing number are missing, and levels sort by value."""
+        plain = self.matching(r"^[-+]?[0-9]*\.?[0-9]+$")
+        if plain.any() and (plain == self.present).all():
+            kept = np.flatnonzero(plain)
+            order = kept[np.argsort(floats(self.distinct, plain)[kept], kind="stable")]
+        else:
+            order = to_numpy(pc.sort_indices(self.distinct), np.int64)
+            order = order[~self.absent[order]]
+        ranks = np.full(len(self.distinct) + 1, -1, np.int32)
+        ranks[order] = np.arange(len(order))
+        return Column("text", ranks[self.codes], tuple(np.array(self.distinct.to_pylist(), object)[order]))
+
+
+def floats(strings: pa.Array, chosen: Mask) -> Floats:
+    """The chosen strings, which are plain numbers, as numbers. The others become NaN."""
+    flags = pa.Array.from_buffers(pa.bool_(), len(chosen), [None, pa.py_buffer(np.packbits(chosen, bitorder="little"))])
+    values = np.full(len(chosen), np.nan)
+    values[chosen] = to_numpy(strings.filter(flags).cast(pa.float64()), np.float64)
+    return values

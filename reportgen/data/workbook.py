@@ -1,0 +1,63 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from reportgen.config.settings import DataSource
+from reportgen.data import grid
+from reportgen.data.arrow import spelt
+from reportgen.data.header import folded
+from reportgen.data.opened import Opened, open_records
+from reportgen.data.spelling import marks_shown
+from reportgen.errors import DataError, did_you_mean
+from reportgen.wording import listed
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    sheet: CalamineSheet
+    head: list[list[str]]
+    index: int  # of the header
+    found: int  # of the config's column names; -1 if the sheet is empty
+
+
+def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[str]) -> Opened:
+    book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+    best = None
+    for title in _titles(book, source.sheet, name):
+        sheet = _look_at(book.get_sheet_by_name(title), source.header_row, hints)
+        if best is None or sheet.found > best.found:
+            best = sheet
+        if best.found == len(hints):
+            break
+    if best is None:
+        raise DataError(f"{name} has no visible sheet. Name one with `sheet` under `data`.")
+    grid.check_header(best.head, best.index, f'{name}, sheet "{best.sheet.name}",')
+    header = best.head[best.index]
+    notes = [f'Read from the sheet "{best.sheet.name}".', *grid.header_note(best.index + 1, "row")]
+    rows = list(grid.records(best.sheet.to_python(skip_empty_area=False)[best.index + 1 :], header, notes))
+    opened = open_records(header, rows, notes)
+    opened.last_row = [spelt(cell) for row in rows[-1:] for cell in row]
+    opened.comma_country = "," in marks_shown(opened.first_rows, ",")
+    return opened
+
+
+def _titles(book: CalamineWorkbook, wanted: str | None, name: str) -> list[str]:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if wanted is None:
+        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    titles = [sheet.name for sheet in sheets]
+    if found := [title for title in titles if title == wanted] or [t for t in titles if folded(t) == folded(wanted)]:
+        return found[:1]
+    raise DataError(f'{name} has no sheet "{wanted}". It has {listed(titles, 12)}.{did_you_mean(wanted, titles)}')
+
+
+def _look_at(sheet: CalamineSheet, header_row: int | None, hints: Collection[str]) -> _Sheet:
+    first = sheet.to_python(skip_empty_area=False, nrows=header_row or grid.HEAD_ROWS)
+    head = [[spelt(cell) for cell in row] for row in first]
+    index = header_row - 1 if header_row else grid.find_header(head, hints)
+    usable = index < len(head) and grid.filled(head[index])
+    return _Sheet(sheet, head, index, grid.names_found(head[index], hints) if usable else -1)

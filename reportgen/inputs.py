@@ -1,0 +1,175 @@
+"""Joins a config to its data: finds the columns that each model needs, and reads each source once for all of them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from reportgen.config.load import InvalidConfig, load_model
+from reportgen.config.problems import Problems
+from reportgen.config.settings import Config, DataSource, ModelSpec
+from reportgen.data.cases import read_cases
+from reportgen.data.columns import Form
+from reportgen.data.header import Header
+from reportgen.data.naming import column_names, unmatched_omits
+from reportgen.data.opened import Opened
+from reportgen.data.reading import Loaded, Request, header_of, open_source, read_source
+from reportgen.data.table import ModelInput, Table
+from reportgen.errors import ConfigError, DataError, ReportgenError
+from reportgen.formula.needs import Needs, needs
+from reportgen.formula.parser import parse_expression
+from reportgen.formula.terms import parse_formula
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def load_inputs(config: Config) -> tuple[ModelInput, ...]:
+    """One for each model, in order. Raises one error that lists everything wrong."""
+    return _Loader(config, Problems(config.places)).load()
+
+
+def with_data_problems(error: InvalidConfig) -> ReportgenError:
+    """A config's errors, with those that its formulas and the data's columns show."""
+    try:
+        _Loader(error.rest, error.problems).load()
+    except ReportgenError as fuller:
+        return fuller
+    return error
+
+
+def frame_input(formula: str, frame: "pd.DataFrame", **model_keys: Any) -> ModelInput:
+    """`model_keys` are a model's keys, and `columns`. `predict` may be a DataFrame too."""
+    from reportgen.data.frames import open_frame, with_frame_keys
+
+    opened = open_frame(frame)
+    config = load_model(with_frame_keys({"formula": formula, **model_keys}, frame, opened))
+    return _Loader(config, Problems(config.places), opened).load()[0]
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """The columns that one model reads, under its own names for them."""
+
+    index: int
+    needs: Needs
+    dot: tuple[str, ...]
+    values: Mapping[str, Request]
+    keys: Mapping[str, Request]
+
+
+class _Loader:
+    def __init__(self, config: Config, problems: Problems, frame: Opened | None = None) -> None:
+        self.config, self.problems, self.frame = config, problems, frame
+        self.data_errors: list[str] = []
+        self.headers: list[Header] = []
+        self.inputs: dict[int, ModelInput] = {}
+
+    def load(self) -> tuple[ModelInput, ...]:
+        by_source = defaultdict(list)
+        for index, spec in enumerate(self.config.models):
+            by_source[spec.data].append(index)
+        for source, indices in by_source.items():
+            mentions = {index: self._mentions(index) for index in indices}
+            if self._can_open(source, indices[0]):
+                with self._noting("data"):
+                    self._load_source(source or DataSource(), mentions)
+        if len(self.headers) == len(by_source):
+            self._check_described_columns()
+        if self.problems:
+            self.problems.found.update(dict.fromkeys(self.data_errors))
+            raise ConfigError(str(self.problems))
+        if self.data_errors:
+            raise DataError("\n".join(self.data_errors))
+        return tuple(self.inputs[index] for index in range(len(self.config.models)))
+
+    @contextmanager
+    def _noting(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except ConfigError as error:
+            self.problems.add(key, str(error))
+        except DataError as error:
+            self.data_errors.append(str(error))
+
+    def _can_open(self, source: DataSource | None, index: int) -> bool:
+        """Not if its own keys are at fault, which would only add errors that mislead."""
+        path = "data" if source == self.config.data else f"models[{index}].data"
+        return bool(self.frame) or (source is not None and not any(key.startswith(path) for key in self.problems.keys))
+
+    def _mentions(self, index: int) -> list[tuple[str, str]]:
+        """The columns that a model names, each after the key that names it."""
+        spec, path = self.config.models[index], f"models[{index}]"
+        named: list[tuple[str, str | None]] = [("by", name) for name in self.config.by]
+        named.append(("label" if spec.label == self.config.label else f"{path}.label", spec.label))
+        named += [(f"{path}.order", spec.order), (f"{path}.cluster", spec.cluster)]
+        if not {path, f"{path}.formula"} & self.problems.keys:
+            with self._noting(f"{path}.formula"):
+                formula = parse_formula(spec.formula)
+                named += [(f"{path}.formula", name) for name in (*formula.variables, *formula.removed)]
+        for key, text in (("where", spec.where), ("weights", spec.weights)):
+            with self._noting(f"{path}.{key}"):
+                named += [(f"{path}.{key}", name) for name in (parse_expression(text).variables if text else ())]
+        return [(key, name) for key, name in named if name]
+
+    def _load_source(self, source: DataSource, mentions: Mapping[int, Sequence[tuple[str, str]]]) -> None:
+        named = dict.fromkeys(mention for each in mentions.values() for mention in each)
+        opened = self.frame or open_source(source, [name for _, name in named], self.config.folder)
+        self.headers.append(header := header_of(opened))
+        for key, name in named:
+            with self._noting(key):
+                header.position(name)
+        if self.problems:
+            return
+        plans = []
+        for index in mentions:
+            with self._noting(f"models[{index}].formula"):
+                plans.append(_plan(index, self.config.models[index], self.config.by, header))
+        requests = [request for plan in plans for request in (*plan.values.values(), *plan.keys.values())]
+        loaded = read_source(opened, header, source, requests)
+        for plan in plans:
+            with self._noting(f"models[{plan.index}].predict"):
+                self.inputs[plan.index] = self._model_input(plan, loaded, header)
+
+    def _model_input(self, plan: _Plan, loaded: Loaded, header: Header) -> ModelInput:
+        spec, path = self.config.models[plan.index], f"models[{plan.index}]"
+        values = {name: loaded.columns[request] for name, request in plan.values.items()}
+        keys = {name: loaded.columns[request] for name, request in plan.keys.items()}
+        table = Table(loaded.source, plan.dot, loaded.rows, values, keys)
+        if spec.order and values[spec.order].kind == "text":
+            example = values[spec.order].levels[0]
+            self.problems.add(
+                f"{path}.order",
+                f'"{spec.order}" holds text, such as "{example:.40}", which has no time order. '
+                "Give a column of numbers, or of dates such as 2026-04-03.",
+            )
+        for message in unmatched_omits(spec, table):
+            self.problems.add(f"{path}.omit", message)
+        names = column_names(self.config.columns, table, header, self.problems)
+        weighing = parse_expression(spec.weights).variables if spec.weights else ()
+        cases = read_cases(spec, table, plan.needs.predictors, weighing, self.config.by)
+        return ModelInput(replace(spec, data=None), table, names, cases)
+
+    def _check_described_columns(self) -> None:
+        for name in self.config.columns if self.headers else ():
+            if not any(header.find(name) for header in self.headers):
+                with self._noting(f"columns.{name}"):
+                    self.headers[0].position(name)
+
+
+def _plan(index: int, spec: ModelSpec, by: Sequence[str], header: Header) -> _Plan:
+    keys: dict[str, Request] = {
+        name: (header.position(name), "text") for name in (spec.label, spec.cluster, *by) if name
+    }
+    found = needs(spec)
+    spelt = {header.position(name): name for name in (*found.values, *found.removed, *found.response)}
+    set_aside = {position for position, _ in keys.values()} - set(map(header.position, found.removed))
+    dot = tuple(spelt.get(k, header.names[k]) for k in header.named if k not in set_aside)
+    if found.dot:
+        found = needs(spec, dot)
+
+    def form(name: str) -> Form:
+        return "text" if name in found.factor_only else "measure" if name in (*found.response, spec.order) else "any"
+
+    return _Plan(index, found, dot, {name: (header.position(name), form(name)) for name in found.values}, keys)
