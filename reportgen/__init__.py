@@ -1,3 +1,36 @@
 """Fit linear regressions, diagnose them and report on them."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reportgen.api import RunResult, diagnose, run
+    from reportgen.diagnosed import Diagnosis
+    from reportgen.errors import ConfigError, DataError, DeliveryError, ModelError, RenderError, ReportgenError
+
 __version__ = "0.1.0"
+__all__ = [
+    "ConfigError",
+    "DataError",
+    "DeliveryError",
+    "Diagnosis",
+    "ModelError",
+    "RenderError",
+    "ReportgenError",
+    "RunResult",
+    "diagnose",
+    "run",
+]
+
+
+def __getattr__(name: str) -> object:
+    """The public names load on first use, so that the command line and its workers do not pay for them."""
+    from importlib import import_module
+
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = "errors" if name.endswith("Error") else "diagnosed" if name == "Diagnosis" else "api"
+    return getattr(import_module(f"{__name__}.{module}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,82 @@
+"""Workers on a Dask cluster. Jobs and answers travel as bytes, so no disk is shared."""
+
+import hashlib
+import threading
+from concurrent.futures import CancelledError
+from dataclasses import replace
+from pathlib import Path
+
+import reportgen
+from reportgen.batch.jobs import JobError, pack
+from reportgen.batch.workers import Process
+from reportgen.config.settings import Style
+from reportgen.deliver.files import write_files
+from reportgen.errors import ConfigError
+
+_CONNECT_SECONDS = 20
+# The time limit is kept where the job runs. This much later, the cluster is taken to have lost the job.
+_GRACE_SECONDS = 120
+
+_here = threading.local()
+
+
+def _run_on_dask_worker(job: bytes, limit: float, version: str, branding: dict[str, bytes]) -> bytes:
+    """Each Dask thread keeps a process, since a thread cannot be stopped and pages are not drawn thread-safely."""
+    from distributed import get_worker
+
+    if version != reportgen.__version__:
+        raise JobError(f"A Dask worker has reportgen {reportgen.__version__}. Install {version} on every machine.")
+    folder = Path(get_worker().local_directory, f"reportgen-{threading.get_ident()}")
+    folder.mkdir(exist_ok=True)
+    write_files(folder, {name: content for name, content in branding.items() if not (folder / name).exists()})
+    if not hasattr(_here, "process"):
+        _here.process = Process(pack(int), folder)
+    answer: bytes = _here.process.call(job, limit)
+    return answer
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        self._branding: dict[str, bytes] = {}
+        try:
+            from distributed import Client
+        except ImportError:
+            raise ConfigError("--scheduler needs Dask. Install reportgen with its `dask` extra.") from None
+        try:
+            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError) as error:
+            raise ConfigError(f"--scheduler {address}: cannot connect ({error}). Check that it is running.") from None
+        try:
+            self._client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except TimeoutError:
+            self.stop()
+            raise ConfigError(f"--scheduler {address}: it has no workers. Start one with `dask worker`.") from None
+
+    def threads(self) -> int:
+        return sum(self._client.nthreads().values())  # type: ignore[no-untyped-call]
+
+    def carry(self, style: Style) -> Style:
+        """Send the logo and templates along with each job. The style that comes back names the workers' copies."""
+        files = {f"logo{style.logo.suffix}": style.logo.read_bytes()} if style.logo else {}
+        if style.templates:
+            found = (path for path in sorted(style.templates.rglob("*")) if path.is_file())
+            files |= {f"templates/{path.relative_to(style.templates).as_posix()}": path.read_bytes() for path in found}
+        there = Path(hashlib.sha256(repr(files).encode()).hexdigest()[:16])
+        self._branding = {f"{there}/{name}": content for name, content in files.items()}
+        logo = there / f"logo{style.logo.suffix}" if style.logo else None
+        return replace(style, logo=logo, templates=there / "templates" if style.templates else None)
+
+    def call(self, job: bytes, limit: float) -> bytes:
+        from distributed import KilledWorker
+
+        future = self._client.submit(_run_on_dask_worker, job, limit, reportgen.__version__, self._branding, pure=False)
+        try:
+            answer: bytes = future.result(timeout=limit + _GRACE_SECONDS)
+        except KilledWorker:
+            raise JobError("Every Dask worker that tried it died, most often for want of memory.") from None
+        except (TimeoutError, CancelledError):
+            raise JobError("The Dask cluster gave no answer. Check its scheduler and workers.") from None
+        return answer
+
+    def stop(self) -> None:
+        self._client.close()  # type: ignore[no-untyped-call]

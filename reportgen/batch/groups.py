@@ -1,0 +1,131 @@
+"""`by`: each group's own rows, settings and folder. Nothing of another group goes with them."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.arrays import Ints
+from reportgen.data.table import Column, ModelInput, Table
+from reportgen.errors import DataError
+from reportgen.formula.levels import without_unused
+from reportgen.wording import count, listed
+
+Key = tuple[str, ...]
+
+_NO_ROWS = np.empty(0, dtype=np.intp)
+_LONGEST_FOLDER = 50  # characters; at four bytes each, still within any file system's limit
+# Windows' devices, and the files that stand beside the groups' folders.
+_RESERVED = re.compile(r"(con|prn|aux|nul|(com|lpt)\d)(\..*)?|(index|results|report|preview)\..*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Group:
+    key: Key
+    name: str  # as in results.json and in `email.to`
+    heading: str  # "site: north"
+    folder: str
+
+
+class Groups:
+    """The groups found in a run's tables, in the order of their values."""
+
+    def __init__(self, inputs: Sequence[ModelInput], by: Sequence[str]) -> None:
+        self._inputs, self.by = inputs, by
+        tables = {self._source(model): model.table for model in inputs}
+        self._positions = {identity: _positions(table, by) for identity, table in tables.items()}
+        keys = list(dict.fromkeys(key for positions in self._positions.values() for key in positions))
+        if not keys:
+            raise DataError(f"by: no row has a value for {listed(by)}, so there is no group to report on.")
+        names = [_name(key) for key in keys]
+        self.all = [
+            Group(key, name, ", ".join(f"{column}: {value}" for column, value in zip(by, key, strict=True)), folder)
+            for key, name, folder in zip(keys, names, folder_names(names), strict=True)
+        ]
+        self.rows_without_group = sum(
+            len(table.rows) - sum(map(len, self._positions[identity].values())) for identity, table in tables.items()
+        )
+
+    @property
+    def ungrouped(self) -> str:
+        """A sentence on the rows that have no group, if there are any."""
+        rows = self.rows_without_group
+        return f"In no report: {count(rows, 'row')} with no value for {listed(self.by)}." if rows else ""
+
+    def inputs(self, group: Group) -> tuple[ModelInput, ...]:
+        return tuple(self._for_group(model, group) for model in self._inputs)
+
+    def _source(self, model: ModelInput) -> int:
+        """Models of one source share its columns, which are then sorted once."""
+        return id(model.table.keys[self.by[0]])
+
+    def _for_group(self, model: ModelInput, group: Group) -> ModelInput:
+        table = _narrow(model.table, self._positions[self._source(model)].get(group.key, _NO_ROWS))
+        spec, cases = model.spec, model.cases
+        if spec.omit:
+            own = _omittable(model, table)
+            spec = replace(spec, omit=tuple(entry for entry in spec.omit if entry in own))
+        if cases is not None:
+            chosen = np.ones(len(cases.rows), dtype=bool)
+            for name, value in zip(self.by, group.key, strict=True):
+                if column := cases.keys.get(name):
+                    chosen &= column.missing | (column.values == _code(column, value))
+            cases = _narrow(cases, np.flatnonzero(chosen)) if chosen.any() else None
+            if isinstance(spec.predict, tuple):
+                spec = replace(spec, predict=tuple(spec.predict[k] for k in np.flatnonzero(chosen)))
+        return replace(model, spec=spec, table=table, cases=cases)
+
+
+def folder_names(names: Sequence[str]) -> list[str]:
+    """A name as it is where that is safe; else what is safe of it, with a mark that depends on that name alone."""
+    uses = Counter(unicodedata.normalize("NFKC", name).casefold() for name in names)
+    folders = []
+    for name in names:
+        safe = re.sub(r"[^\w .()-]+", "_", unicodedata.normalize("NFKC", name))[:_LONGEST_FOLDER].strip(" .-")
+        if safe != name or uses[safe.casefold()] > 1 or _RESERVED.fullmatch(safe):
+            mark = hashlib.sha256(name.encode()).hexdigest()[:10]
+            safe = f"{safe.replace('.', '_').strip('_') or 'group'}~{mark}"
+        folders.append(safe)
+    return folders
+
+
+def _name(key: Key) -> str:
+    """Values joined by a slash. One that holds a slash is quoted, so that two groups never share a name."""
+    if len(key) == 1:
+        return key[0]
+    return " / ".join(json.dumps(value, ensure_ascii=False) if {"/", '"'} & set(value) else value for value in key)
+
+
+def _positions(table: Table, by: Sequence[str]) -> dict[Key, Ints]:
+    """Each group's rows in the file's order, from one stable sort."""
+    columns = [table.keys[name] for name in by]
+    codes = np.array([column.values for column in columns])
+    order = np.lexsort(codes[::-1])
+    order = order[codes[:, order].min(axis=0) >= 0]
+    starts = np.flatnonzero(np.diff(codes[:, order]).any(axis=0)) + 1
+    return {tuple(column.text(rows[0]) for column in columns): rows for rows in np.split(order, starts) if len(rows)}
+
+
+def _narrow(table: Table, positions: Ints) -> Table:
+    taken = table.take(positions)
+    return replace(taken, values=_own_levels(taken.values), keys=_own_levels(taken.keys))
+
+
+def _own_levels(columns: Mapping[str, Column]) -> dict[str, Column]:
+    return {name: without_unused(column) for name, column in columns.items()}
+
+
+def _code(column: Column, value: str) -> int:
+    return column.levels.index(value) if value in column.levels else -1
+
+
+def _omittable(model: ModelInput, table: Table) -> set[int | str]:
+    """Those of a model's `omit` entries that name a row of this table."""
+    numbers = [entry for entry in model.spec.omit if isinstance(entry, int)]
+    labels = table.keys[model.spec.label].levels if model.spec.label else ()
+    return {*table.rows[np.isin(table.rows, numbers)].tolist(), *set(model.spec.omit).intersection(labels)}

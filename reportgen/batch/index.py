@@ -1,0 +1,104 @@
+"""A batch's overview: its groups, worst first, and each main coefficient across them."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from reportgen.batch.groups import Groups
+from reportgen.batch.jobs import JobError
+from reportgen.batch.pages import draw
+from reportgen.batch.study import Brief
+from reportgen.batch.workers import Pool
+from reportgen.figures.overview import across_groups
+from reportgen.figures.picture import Picture
+from reportgen.outcome import Digest
+from reportgen.render.document import VERDICT_WORDS, Finding, Row, Table
+from reportgen.render.json import SCHEMA, encode
+from reportgen.results import SEVERITY
+from reportgen.wording import count
+
+_CHARTS = 12  # in all, though each model gets at least one
+_GROUPS_IN_MAIL = 30
+_NOTE_LENGTH = 240
+
+
+@dataclass
+class Overview:
+    digest: Digest
+    tally: str  # "3 use with care, 37 sound"
+    findings: list[Finding]  # for the mail
+    files: dict[str, bytes] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+
+
+def make_index(brief: Brief, groups: Groups, reports: Sequence[Digest], pool: Pool) -> Overview:
+    ranked = sorted(reports, key=lambda g: (-SEVERITY[g.verdict], -sum(SEVERITY[m.verdict] for m in g.models)))
+    verdicts = Counter(report.verdict for report in ranked)
+    tally = ", ".join(f"{how_many:,} {VERDICT_WORDS[verdict].lower()}" for verdict, how_many in verdicts.items())
+    findings = [Finding(f"{g.group} ({VERDICT_WORDS[g.verdict].lower()})", _note(g)) for g in ranked[:_GROUPS_IN_MAIL]]
+    if more := len(ranked[_GROUPS_IN_MAIL:]):
+        findings.append(Finding("", f"The overview lists {count(more, 'more group')}."))
+    overview = Overview(Digest.of(brief.title, ranked[0].verdict, reports), tally, findings)
+
+    entries = [{key: getattr(g, key) for key in ("group", "dir", "verdict", "error", "files")} for g in reports]
+    head = {"schema": SCHEMA, "title": brief.title, "verdict": ranked[0].verdict, "by": groups.by}
+    overview.files["results.json"] = encode(head | {"groups": entries, "rows_without_group": groups.rows_without_group})
+    try:
+        pictures = _pictures(reports, brief, pool) if brief.drawn else {}
+        values = {"verdicts": dict(verdicts), "ungrouped": groups.ungrouped}
+        kinds = ("html", "pdf") if "pdf" in brief.formats else ("html",)
+        made = [pool.submit(_page, kind, brief, pictures, _table(ranked, groups.by, kind), values) for kind in kinds]
+        for kind, page in zip(kinds, made, strict=True):
+            overview.files[f"index.{kind}"] = page.result()
+    except JobError as error:
+        overview.failures.append(f"The index was not made: {error}")
+    return overview
+
+
+def _page(kind: str, brief: Brief, charts: dict[str, list[Picture]], groups: Table, values: dict[str, object]) -> bytes:
+    from reportgen.render.html import render_page
+    from reportgen.render.pdf import lay_out
+
+    pictures = [picture for some in charts.values() for picture in some]
+    values = values | {"title": brief.title, "created": brief.created, "groups": groups, "charts": charts}
+    if kind == "pdf":
+        return lay_out("index.html", brief.style, pictures, **values).write([one.png for one in pictures]).data
+    return render_page("index.html", brief.style, pictures, **values).encode()
+
+
+def _table(ranked: Sequence[Digest], by: Sequence[str], kind: str) -> Table:
+    """The PDF travels by mail, away from the groups' folders, so only the HTML links to them."""
+
+    def row(group: Digest) -> Row:
+        files = [name for name in ("report.html", "report.pdf", "results.json") if name in group.files]
+        link = quote(f"{group.dir}/{files[0]}") if files and kind == "html" else ""
+        rows = max((model.rows for model in group.models), default=0)
+        cells = (f"{rows:,}" if rows else "–", VERDICT_WORDS[group.verdict])
+        return Row(group.group or "", cells, _note(group), link, mark=group.verdict)
+
+    return Table((" / ".join(by), "Rows used", "Verdict"), tuple(map(row, ranked)))
+
+
+def _note(group: Digest) -> str:
+    faulty = sorted((model for model in group.models if model.brief), key=lambda model: -SEVERITY[model.verdict])
+    named = len(group.models) > 1
+    note = group.error or " ".join(f"{f'{m.name}: ' * named}{m.brief.rstrip('.')}." for m in faulty)
+    return note if len(note) <= _NOTE_LENGTH else f"{note[:_NOTE_LENGTH].rpartition(' ')[0]} …"
+
+
+def _pictures(groups: Sequence[Digest], brief: Brief, pool: Pool) -> dict[str, list[Picture]]:
+    """For each model, the coefficients that most groups have, in the formula's order."""
+    models = list(dict.fromkeys(model.name for group in groups for model in group.models))
+    drawings: dict[str, list[Future[Picture]]] = {}
+    for position, name in enumerate(models):
+        found = {group.group or "": group.models[position].coefficients for group in groups if group.models}
+        terms = Counter(term for coefficients in found.values() for term in coefficients)
+        for rank, (term, _) in enumerate(terms.most_common(max(_CHARTS // len(models), 1))):
+            intervals = (coefficients.get(term, (math.nan,) * 3) for coefficients in found.values())
+            estimate, low, high = zip(*intervals, strict=True)
+            chart = across_groups(term, list(found), estimate, low, high, key=f"across-{position}-{rank}")
+            drawings.setdefault(name, []).append(pool.submit(draw, chart, brief.style.color))
+    return {name: [drawing.result() for drawing in some] for name, some in drawings.items()}

@@ -1,0 +1,45 @@
+"""The jobs that draw and lay out. Naming one imports nothing heavy; only the process that runs it does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from reportgen.figures.picture import Picture
+
+if TYPE_CHECKING:
+    from reportgen.figures.chart import Chart
+    from reportgen.render.document import Document
+    from reportgen.render.pdf import Layout
+
+# Laid-out pages cannot be sent anywhere, so they wait in the printer's process until their pictures are drawn.
+_laid_out: list[Layout] = []
+
+
+def draw(chart: Chart, color: str) -> Picture:
+    from reportgen.figures.draw import draw
+
+    return draw(chart, color)
+
+
+def blank(chart: Chart) -> Picture:
+    """All that layout needs to know of a picture."""
+    size = chart.width_mm, chart.height_mm
+    return Picture(chart.key, chart.section, chart.title, chart.alt, chart.caption, b"", 0, 0, *size)
+
+
+def lay_out(document: Document) -> None:
+    from reportgen.render.pdf import lay_out_report
+
+    _laid_out[:] = [lay_out_report(document)]
+
+
+def finish_pdf(pngs: Sequence[bytes]) -> tuple[bytes, tuple[str, ...]]:
+    pdf = _laid_out.pop().write(pngs)
+    return pdf.data, pdf.warnings
+
+
+def html(document: Document) -> bytes:
+    from reportgen.render.html import report_html
+
+    return report_html(document).encode()

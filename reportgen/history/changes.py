@@ -1,0 +1,127 @@
+"""What counts as a change between two runs. Fresh rows from the same process should seldom raise one."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from reportgen.fit.result import Fit
+from reportgen.formula.sample import Sample
+from reportgen.history.snapshot import Estimate, Snapshot
+from reportgen.render.document import VERDICT_WORDS
+from reportgen.results import Change, ModelResult, Verdict
+from reportgen.wording import Names, capitalized, count, decimals_for, fixed, listed, number
+
+# The chance of a false alarm about any coefficient, and about any predictor's range.
+COEFFICIENT_ALARM, RANGE_ALARM = 0.01, 0.002
+# A change in the row count matters from this share, and this many rows.
+ROWS_SHARE, ROWS_LEAST = 0.1, 3
+# An end of a range matters once it moves by this share of the range.
+RANGE_SHARE = 0.1
+_ROUNDING = 1e-9
+_MOST_LISTED = 5
+
+
+def same_formula(one: str, other: str) -> bool:
+    return "".join(one.split()) == "".join(other.split())
+
+
+def of_verdict(last: Verdict, result: ModelResult) -> list[Change]:
+    if last == result.verdict:
+        return []
+    summary = f"The verdict went from “{VERDICT_WORDS[last]}” to “{VERDICT_WORDS[result.verdict]}”."
+    if result.analysis and result.analysis.causes:
+        summary += f" {result.analysis.checks[result.analysis.causes[0]].headline.rstrip('.')}."
+    return [Change("verdict", summary)]
+
+
+def of_settings(last: Snapshot, today: Snapshot) -> list[Change]:
+    if not same_formula(last.formula, today.formula):
+        return [Change("model", f"The formula was {last.formula}.")]
+    keys = [key for key in last.settings | today.settings if last.settings.get(key) != today.settings.get(key)]
+    return [Change("model", f"The model's settings changed: {listed(keys)}.")] if keys else []
+
+
+def of_rows(last: Snapshot, today: Snapshot) -> list[Change]:
+    if abs(today.rows - last.rows) < max(ROWS_SHARE * last.rows, ROWS_LEAST):
+        return []
+    way = "rose" if today.rows > last.rows else "fell"
+    return [Change("rows", f"The rows used {way} from {last.rows:,} to {today.rows:,}.")]
+
+
+def of_coefficients(
+    last: Snapshot, today: Mapping[str, Estimate], level: Estimate | None, fit: Fit, names: Names
+) -> list[Change]:
+    """Welch's test on each, with Bonferroni's correction. It errs towards silence if the two runs share rows."""
+    sample = fit.sample
+    terms = [term for term in today if term in last.coefficients and term != "Intercept"]
+    limit = -special.stdtrit(min(last.df, fit.df), COEFFICIENT_ALARM / 2 / (len(terms) + 1))
+    rounding = _ROUNDING * np.abs(sample.y).max()
+    sizes = dict(zip(sample.column_names, np.abs(sample.x).max(axis=0), strict=True))
+    shifts = {term: _shift(last.coefficients[term], today[term], rounding / (sizes[term] or 1)) for term in terms}
+    moved = sorted((term for term in terms if shifts[term] > limit), key=lambda term: -shifts[term])
+    found = [
+        f"The coefficient of {names.prose(term)} {_went(last.coefficients[term], today[term])}, more than its noise."
+        for term in moved[:_MOST_LISTED]
+    ]
+    if rest := moved[_MOST_LISTED:]:
+        found.append(f"{count(len(rest), 'more coefficient')} moved: {listed(rest)}.")
+    # The intercept is the level where every predictor is zero, which is often far from the data and too noisy to tell.
+    if level and _shift(last.level, level, rounding) > limit:
+        response = names.prose(sample.response.text.strip("`"))
+        found.append(f"With the predictors at their earlier averages, {response} {_went(last.level, level)}.")
+    return [Change("coefficient", summary) for summary in found]
+
+
+def of_predictors(last: Snapshot, today: Snapshot, sample: Sample, names: Names) -> list[Change]:
+    found = []
+    shared = [name for name in today.deciles if name in last.deciles]
+    for name in shared:
+        was, now = last.deciles[name], today.deciles[name]
+        chance = min(_chance_beyond(now, today.rows, was, last.rows), _chance_beyond(was, last.rows, now, today.rows))
+        if chance < RANGE_ALARM / 4 / len(shared):  # either end, in either direction
+            ends = replace(sample.variables[name], values=np.array([now[0], now[-1], was[0], was[-1]]))
+            shown = [
+                ends.text(k) if ends.kind == "date" else names.amount(name, number(ends.values[k])) for k in range(4)
+            ]
+            summary = "{} now runs from {} to {}; it ran from {} to {}.".format(capitalized(names.label(name)), *shown)
+            found.append(Change("range", summary))
+    for name in (name for name in today.levels if name in last.levels):
+        before, after = set(last.levels[name]), set(today.levels[name])
+        for words, levels in (("now also has", after - before), ("no longer has", before - after)):
+            if levels:
+                found.append(Change("levels", f"{capitalized(names.label(name))} {words} {listed(sorted(levels))}."))
+    if len(found) > _MOST_LISTED:
+        found[_MOST_LISTED:] = [
+            Change("range", f"The predictors show {count(len(found) - _MOST_LISTED, 'more change')}.")
+        ]
+    return found
+
+
+def _shift(last: Estimate, today: Estimate, rounding: float) -> float:
+    """In standard errors of the difference; 0 where the method gives none."""
+    if last[1] is None or today[1] is None:
+        return 0
+    return abs(today[0] - last[0]) / max(math.hypot(last[1], today[1]), rounding)
+
+
+def _went(last: Estimate, today: Estimate) -> str:
+    decimals = decimals_for(today[0] - last[0])
+    return f"{'rose' if today[0] > last[0] else 'fell'} from {fixed(last[0], decimals)} to {fixed(today[0], decimals)}"
+
+
+def _chance_beyond(deciles: Sequence[float], rows: int, other: Sequence[float], other_rows: int) -> float:
+    """If both samples had one distribution, the chance that so many of one's rows lie past an end of the other."""
+    margin = RANGE_SHARE * (max(deciles[-1], other[-1]) - min(deciles[0], other[0]))
+    above = sum(value > other[-1] for value in deciles) if deciles[-1] > other[-1] + margin else 0
+    below = sum(value < other[0] for value in deciles) if deciles[0] < other[0] - margin else 0
+    beyond = max(max(above, below) - 1, 0) * rows // 10  # at least this many
+    total = rows + other_rows
+    return math.exp(
+        math.lgamma(rows + 1)
+        - math.lgamma(rows - beyond + 1)
+        - math.lgamma(total + 1)
+        + math.lgamma(total - beyond + 1)
+    )

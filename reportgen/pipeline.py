@@ -1,0 +1,183 @@
+"""One config's run: read, make each report, and write, record and mail it as it arrives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from reportgen.batch.crew import Crew
+from reportgen.batch.groups import Group, Groups
+from reportgen.batch.jobs import explain
+from reportgen.batch.report import Made, ReportJob, make_group_report, make_report
+from reportgen.batch.study import Brief, ModelJob
+from reportgen.batch.workers import Pool
+from reportgen.data.table import ModelInput
+from reportgen.deliver.files import locked, write_files, write_report
+from reportgen.inputs import load_inputs
+from reportgen.outcome import Digest, Outcome, Progress
+from reportgen.results import SEVERITY
+from reportgen.session import Plan
+
+if TYPE_CHECKING:
+    from reportgen.deliver.post import Post
+    from reportgen.history.store import Store
+
+# A table of this many cells is analysed where it is, on several BLAS threads: sending it would cost more.
+_LARGE_CELLS = 2_000_000
+
+
+class Run:
+    def __init__(self, plan: Plan, crew: Crew, progress: Progress, keep_results: bool) -> None:
+        self._plan, self._config, self._crew, self._progress = plan, plan.config, crew, progress
+        config = plan.config
+        self._brief = Brief(
+            config.title,
+            plan.created,
+            crew.carry(config.style) if config.by else config.style,
+            config.output.formats,
+            mailed=bool(config.email),
+            compared=len(config.models) > 1,
+            keep_results=keep_results and not config.by,
+        )
+        self._outcome = Outcome(plan.folder)
+        self._history: Store | None = None
+        self._post: Post | None = None
+
+    def all(self) -> Outcome:
+        """Raises only while nothing has been written. After that, a failure is part of the outcome."""
+        try:
+            self._progress.stage("Reading the data")
+            inputs = load_inputs(self._config)
+            groups = Groups(inputs, self._config.by) if self._config.by else None
+            with ExitStack() as held:
+                self._open(held)
+                if groups:
+                    self._batch(groups)
+                else:
+                    with self._sparing_the_rest():
+                        self._single(inputs)
+                if self._post:
+                    with self._sparing_the_rest():
+                        self._post.finish()
+        except Exception as error:
+            self._tell_owner([explain(error)])
+            raise
+        self._tell_owner(self._outcome.failures)
+        if threshold := self._config.fail_on:
+            self._outcome.fail_on_met = any(SEVERITY[r.verdict] >= SEVERITY[threshold] for r in self._outcome.reports)
+        return self._outcome
+
+    def _open(self, held: ExitStack) -> None:
+        plan, config = self._plan, self._config
+        if config.history:
+            from reportgen.history.store import Store
+
+            self._history = held.enter_context(closing(Store(config.history, plan.name_within(config.history))))
+        held.enter_context(locked(plan.folder))
+        if config.email:
+            from reportgen.deliver.post import Post
+
+            self._post = held.enter_context(closing(Post(plan, config.email, self._outcome, self._progress)))
+
+    def _single(self, inputs: Sequence[ModelInput]) -> None:
+        crew = self._crew
+        large = any(len(model.table.rows) * len(model.table.values) > _LARGE_CELLS for model in inputs)
+        here = (large or len(inputs) == 1) and not crew.scheduler
+        with _blas_threads(crew.jobs if large else None):
+            made = make_report(
+                self._job(inputs), Pool() if here else crew.workers, crew.workers, crew.printer, self._progress
+            )
+        self._outcome.results = [studied.result for studied in made.models.values() if studied.result]
+        self._outcome.json, self._outcome.html = made.json, made.files.get("report.html")
+        for model in made.digest.models:
+            fault = f" ({model.brief})" if model.verdict in ("warn", "fail") else ""
+            self._progress.note(f"{model.name}: {model.verdict}{fault}")
+        self._deliver(made)
+        for name in self._outcome.reports[0].files:
+            self._progress.note(f"Wrote {self._plan.folder / name}")
+
+    def _batch(self, groups: Groups) -> None:
+        from reportgen.batch.index import make_index
+
+        if groups.ungrouped:
+            self._progress.warning(groups.ungrouped)
+        self._progress.stage("Making reports", len(groups.all))
+        jobs = (self._job(groups.inputs(group), group) for group in groups.all)
+        for job, future in self._crew.workers.each(make_group_report, jobs, self._config.time_limit):
+            assert job.group
+            with self._sparing_the_rest(job.group):
+                digest = self._deliver(future.result(), job.group)
+                if digest.files:
+                    self._progress.note(f"{job.group.heading}: {digest.verdict}, in {self._plan.folder / digest.dir}")
+            self._progress.step()
+        place = {group.name: position for position, group in enumerate(groups.all)}
+        self._outcome.reports.sort(key=lambda digest: place[digest.group or ""])
+        self._progress.stage("Making the index")
+        with self._sparing_the_rest():
+            overview = make_index(self._brief, groups, self._outcome.reports, self._crew.workers)
+            self._outcome.json, self._outcome.html = overview.files["results.json"], overview.files.get("index.html")
+            for failure in overview.failures:
+                self._fail(failure)
+            write_files(self._plan.folder, overview.files)
+            for name in overview.files:
+                self._progress.note(f"Wrote {self._plan.folder / name}")
+            if self._post:
+                self._post.send_overview(overview)
+
+    def _job(self, inputs: Sequence[ModelInput], group: Group | None = None) -> ReportJob:
+        history, name = self._history, group.name if group else ""
+        models = (ModelJob(self._brief, m, history.past(name, m.spec.name) if history else None) for m in inputs)
+        return ReportJob(tuple(models), group)
+
+    def _deliver(self, made: Made, group: Group | None = None) -> Digest:
+        for failure in made.failures:
+            self._fail(failure, group)
+        for warning in made.warnings:
+            self._progress.warning(warning)
+        name, folder = (group.name, group.folder) if group else (None, "")
+        write_report(self._plan.folder / folder, made.files)
+        digest = replace(made.digest, group=name, dir=folder, files=tuple(n for n in made.files if "/" not in n))
+        self._outcome.reports.append(digest)
+        # Mail comes first: once a change is recorded, the next run no longer sees it as one.
+        if self._post:
+            with self._sparing_the_rest(group):
+                self._post.send_report(digest, made, group.heading if group else None)
+        if self._history:
+            self._history.record(name or "", {model: s.entry for model, s in made.models.items() if s.entry})
+        return digest
+
+    @contextmanager
+    def _sparing_the_rest(self, group: Group | None = None) -> Iterator[None]:
+        reports = self._outcome.reports
+        try:
+            yield
+        except Exception as error:
+            self._fail(explain(error), group)
+            if group and not (reports and reports[-1].group == group.name):
+                reports.append(Digest("error", changed=True, group=group.name, dir=group.folder, error=explain(error)))
+
+    def _fail(self, problem: str, group: Group | None = None) -> None:
+        self._outcome.fail(f"{group.heading}: {problem}" if group else problem, self._progress)
+
+    def _tell_owner(self, failures: Sequence[str]) -> None:
+        email = self._config.email
+        if failures and email and email.on_failure:
+            from reportgen.deliver.post import send_notice
+
+            with self._sparing_the_rest():
+                send_notice(self._plan, email, failures, self._progress)
+
+
+@contextmanager
+def _blas_threads(threads: int | None) -> Iterator[None]:
+    if threads is None:
+        yield
+        return
+    from threadpoolctl import threadpool_limits
+
+    import reportgen.analysis  # noqa: F401  (only libraries that are loaded can be set)
+
+    with threadpool_limits(threads, user_api="blas"):
+        yield
