@@ -1,26 +1,20 @@
 """Draws a chart whose numbers are already computed."""
 
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.figures.canvas import MM, Box, box_at
-from reportgen.figures.chart import Band, Chart, Grid, Label, Line, Mark, Pen, Points
+from reportgen.figures.canvas import Box
+from reportgen.figures.chart import Band, Chart, Grid, Line, Mark, Pen, Points
+from reportgen.figures.labels import write_labels
 from reportgen.figures.lettering import Type, missing_from
 from reportgen.figures.panel import Panel
 from reportgen.figures.picture import Picture
 from reportgen.wording import fixed
 
 _RULE = Pen("grey", weight=0.6)
-_LEADER = Pen("dark", weight=0.35)
-_HALO = 1.05 * MM * np.exp(2j * np.pi * np.linspace(0, 1, 25))[:, None].view(float)  # rings the point that is named
 _PALEST_CELL, _DARKEST_CELL = 0.06, 0.85
-# Where a label may stand, the best first: so many millimetres from its point, in one of eight directions.
-_DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (0.7, 0.7), (-0.7, 0.7), (0.7, -0.7), (-0.7, -0.7))
-_REACHES = (1.7, 4.5, 8)
-_COST_OF_A_MILLIMETRE = 0.02  # as a share of the label's box that hides other marks
 
 
 def draw(chart: Chart, color: str) -> Picture:
@@ -50,7 +44,7 @@ def paint(chart: Chart) -> Panel:
         _paint_mark(panel, mark)
     panel.canvas.clip(None)
     if plot.labels:
-        _write_labels(panel, plot.labels)
+        write_labels(panel, plot.labels)
     return panel
 
 
@@ -93,35 +87,3 @@ def _number_cells(panel: Panel, box: Box, shades: Floats) -> None:
         text = fixed(value, 2).replace("0.", ".").replace("1.00", "1")
         ink = "paper" if value > 0.6 else "dark"
         panel.canvas.text(text, type_, left + width / 2 + 1, bottom + height / 2, (0.5, 0.5), ink)
-
-
-def _write_labels(panel: Panel, labels: tuple[Label, ...]) -> None:
-    """Each label takes the clearest spot near its point. One with no free spot is left off: none may collide."""
-    points = panel.place([label.x for label in labels], [label.y for label in labels]).tolist()
-    taken = [box_at(x, y, 2 * MM, 2 * MM, (0.5, 0.5)) for x, y in points]
-    type_ = Type(round(0.94 * panel.type.size))
-    for label, (x, y) in zip(labels, points, strict=True):
-        text = type_.shortened(label.text, 0.45 * panel.frame.width)
-        if box := _clearest_spot(panel, x, y, type_.width(text) + 1, type_.height, taken):
-            taken.append(box._replace(left=box.left - 0.6 * MM, right=box.right + 0.6 * MM))
-            panel.canvas.stroke((x, y) + _HALO * panel.zoom, _LEADER)
-            nearest = min(max(x, box.left), box.right), min(max(y, box.bottom), box.top)
-            if np.hypot(nearest[0] - x, nearest[1] - y) > 2.5 * MM:
-                panel.canvas.stroke(np.array([(x, y), nearest]), _LEADER)
-            panel.canvas.rectangle(box, "paper", 0.7)
-            panel.canvas.text(text, type_, box.left, box.bottom, (0, 0), "dark")
-
-
-def _clearest_spot(panel: Panel, x: float, y: float, width: int, height: int, taken: list[Box]) -> Box | None:
-    best, lowest = None, np.inf
-    for reach, (across, up) in product(_REACHES, _DIRECTIONS):
-        cost = _COST_OF_A_MILLIMETRE * reach
-        if cost >= lowest:
-            break
-        anchor = (1 - (across > 0) + (across < 0)) / 2, (1 - (up > 0) + (up < 0)) / 2
-        box = box_at(x + across * reach * MM, y + up * reach * MM, width, height, anchor)
-        if panel.frame.holds(box) and not any(map(box.overlaps, taken)):
-            cost += panel.canvas.clutter(box)
-            if cost < lowest:
-                best, lowest = box, cost
-    return best

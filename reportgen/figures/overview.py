@@ -26,7 +26,7 @@ from reportgen.figures.chart import (
     whiskers,
 )
 from reportgen.results import Analysis, Coefficient, Trend
-from reportgen.wording import Names, count, number
+from reportgen.wording import Names, count, decimals_for, fixed
 
 MOST_TERMS = 25
 _MOST_NAMED_GROUPS = 40
@@ -88,6 +88,17 @@ def _forest_title(terms: list[Coefficient], largest: str) -> str:
     return f"{some} zero; the largest term is {largest}"
 
 
+def _usual(widths: Floats) -> float:
+    known = widths[np.isfinite(widths)]
+    return float(np.median(known)) if known.size else 0
+
+
+def _rounded(estimates: Floats, widths: Floats) -> list[str]:
+    """To the digits that their intervals support, and never more than four."""
+    decimals = decimals_for(max(_usual(widths), np.abs(estimates).max() / 100))
+    return [fixed(estimate, decimals) for estimate in estimates]
+
+
 def trend_charts(trends: Sequence[Trend], names: Names) -> Iterator[Chart]:
     trends = [trend for trend in trends if np.isfinite(trend.estimate).sum() > 1]
     for place, trend in enumerate(trends, 1):
@@ -100,7 +111,7 @@ def trend_charts(trends: Sequence[Trend], names: Names) -> Iterator[Chart]:
             at, x = np.arange(1.0, len(at) + 1), Axis("Run", "count")
         marks = Band(at, low, high), Line(at, estimate), Points(at, estimate, Pen(weight=1 if len(at) < 30 else 0.4))
         plot = Plot(f"Over {count(len(at), 'run')}, with its 95% interval", x, Axis("Coefficient"), marks)
-        before, now = (number(value) for value in estimate[np.isfinite(estimate)][-2:])
+        before, now = _rounded(estimate[np.isfinite(estimate)][-2:], high - low)
         change = f"stays at {now}" if before == now else f"is now {now}, against {before} before"
         yield Chart(
             f"trend-{place}",
@@ -134,9 +145,10 @@ def across_groups(
     at = np.unique(np.linspace(0, len(ranked) - 1, _MOST_GROUPS).round().astype(int))
     middle, lows, highs = values[:, ranked[at]]
     top, bottom = groups[ranked[0]], groups[ranked[-1]]
-    title = f"The coefficient of {term} runs from {number(middle[-1])} in {bottom} to {number(middle[0])} in {top}"
-    if number(middle[0]) == number(middle[-1]):
-        title = f"The coefficient of {term} is {number(middle[0])} in {top if len(at) == 1 else 'every group'}"
+    highest, lowest = _rounded(middle[[0, -1]], highs - lows)
+    title = f"The coefficient of {term} runs from {lowest} in {bottom} to {highest} in {top}"
+    if highest == lowest:
+        title = f"The coefficient of {term} is {highest} in {top if len(at) == 1 else 'every group'}"
     y = Axis(f"Coefficient of {term}", limits=_without_wild_intervals(middle, lows, highs))
     median = Line(floats(-1, len(ranked) + 1), np.median(values[0, known]).repeat(2), GUIDE, cropped=True)
     if len(ranked) <= _MOST_NAMED_GROUPS:
@@ -149,13 +161,11 @@ def across_groups(
         Points(at + 1.0, middle, Pen(weight=0.5)),
     )
     labels = tuple(Label(at[end] + 1, middle[end], groups[ranked[at[end]]]) for end in (0, -1, 1, -2, 2, -3))
-    x = Axis("Groups, from the highest" + f" ({len(at)} of {len(ranked):,} drawn)" * (len(at) < len(ranked)), "count")
+    x = Axis("Groups in rank order" + f" ({len(at)} of {len(ranked):,} drawn)" * (len(at) < len(ranked)), "count")
     return Chart(key, "groups", title, Plot(name, x, y, marks, labels), LARGE)
 
 
 def _without_wild_intervals(estimate: Floats, low: Floats, high: Floats) -> tuple[float, float] | None:
     """Limits that let one tiny group's vast interval run off the plot, and not flatten all the others."""
-    widths = (high - low)[np.isfinite(high - low)]
-    if not widths.size or not (reach := 2 * np.median(widths)) or widths.max() <= 2 * reach:
-        return None
-    return estimate.min() - reach, estimate.max() + reach
+    reach = _usual(high - low)
+    return (estimate.min() - reach, estimate.max() + reach) if reach and (high - low > 4 * reach).any() else None

@@ -88,7 +88,9 @@ class Panel:
 
     def _axes(self, across: Axis, up: Axis) -> None:
         line = self.type.height
-        self.frame = self.frame._replace(bottom=round(_MARGIN + (2 if across.label else 1) * line + 2 * _GAP))
+        self.frame = self.frame._replace(
+            bottom=round(_MARGIN + (2 if across.label or across.kind != "levels" else 1) * line + 2 * _GAP)
+        )
         self._upright_axis(up)
         self._level_axis(across)
         left, bottom, right, _ = self.frame

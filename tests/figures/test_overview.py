@@ -19,7 +19,7 @@ def groups_chart(estimate, reach=1.0):
 def test_few_groups_are_all_named_highest_first(written):
     chart = groups_chart([2, np.nan, 5, -1])
     assert [text for text in written(chart) if text in chart.plot.x.levels] == ["store 2", "store 0", "store 3"]
-    assert "from −1 in store 3 to 5 in store 2" in chart.title and "none for 1 group" in chart.alt
+    assert "from −1.0 in store 3 to 5.0 in store 2" in chart.title and "none for 1 group" in chart.alt
 
 
 @pytest.mark.parametrize("groups", [40, 41, 3000])
