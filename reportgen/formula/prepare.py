@@ -1,6 +1,6 @@
 """A model's keys and a table to the rows and design that are fitted."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -69,6 +69,7 @@ def _complete_rows(spec: ModelSpec, formula: Formula, table: Table) -> Selection
     filtered, weighted = (parse_expression(text).variables if text else () for text in (spec.where, spec.weights))
     used = [*formula.variables, *weighted, *filter(None, [spec.order])]
     _require([*used, *filtered], table.values, table)
+    _require(formula.removed, {*table.names, *table.values, *table.keys}, table)
     _require(filter(None, [spec.label, spec.cluster]), table.keys, table)
     if not len(table.rows):
         raise ModelError(f"{table.source.name} has no rows to fit.")
@@ -79,7 +80,7 @@ def _complete_rows(spec: ModelSpec, formula: Formula, table: Table) -> Selection
     return selection
 
 
-def _require(wanted: Iterable[str], columns: Mapping[str, Column], table: Table) -> None:
+def _require(wanted: Iterable[str], columns: Collection[str], table: Table) -> None:
     for name in wanted:
         if name not in columns:
             near = did_you_mean(name, [*table.names, *columns])

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain
 
 from reportgen.errors import ConfigError
-from reportgen.formula.limits import MAX_COLUMNS, MAX_EXPANSION
+from reportgen.formula.limits import MAX_COLUMNS, MAX_EXPANSION, MAX_ORDER
 from reportgen.formula.parser import check_value, parse
 from reportgen.formula.syntax import quote, refusal
 from reportgen.formula.tree import BASES, Node
@@ -133,8 +133,10 @@ class _Expander:
         for term in terms:
             found[term] = None
             self.formed += 1
-            if len(found) > MAX_COLUMNS or self.formed > MAX_EXPANSION:
-                cause = f"the formula expands past the limit of {MAX_COLUMNS:,} terms."
+            if len(found) > MAX_COLUMNS or len(term) > MAX_ORDER or self.formed > MAX_EXPANSION:
+                cause = (
+                    f"the formula expands past the limit of {MAX_COLUMNS:,} terms, or {MAX_ORDER} columns in a term."
+                )
                 raise refusal(self.source, f"{cause} Name only the columns and interactions that you need.")
         return list(found)
 
@@ -143,7 +145,9 @@ class _Expander:
         return refusal(self.source, f"in a formula {node.text} would not be a power. For that, write I({power}).")
 
     def not_a_term(self, node: Node) -> ConfigError:
-        if node.operator == "or":
+        if any(part.operator == ":" for part in node.walk()):
+            fix = "Only columns and functions of them can be joined by a colon."
+        elif node.operator == "or":
             fix = "Random effects are not supported: add the group as a factor, or name it under cluster."
         elif node.variables:
             fix = f"For arithmetic or a comparison, write I({node.text})."

@@ -1,6 +1,7 @@
 """Predictions for new cases, with their intervals and the reasons to doubt them."""
 
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -51,18 +52,21 @@ def predict(fit: Fit, cases: Table, names: Names) -> Predictions:
     estimate, mean_low, mean_high, low, high = np.where(np.isfinite(own), own, np.nan)
 
     doubts = [doubt for name, column in inputs.items() for doubt in _input_doubts(sample, name, column, names)]
-    unexplained = ~np.any([np.zeros(size, bool), *(doubt.cases for doubt in doubts)], axis=0)
-    remote = unexplained & estimable & (leverage > _largest_leverage(fit) * (1 + ROUNDING))
+    remote = ~_any(doubts, size, "extrapolation") & estimable & (leverage > _largest_leverage(fit) * (1 + ROUNDING))
     doubts += [
         Doubt(remote, "extrapolation", "Each value is within the data's range, but no row comes near this case."),
         Doubt(defined & ~estimable, "extrapolation", "The data hold nothing from which to predict this combination."),
-        Doubt(~defined & unexplained, "", "The formula is undefined for this case."),
+        Doubt(~defined & ~_any(doubts, size, "", "unseen_level"), "", "The formula is undefined for this case."),
         *_result_doubts(sample, value, own, names),
         Doubt(np.isnan(reach) & ~np.isnan(value), "", "This fit gives no range for a prediction."),
         Doubt(unweighed & ~np.isnan(low), "", "Its weight is unknown, so its range assumes the median weight."),
     ]
     typical = sample.undoable and describe_response(sample, names).scale != "linear"
     return Predictions(inputs, estimate, mean_low, mean_high, low, high, *_spell(doubts), typical)
+
+
+def _any(doubts: list[Doubt], size: int, *flags: str) -> Mask:
+    return reduce(np.logical_or, (doubt.cases for doubt in doubts if doubt.flag in flags), np.zeros(size, bool))
 
 
 def _largest_leverage(fit: Fit) -> float:
