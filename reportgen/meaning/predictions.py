@@ -9,7 +9,7 @@ from scipy import special
 
 from reportgen.arrays import Floats, Mask
 from reportgen.data.table import Column, Table
-from reportgen.fit.basis import blocks
+from reportgen.fit.basis import blocks, row_squares
 from reportgen.fit.result import Fit
 from reportgen.formula.levels import with_levels
 from reportgen.formula.sample import Sample
@@ -70,8 +70,9 @@ def _any(doubts: list[Doubt], size: int, *flags: str) -> Mask:
 
 
 def _largest_leverage(fit: Fit) -> float:
-    x = fit.sample.x
-    return max(float(fit.leverage_of(x[block]).max()) for block in blocks(x))
+    """Among the fitted rows, were each of weight 1."""
+    weights = fit.sample.weights
+    return float(np.max(row_squares(fit.data.basis.q) / (1 if weights is None else weights)))
 
 
 def _input_doubts(sample: Sample, name: str, column: Column, names: Names) -> Iterator[Doubt]:

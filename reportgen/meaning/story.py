@@ -29,7 +29,7 @@ class Story:
     axis: Axis
     form: Form
     findings: Sequence[Finding]
-    moderators: Mapping[str, float]  # by label, the one shown first; above 1 if the data clearly show its part
+    moderators: Mapping[str, bool]  # by label, the one shown first: whether the data clearly show its part
 
 
 def tell(story: Story, response: Response, *, first: bool, several: bool) -> str:
@@ -65,7 +65,7 @@ def _introduction(story: Story, response: Response) -> str:
     link = f"The link between {story.axis.label} and {response.label}"
     if not story.moderators:
         return f"{link} is not a straight line in this model." if story.form == "curve" else ""
-    clear = [label for label, evidence in story.moderators.items() if evidence > 1]
+    clear = [label for label, shown in story.moderators.items() if shown]
     bend = "is not a straight line, and " * (story.form == "curve")
     return f"{link} {bend}{'varies' if clear else 'may vary'} with {listed(clear or [*story.moderators], 3)}."
 
@@ -96,11 +96,10 @@ def _statement(story: Story, group: list[Finding], response: Response, openings:
 
 def _caveats(story: Story, *, first: bool) -> list[str]:
     caveats = []
-    others = len(story.axis.column.levels) - 1
-    if others > MOST_CLAUSES:
-        told = len({finding.step for finding in story.findings})
-        among = f"the {others:,} other levels" if told == others else f"{told} of the {others:,} other levels"
-        caveats += [f"These are the highest and lowest of {among}."] * (told > MOST_CLAUSES)
+    levels, compared = len(story.axis.column.levels), len({finding.step for finding in story.findings}) + 1
+    if levels and compared > MOST_CLAUSES + 1:
+        among = f"its {levels - 1} other levels" if compared == levels else f"{compared} of its {levels:,} levels"
+        caveats.append(f"These are the highest and lowest among {among}.")
     if len(story.moderators) > 1:
         caveats.append(f"These figures hold {listed(list(story.moderators)[1:], 3)} at a typical value.")
     if not all(finding.exact for finding in story.findings):

@@ -75,8 +75,8 @@ class Surface:
         rows = self.rows({name: np.tile(values, len(settings)), moderator: np.repeat(settings, len(values))})
         return rows.reshape(len(settings), len(values), -1)
 
-    def moderators(self, name: str) -> dict[str, float]:
-        """The partners that alter this column's effect, the surest first, each with that alteration over its reach."""
+    def moderators(self, name: str) -> dict[str, bool]:
+        """The partners that alter this column's effect, the surest first, and whether the data clearly show it."""
         partners = self.partners(name)
         if not partners:
             return {}
@@ -87,12 +87,15 @@ class Surface:
             for other in partners
         }
         rows = self.rows({name: np.tile(own, len(cases)), **moving}).reshape(len(cases), len(own), -1)
-        steps, found = rows[:, 1:] - rows[:, :1], {}
+        steps, rounding = rows[:, 1:] - rows[:, :1], 1e-9 * np.nan_to_num(np.abs(rows)).max(axis=(0, 1))
+        found, tested = {}, np.zeros(rows.shape[2], bool)
         for other in partners:
             block = steps[[at == other for at, _ in cases]]
             altered = (block[1:] - block[:1]).reshape(-1, rows.shape[2])
-            altered = altered[(np.abs(altered) > 1e-9 * np.nan_to_num(np.abs(rows)).max(axis=(0, 1))).any(axis=1)]
-            if len(altered):
-                value, reach = value_and_reach(self.fit, altered)
-                found[other] = float(np.nan_to_num(np.abs(value) / reach).max())
-        return dict(sorted(found.items(), key=lambda item: -item[1]))
+            moved = np.abs(altered) > rounding
+            if moved.any():
+                altered, tested = altered[moved.any(axis=1)], tested | moved.any(axis=0)
+                found[other] = np.nan_to_num(np.abs(altered @ self.fit.beta) / self.fit.standard_error(altered)).max()
+        # The largest of many ratios is large by chance, so the bar rises with the coefficients involved (Bonferroni).
+        bar = special.stdtrit(self.fit.df, 1 - 0.025 / max(tested.sum(), 1))
+        return {other: bool(found[other] > bar) for other in sorted(found, key=lambda other: -found[other])}

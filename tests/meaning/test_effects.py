@@ -88,7 +88,7 @@ def test_a_factor_is_told_against_its_reference_however_it_is_coded():
 
 def test_of_many_levels_the_extremes_are_told():
     found = effect("orders ~ C(store)", "store")
-    assert len(found.grid) == 25 and "highest and lowest of 24 of the 39 other levels" in found.sentence
+    assert len(found.grid) == 25 and "highest and lowest among 25 of its 40 levels" in found.sentence
 
 
 @pytest.mark.parametrize(
