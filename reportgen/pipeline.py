@@ -19,13 +19,15 @@ from reportgen.inputs import load_inputs
 from reportgen.outcome import Digest, Outcome, Progress
 from reportgen.results import SEVERITY
 from reportgen.session import Plan
+from reportgen.wording import count
 
 if TYPE_CHECKING:
     from reportgen.deliver.post import Post
-    from reportgen.history.store import Store
+    from reportgen.history.store import Past, Store
 
-# A table of this many cells is analysed where it is, on several BLAS threads: sending it would cost more.
-_LARGE_CELLS = 2_000_000
+# A single model is analysed where its rows are. So are several, if their tables have more cells than are worth sending.
+_CELLS_WORTH_SENDING = 25_000_000
+_CELLS_FOR_BLAS_THREADS = 2_000_000
 
 
 class Run:
@@ -70,22 +72,25 @@ class Run:
         return self._outcome
 
     def _open(self, held: ExitStack) -> None:
+        """Without its history or its delivery log, a run still writes its reports."""
         plan, config = self._plan, self._config
+        held.enter_context(locked(plan.folder))
         if config.history:
             from reportgen.history.store import Store
 
-            self._history = held.enter_context(closing(Store(config.history, plan.name_within(config.history))))
-        held.enter_context(locked(plan.folder))
+            with self._sparing_the_rest():
+                self._history = held.enter_context(closing(Store(config.history, plan.name_within(config.history))))
         if config.email:
             from reportgen.deliver.post import Post
 
-            self._post = held.enter_context(closing(Post(plan, config.email, self._outcome, self._progress)))
+            with self._sparing_the_rest():
+                self._post = held.enter_context(closing(Post(plan, config.email, self._outcome, self._progress)))
 
     def _single(self, inputs: Sequence[ModelInput]) -> None:
         crew = self._crew
-        large = any(len(model.table.rows) * len(model.table.values) > _LARGE_CELLS for model in inputs)
-        here = (large or len(inputs) == 1) and not crew.scheduler
-        with _blas_threads(crew.jobs if large else None):
+        cells = max(len(model.table.rows) * len(model.table.values) for model in inputs)
+        here = (len(inputs) == 1 or cells > _CELLS_WORTH_SENDING) and not crew.scheduler
+        with _blas_threads(crew.jobs if here and cells > _CELLS_FOR_BLAS_THREADS else None):
             made = make_report(
                 self._job(inputs), Pool() if here else crew.workers, crew.workers, crew.printer, self._progress
             )
@@ -103,6 +108,9 @@ class Run:
 
         if groups.ungrouped:
             self._progress.warning(groups.ungrouped)
+        if groups.filtered_out:
+            self._progress.note(f"No report for {count(groups.filtered_out, 'group')} that `where` rules out.")
+        self._crew.start(self._config, len(groups.all))
         self._progress.stage("Making reports", len(groups.all))
         jobs = (self._job(groups.inputs(group), group) for group in groups.all)
         for job, future in self._crew.workers.each(make_group_report, jobs, self._config.time_limit):
@@ -127,9 +135,14 @@ class Run:
                 self._post.send_overview(overview)
 
     def _job(self, inputs: Sequence[ModelInput], group: Group | None = None) -> ReportJob:
-        history, name = self._history, group.name if group else ""
-        models = (ModelJob(self._brief, m, history.past(name, m.spec.name) if history else None) for m in inputs)
-        return ReportJob(tuple(models), group)
+        return ReportJob(tuple(ModelJob(self._brief, model, self._past(model, group)) for model in inputs), group)
+
+    def _past(self, model: ModelInput, group: Group | None) -> Past | None:
+        if self._history:
+            with self._sparing_the_rest():
+                return self._history.past(group.name if group else "", model.spec.name)
+            self._history = None
+        return None
 
     def _deliver(self, made: Made, group: Group | None = None) -> Digest:
         for failure in made.failures:

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from reportgen.batch.cluster import Cluster
 
 
+# Until the data shows how many there are.
+_GROUPS_EXPECTED = 4
+
+
 def _warm_up(fitting: bool, drawing: bool, printing: Style | None) -> None:
     if fitting:
         import reportgen.analysis
@@ -32,7 +36,7 @@ class Crew:
         self.printer = Pool()
         self._cluster: Cluster | None = None
 
-    def start(self, config: Config) -> None:
+    def start(self, config: Config, groups: int = _GROUPS_EXPECTED) -> None:
         """Add what this config needs to the processes that are already warm."""
         formats = config.output.formats
         printing = config.style if "pdf" in formats else None
@@ -47,7 +51,7 @@ class Crew:
                 self.workers.add(*[self._cluster] * self._cluster.threads())
             return
         fitting = bool(config.by) or len(config.models) > 1
-        wanted = self.jobs if config.by else min(self.jobs, len(config.models)) if fitting or drawing else 0
+        wanted = min(self.jobs, groups if config.by else len(config.models)) if fitting or drawing else 0
         warm_up = pack(_warm_up, fitting, drawing, printing if config.by else None)
         for _ in range(wanted - len(self.workers.workers)):
             self.workers.add(Process(warm_up))

@@ -6,13 +6,15 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.arrays import Ints
+from reportgen.batch.filters import own_filter
 from reportgen.data.table import Column, ModelInput, Table
-from reportgen.errors import DataError
+from reportgen.errors import DataError, ReportgenError
 from reportgen.formula.levels import without_unused
 from reportgen.wording import count, listed
 
@@ -47,6 +49,11 @@ class Groups:
             Group(key, name, ", ".join(f"{column}: {value}" for column, value in zip(by, key, strict=True)), folder)
             for key, name, folder in zip(keys, names, folder_names(names), strict=True)
         ]
+        if all(model.spec.where for model in inputs):
+            self.all = [group for group in self.all if self.inputs(group)]
+        self.filtered_out = len(keys) - len(self.all)
+        if not self.all:
+            raise DataError(f"by: `where` rules out every value of {listed(by)}, so there is no group to report on.")
         self.rows_without_group = sum(
             len(table.rows) - sum(map(len, self._positions[identity].values())) for identity, table in tables.items()
         )
@@ -58,15 +65,22 @@ class Groups:
         return f"In no report: {count(rows, 'row')} with no value for {listed(self.by)}." if rows else ""
 
     def inputs(self, group: Group) -> tuple[ModelInput, ...]:
-        return tuple(self._for_group(model, group) for model in self._inputs)
+        """Without the models whose `where` rules out this group by name."""
+        return tuple(own for model in self._inputs if (own := self._for_group(model, group)))
 
     def _source(self, model: ModelInput) -> int:
         """Models of one source share its columns, which are then sorted once."""
         return id(model.table.keys[self.by[0]])
 
-    def _for_group(self, model: ModelInput, group: Group) -> ModelInput:
+    def _for_group(self, model: ModelInput, group: Group) -> ModelInput | None:
         table = _narrow(model.table, self._positions[self._source(model)].get(group.key, _NO_ROWS))
         spec, cases = model.spec, model.cases
+        if spec.where:
+            with suppress(ReportgenError):  # the fit meets the same fault, and reports it
+                where = own_filter(spec.where, self.by, table)
+                if where is False:
+                    return None
+                spec = replace(spec, where=None if where is True else where)
         if spec.omit:
             own = _omittable(model, table)
             spec = replace(spec, omit=tuple(entry for entry in spec.omit if entry in own))
@@ -89,7 +103,7 @@ def folder_names(names: Sequence[str]) -> list[str]:
         safe = re.sub(r"[^\w .()-]+", "_", unicodedata.normalize("NFKC", name))[:_LONGEST_FOLDER].strip(" .-")
         if safe != name or uses[safe.casefold()] > 1 or _RESERVED.fullmatch(safe):
             mark = hashlib.sha256(name.encode()).hexdigest()[:10]
-            safe = f"{safe.replace('.', '_').strip('_') or 'group'}~{mark}"
+            safe = f"{safe.replace('.', '_').strip('_ -') or 'group'}~{mark}"
         folders.append(safe)
     return folders
 

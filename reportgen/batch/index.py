@@ -94,7 +94,7 @@ def _pictures(groups: Sequence[Digest], brief: Brief, pool: Pool) -> dict[str, l
     models = list(dict.fromkeys(model.name for group in groups for model in group.models))
     drawings: dict[str, list[Future[Picture]]] = {}
     for position, name in enumerate(models):
-        found = {group.group or "": group.models[position].coefficients for group in groups if group.models}
+        found = {group.group or "": m.coefficients for group in groups for m in group.models if m.name == name}
         terms = Counter(term for coefficients in found.values() for term in coefficients)
         for rank, (term, _) in enumerate(terms.most_common(max(_CHARTS // len(models), 1))):
             intervals = (coefficients.get(term, (math.nan,) * 3) for coefficients in found.values())

@@ -42,7 +42,8 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
             path = folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
             drafts[path] = path.with_name(f".{path.name}.part")
-            with drafts[path].open("wb") as draft:
+            drafts[path].unlink(missing_ok=True)  # left by a run that was killed
+            with drafts[path].open("xb") as draft:
                 draft.write(content)
                 if path.suffix != ".png":  # figures are many, and the pages hold copies of them
                     draft.flush()
@@ -83,6 +84,7 @@ def _manifest(folder: Path) -> dict[str, int]:
 
 
 def _unwritable(path: Path, error: OSError) -> DeliveryError:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return DeliveryError(f"Cannot write {path}: the disk is full. The last report is kept; free some space.")
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        cause = f"the disk or a quota is full ({error.strerror})"
+        return DeliveryError(f"Cannot write {path}: {cause}. The last report is kept; free some space and run again.")
     return DeliveryError(f"Cannot write {path}: {error.strerror}. Check the folder, or choose another.")

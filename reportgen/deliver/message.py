@@ -11,7 +11,7 @@ from email.utils import make_msgid
 
 from reportgen.config.settings import Style
 from reportgen.render.document import VERDICT_WORDS, Finding, ModelContent
-from reportgen.render.html import environment
+from reportgen.render.html import fill
 from reportgen.results import Verdict
 
 # With more models than this, each gets one line.
@@ -66,8 +66,8 @@ def compose(letter: Letter, style: Style, sender: str, to: Sequence[str], cc: Se
     pages = {name.rpartition(".")[2]: content for name, content in letter.files.items()}
     kind = next((kind for kind in _ATTACHED if kind in pages), None)
     message.set_content(_plain_text(letter, attached=bool(kind)))
-    page = environment(style.templates).get_template("mail.html")
-    message.add_alternative(page.render(letter=letter, style=style, attached=bool(kind)), subtype="html")
+    page = fill("mail.html", style, str, letter=letter, color=style.color, attached=bool(kind))
+    message.add_alternative(page, subtype="html")
     if kind:
         stem = " ".join(re.sub(r'[\x00-\x1f<>:"/\\|?*]', " ", letter.title).split()).lstrip(".")[:100]
         maintype, subtype = _ATTACHED[kind]

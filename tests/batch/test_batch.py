@@ -1,0 +1,99 @@
+import re
+import signal
+from urllib.parse import unquote
+
+import pandas as pd
+import psutil
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+
+import reportgen
+
+MANY = [f"s{k:03d}" for k in range(200)]
+
+
+def test_the_index_puts_the_worst_first_and_links_to_each_report(project):
+    frame = pd.concat(
+        [
+            project.line().assign(shop="a #1"),
+            project.line(curve=1).assign(shop="bent"),
+            project.line(rows=1).assign(shop="<tiny>"),
+            project.line(rows=7).assign(shop=None),
+        ]
+    )
+    done = project.run(frame, by="shop", formats=["html", "pdf", "json"])
+    assert done.status == 1 and len(done.failures) == 1 and "<tiny>" in done.failures[0]
+    assert done.to_dict() == project.results() and done.to_dict()["rows_without_group"] == 7
+    page = (project.out / "index.html").read_text(encoding="utf-8")
+    links = re.findall(r'<a href="([^"]+)">([^<]+)</a>', page)
+    assert [name for _, name in links] == ["&lt;tiny&gt;", "bent", "a #1"]
+    assert all((project.out / unquote(link)).exists() for link, _ in links)
+    assert "7 rows" in page and "coefficient of x" in page
+    text = PdfReader(project.out / "index.pdf").pages[0].extract_text()
+    assert text.index("<tiny>") < text.index("bent") < text.index("a #1")
+
+
+def test_a_group_gets_what_its_rows_alone_would(project):
+    project.run(project.shops("a", "b", "c"), by="shop")
+    alone = reportgen.diagnose("y ~ x", project.line(2)).coefficients
+    found = project.results("b")["models"][0]
+    assert [c["se"] for c in found["coefficients"]] == pytest.approx(alone.se.tolist())
+    assert found["rows"]["read"] == 60
+
+
+def test_a_group_past_the_time_limit_is_reported(project):
+    done = project.run(project.shops("a"), by="shop", time_limit=0.001, formats=["html", "json"])
+    [group] = project.results()["groups"]
+    assert done.status == 1 and group["verdict"] == "error" and "time limit" in group["error"]
+    assert "time limit" in (project.out / "index.html").read_text(encoding="utf-8")
+
+
+def test_a_killed_worker_loses_at_most_one_group(project):
+    with project.start("run", project.write(project.shops(*MANY[:40]), by="shop"), "--jobs", 2) as run:
+        project.wait_for("*/results.json")
+        psutil.Process(run.pid).children()[0].kill()
+        errors = run.communicate()[1]
+    lost = [group["group"] for group in project.results()["groups"] if not group["files"]]
+    assert len(project.results()["groups"]) == 40 and len(list(project.out.glob("*/results.json"))) >= 39
+    assert run.returncode == len(lost) <= 1 and all(name in errors and "killed" in errors for name in lost)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_whole_files_and_no_worker(project, stop):
+    with project.start("run", project.write(project.shops(*MANY), by="shop")) as run:
+        project.wait_for("*/results.json")
+        workers = psutil.Process(run.pid).children()
+        run.send_signal(stop)
+        errors = run.communicate()[1]
+    _, left = psutil.wait_procs(workers, timeout=1)
+    assert workers and all(worker.status() == psutil.STATUS_ZOMBIE for worker in left)
+    assert all(project.results(path.parent.name)["models"] for path in project.out.glob("*/results.json"))
+    if stop != signal.SIGKILL:
+        assert run.returncode == 128 + stop and stop.name in errors and not list(project.out.rglob("*.part"))
+    assert project.run().status == 0  # the lock went with it
+
+
+def test_dask_needs_no_shared_disk_and_survives_a_killed_worker(project, tmp_path_factory):
+    distributed = pytest.importorskip("distributed")
+    Image.new("RGB", (8, 8)).save(project.folder / "logo.png")
+    (project.folder / "theme").mkdir()
+    (project.folder / "theme/custom.css").write_text("h1 { color: #123456 }")
+    style = {"logo": "logo.png", "templates": "theme"}
+    config = project.write(project.shops(*MANY[:8]), by="shop", formats=["html", "json"], style=style)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        distributed.LocalCluster(2, 1, local_directory=tmp_path_factory.mktemp("dask"), **options) as cluster,
+        project.start("run", config, "--scheduler", cluster.scheduler_address) as run,
+    ):
+        project.wait_for(".reportgen-lock")
+        for name in ("data.csv", "logo.png", "theme/custom.css"):
+            (project.folder / name).unlink()
+        project.wait_for("*/results.json")
+        psutil.Process(cluster.workers[0].pid).kill()
+        errors = run.communicate(timeout=120)[1]
+    assert run.returncode == 0, errors
+    slopes = [project.results(name)["models"][0]["coefficients"][1]["estimate"] for name in MANY[:8]]
+    assert pd.Series(slopes).diff().dropna().tolist() == pytest.approx([1] * 7)
+    page = (project.out / "s007/report.html").read_text(encoding="utf-8")
+    assert "#123456" in page and 'class="logo"' in page

@@ -1,0 +1,85 @@
+import pickle
+import unicodedata
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reportgen.batch.groups import Groups, folder_names
+from reportgen.config.load import load_config
+from reportgen.errors import DataError
+from reportgen.inputs import load_inputs
+
+AWKWARD = ["..", ".", "a/b", "a_b", "A_B", "con", "NUL.txt", "index.html", "é", "e\u0301", "x" * 300, "a.", " a", "~"]
+
+
+def groups_of(project, *arguments, **keys):
+    config = load_config(project.write(*arguments, **keys))
+    return Groups(load_inputs(config), config.by)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.text(min_size=1) | st.sampled_from(AWKWARD), unique=True))
+def test_folders_are_safe_and_never_collide(names):
+    folders = folder_names(names)
+    assert len({unicodedata.normalize("NFD", folder).casefold() for folder in folders}) == len(names)
+    for folder in folders:
+        assert folder == folder.strip(" .") != "" and len(folder.encode()) < 255
+        assert not set(folder) & set('/\\<>:"|?*\0\n')
+        assert folder.lower() not in ("con", "nul.txt", "index.html", "results.json")
+
+
+def test_a_folder_keeps_a_plain_name_and_does_not_pass_to_another_group():
+    assert folder_names(["Leeds", "St. Ives", "東京", "007"]) == ["Leeds", "St. Ives", "東京", "007"]
+    assert folder_names(["a/b"]) == folder_names(["a:b", "a/b"])[1:] != folder_names(["a:b"])
+
+
+def test_groups_hold_their_own_rows_in_file_order(project):
+    frame = project.line(rows=90).assign(a=["p", "q", None] * 30, b=["007", "7"] * 45)
+    groups = groups_of(project, frame, by=["a", "b"])
+    found = {group.key: groups.inputs(group)[0].table.rows.tolist() for group in groups.all}
+    assert found == {key: (part.index + 1).tolist() for key, part in frame.groupby(["a", "b"])}
+    assert groups.rows_without_group == 30 and "30 rows" in groups.ungrouped
+
+
+def test_two_groups_never_share_a_name(project):
+    frame = project.line().assign(a=["p / q", "p"] * 30, b=["r", "q / r"] * 30)
+    assert len({group.name for group in groups_of(project, frame, by=["a", "b"]).all}) == 2
+
+
+def test_a_group_is_sent_nothing_of_another(project):
+    frame = project.shops("acme", "zenith")
+    frame["who"] = frame.shop + pd.Series(range(120), frame.index).astype(str)
+    frame["kind"] = frame.shop + pd.Series(["-a", "-b"] * 60, frame.index)
+    cases = [{"shop": shop, "x": 2, "kind": f"{shop}-a"} for shop in ("zenith", "acme")]
+    model = {"formula": "y ~ x + kind", "omit": ["acme3", "zenith70", 5, 100], "predict": cases}
+    groups = groups_of(project, frame, model, by="shop", label="who")
+    [own] = groups.inputs(groups.all[0])
+    assert b"zenith" not in pickle.dumps(own)
+    assert own.spec.omit == ("acme3", 5) and len(own.cases.rows) == len(own.spec.predict) == 1
+
+
+def test_a_case_without_a_group_is_for_all(project):
+    model = {"formula": "y ~ x", "predict": [{"x": 1}, {"x": 2, "shop": "b"}]}
+    groups = groups_of(project, project.shops("a", "b"), model, by="shop")
+    assert [groups.inputs(group)[0].cases.values["x"].values.tolist() for group in groups.all] == [[1], [1, 2]]
+
+
+def test_no_group_at_all_is_an_error(project):
+    with pytest.raises(DataError, match="shop"):
+        groups_of(project, project.line().assign(shop=None), by="shop")
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ('shop != "zenith"', {"acme": None}),
+        ('shop in ("acme", "zenith") and x > 2', {"acme": "x > 2", "zenith": "x > 2"}),
+        ('not (shop == "zenith" and x > 2)', {"acme": None, "zenith": "not (x > 2)"}),
+        ('x < 2 or x > 3 or shop == "zenith"', {"acme": "(x < 2) or (x > 3)", "zenith": None}),
+    ],
+)
+def test_a_filter_names_no_other_group(project, where, expected):
+    groups = groups_of(project, project.shops("acme", "zenith"), {"formula": "y ~ x", "where": where}, by="shop")
+    assert {group.name: groups.inputs(group)[0].spec.where for group in groups.all} == expected

@@ -1,0 +1,134 @@
+"""A folder with data and a config, run as a user would run it, and a real mail server on loopback."""
+
+import email
+import email.policy
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+import reportgen
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder, self.out, self.config = folder, folder / "out", folder / "config.yaml"
+
+    @staticmethod
+    def line(slope=2.0, rows=60, seed=0, curve=0.0):
+        rng = np.random.default_rng(seed)
+        x = rng.uniform(1, 9, rows)
+        return pd.DataFrame({"x": x, "y": 10 + slope * x + curve * (x - 5) ** 2 + rng.normal(size=rows)})
+
+    def shops(self, *names, rows=60):
+        """Shop k has a slope of k + 1."""
+        return pd.concat(self.line(k + 1, rows).assign(shop=name) for k, name in enumerate(names))
+
+    def write(self, frame=None, model="y ~ x", formats=("json",), **keys):
+        (self.line() if frame is None else frame).to_csv(self.folder / "data.csv", index=False)
+        models = model if isinstance(model, list) else [{"formula": model} if isinstance(model, str) else model]
+        config = {"data": "data.csv", "models": models, "output": {"dir": "out", "formats": list(formats)}} | keys
+        self.config.write_text(yaml.safe_dump(config, allow_unicode=True), encoding="utf-8")
+        return self.config
+
+    def run(self, *arguments, **keys):
+        return reportgen.run(self.write(*arguments, **keys))
+
+    def start(self, *arguments, env=None, **options):
+        command = [Path(sys.executable).with_name("reportgen"), *map(str, arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(command, cwd=self.folder, env=os.environ | (env or {}), text=True, **pipes | options)
+
+    def command(self, *arguments, **options):
+        with self.start(*arguments, **options) as process:
+            out, errors = process.communicate(timeout=120)
+        assert "Traceback" not in errors
+        return subprocess.CompletedProcess(arguments, process.returncode, out, errors)
+
+    def results(self, group=""):
+        return json.loads((self.out / group / "results.json").read_text(encoding="utf-8"))
+
+    def wait_for(self, pattern):
+        deadline = time.monotonic() + 60
+        while not any(self.out.glob(pattern)):
+            assert time.monotonic() < deadline, f"{pattern} never appeared"
+            time.sleep(0.005)
+
+
+class Inbox:
+    """Refuses addresses that start with "gone". `replies` holds answers to give, once each, to an address or "DATA"."""
+
+    def __init__(self):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.mail, self.logins, self.replies, self.delay = [], [], {}, 0
+
+    @property
+    def recipients(self):
+        return sorted(address for to, _ in self.mail for address in to)
+
+    def settings(self, smtp=None, **keys):
+        server = {"host": "127.0.0.1", "port": self.port, "security": "none"} | (smtp or {})
+        return {"smtp": server, "from": "reports@example.org", "to": ["team@example.org"]} | keys
+
+    def login(self, server, session, envelope, mechanism, data):
+        from aiosmtpd.smtp import AuthResult
+
+        self.logins.append(data.password.decode())
+        return AuthResult(success=data.password == b"right-secret", handled=False)
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address.startswith("gone"):
+            return "550 no such user"
+        if self.replies.get(address):
+            return self.replies[address].pop(0)
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        import asyncio
+
+        if self.replies.get("DATA"):
+            return self.replies["DATA"].pop(0)
+        self.mail.append((envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default)))
+        await asyncio.sleep(self.delay)
+        return "250 OK"
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def mail_server(monkeypatch):
+    """Starts a server with these aiosmtpd options. Retries within this process do not wait."""
+    from aiosmtpd.controller import Controller
+
+    monkeypatch.setattr("reportgen.deliver.smtp.PAUSES", (0, 0, 0))
+    with ExitStack() as running:
+
+        def start(**options):
+            inbox = Inbox()
+            server = Controller(
+                inbox, "127.0.0.1", inbox.port, authenticator=inbox.login, auth_require_tls=False, **options
+            )
+            server.start()
+            running.callback(server.stop)
+            return inbox
+
+        yield start
+
+
+@pytest.fixture
+def inbox(mail_server):
+    return mail_server()

@@ -1,0 +1,44 @@
+import resource
+
+import pytest
+
+from reportgen.deliver.files import locked, write_report
+from reportgen.errors import DeliveryError
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_write_that_runs_out_of_room_keeps_the_last_report(project):
+    project.run(formats=["json", "csv"])
+    before = contents(project.out)
+    config = project.write(project.line(rows=3000), formats=["json", "csv"])
+    done = project.command("run", config, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000,) * 2))
+    assert done.returncode == 1 and "full" in done.stderr and "y.rows.csv" in done.stderr
+    assert contents(project.out) == before
+
+
+def test_only_our_own_unchanged_leftovers_are_removed(tmp_path):
+    write_report(tmp_path, {"figures/old.png": b"1", "figures/edited.png": b"2", "m.rows.csv": b"3"})
+    (tmp_path / "figures/edited.png").write_bytes(b"mine")
+    (tmp_path / "figures/mine.png").write_bytes(b"mine")
+    write_report(tmp_path, {"results.json": b"{}"})
+    assert (tmp_path / "figures/old.png").exists()
+    write_report(tmp_path, {"figures/new.png": b"4"})
+    assert sorted(path.name for path in (tmp_path / "figures").iterdir()) == ["edited.png", "mine.png", "new.png"]
+    assert (tmp_path / "m.rows.csv").exists()
+
+
+def test_two_runs_cannot_share_a_folder(project):
+    with locked(project.out):
+        done = project.command("run", project.write())
+        assert done.returncode == 1 and "Another run" in done.stderr and not (project.out / "results.json").exists()
+    assert project.run().status == 0
+
+
+def test_a_file_in_the_folders_place_is_named(project):
+    project.out.write_text("mine")
+    with pytest.raises(DeliveryError, match="out"):
+        project.run()
+    assert project.out.read_text() == "mine"

@@ -1,0 +1,152 @@
+import email
+import ssl
+import subprocess
+
+import pandas as pd
+import pytest
+
+import reportgen
+
+DAY = 86_400
+LOGIN = {"user": "reports", "password": "right-secret"}
+
+
+@pytest.fixture(scope="module")
+def certificate(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tls")
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", "key", "-out", "cert"], cwd=folder, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "cert", folder / "key")
+    return context, str(folder / "cert")
+
+
+def test_a_mail_has_the_verdict_the_findings_and_the_pdf(project, inbox):
+    people = {"to": ["Müller, José <jose@example.org>"], "cc": ["c@example.org"], "bcc": ["hidden@example.org"]}
+    done = project.run(title="Qualität <Q1>/東京", formats=["pdf"], email=inbox.settings(**people))
+    [(_, message)] = inbox.mail
+    assert done.sent == 1 and inbox.recipients == ["c@example.org", "hidden@example.org", "jose@example.org"]
+    assert message["Subject"] == "Qualität <Q1>/東京: Sound" and "hidden@" not in message.as_string()
+    assert [address.display_name for address in message["To"].addresses] == ["Müller, José"]
+    plain, html = (message.get_body([kind]).get_content() for kind in ("plain", "html"))
+    sentence = done.to_dict()["models"][0]["effects"][0]["sentence"]
+    assert sentence in plain and sentence in html and "<Q1>" not in html
+    [attached] = message.iter_attachments()
+    assert attached.get_content() == (project.out / "report.pdf").read_bytes()
+    assert attached.get_filename().startswith("Qualität Q1 東京 20") and attached.get_filename().endswith(".pdf")
+
+
+@pytest.mark.parametrize(("security", "option"), [("starttls", "tls_context"), ("tls", "ssl_context")])
+def test_the_password_goes_only_to_a_verified_server(project, mail_server, certificate, monkeypatch, security, option):
+    inbox = mail_server(**{option: certificate[0]})
+    settings = inbox.settings(LOGIN | {"security": security})
+    assert "not trusted" in project.run(email=settings).failures[0] and not inbox.logins
+    monkeypatch.setenv("SSL_CERT_FILE", certificate[1])
+    other_name = inbox.settings(LOGIN | {"security": security, "host": "localhost"})
+    assert "not trusted" in project.run(email=other_name).failures[0] and not inbox.logins
+    assert project.run(email=settings).sent == 1 and inbox.logins == ["right-secret"]
+
+
+def test_there_is_no_downgrade(project, inbox):
+    done = project.run(email=inbox.settings(LOGIN | {"security": "starttls"}))
+    assert "STARTTLS" in done.failures[0] and not inbox.logins and not inbox.mail
+
+
+def test_a_wrong_password_is_not_tried_for_every_group_nor_shown(project, inbox):
+    settings = inbox.settings(LOGIN | {"password": "wrong-secret"})
+    done = project.run(project.shops("a", "b", "c"), by="shop", email=settings)
+    assert len(done.failures) == 3 and "wrong-secret" not in str(done.failures)
+    assert 1 <= len(inbox.logins) <= 2  # once for each mechanism
+
+
+def test_only_temporary_errors_are_tried_again(project, inbox):
+    inbox.replies = {"late@example.org": ["450 later"] * 2, "no@example.org": ["550 no"], "DATA": ["451 busy"]}
+    done = project.run(email=inbox.settings(to=["a@example.org", "late@example.org", "no@example.org"]))
+    assert inbox.recipients == ["a@example.org", "late@example.org"] and done.sent == 1
+    assert done.status == 1 and "no@example.org" in done.failures[0] and "late@" not in done.failures[0]
+
+
+def test_a_server_that_hangs_up_midway_still_reaches_everyone(project, inbox):
+    inbox.replies = {"b@example.org": ["421 closing"]}
+    to = ["a@example.org", "b@example.org", "c@example.org"]
+    assert project.run(email=inbox.settings(to=to)).status == 0 and inbox.recipients == to
+
+
+def test_silence_after_the_mail_is_not_answered_with_a_second_copy(project, inbox):
+    inbox.delay = 2
+    done = project.run(email=inbox.settings({"timeout": 0.5}))
+    assert len(inbox.mail) == 1 and "may or may not" in done.failures[0]
+
+
+def test_an_address_that_the_server_cannot_spell_spares_the_rest(project, mail_server):
+    inbox = mail_server(enable_SMTPUTF8=False)
+    done = project.run(email=inbox.settings(to=["zoë@example.org", "a@example.org"]))
+    assert inbox.recipients == ["a@example.org"] and "zoë@example.org" in done.failures[0]
+
+
+def test_a_rerun_sends_only_what_failed_even_on_a_later_day(project, inbox, monkeypatch):
+    def run_on(day, frame=None):
+        monkeypatch.setenv("SOURCE_DATE_EPOCH", str(day * DAY))
+        inbox.mail.clear()
+        output = {"dir": "out/{date}", "formats": ["json"]}
+        project.run(frame, output=output, email=inbox.settings(to=["a@example.org", "b@example.org"]))
+        return [address[0] for address in inbox.recipients]
+
+    inbox.replies = {"b@example.org": ["550 full"]}
+    assert [run_on(1), run_on(2), run_on(2), run_on(9)] == [["a"], ["b"], [], ["a", "b"]]
+    assert run_on(9, project.line(seed=1)) == ["a", "b"]
+    assert reportgen.run(project.config).sent == 0 and reportgen.run(project.config, resend=True).sent == 1
+    assert (project.out / "1970-01-10/results.json").exists()
+
+
+def test_a_change_is_mailed_once_and_is_not_lost_to_a_failure(project, inbox):
+    def sent(slope):
+        return project.run(project.line(slope), history="history", email=inbox.settings(when="changed")).sent
+
+    assert [sent(2), sent(2.01)] == [1, 0]
+    inbox.replies = {"DATA": ["554 no"]}
+    assert [sent(5), sent(5), sent(5.01)] == [0, 1, 0]
+
+
+def test_when_holds_back_sound_reports(project, inbox):
+    settings = inbox.settings(when="fail")
+    assert [project.run(project.line(curve=curve), email=settings).sent for curve in (0, 2)] == [0, 1]
+
+
+def test_each_group_goes_to_its_own_people_and_the_overview_to_head_office(project, inbox):
+    frame = pd.concat([project.shops("acme", "zenith", "orphan", "quiet"), project.line(rows=1).assign(shop="tiny")])
+    to = {"acme": ["one@example.org"], "zenith": ["two@example.org"], "tiny": ["three@example.org"], "quiet": []}
+    settings = inbox.settings(to=to, cc=["cc@example.org"], overview_to=["hq@example.org"])
+    done = project.run(frame, by="shop", formats=["html", "json"], email=settings)
+    mail = {to[0]: message for to, message in inbox.mail}
+    assert sorted(mail) == ["hq@example.org", "one@example.org", "two@example.org"] and done.sent == 3
+    assert len(done.failures) == 2 and any(
+        "orphan" in failure and "no recipient" in failure for failure in done.failures
+    )
+    text = "".join(str(part.get_content()) for part in mail["one@example.org"].walk() if not part.is_multipart())
+    assert "acme" in text and not any(word in text for word in ("zenith", "orphan", "two@example.org"))
+    overview = mail["hq@example.org"].get_body(["plain"]).get_content()
+    assert overview.index("tiny") < overview.index("acme")
+    assert not any(b"example.org" in path.read_bytes() for path in project.out.rglob("*") if path.is_file())
+
+
+def test_a_mail_over_the_limit_is_refused_by_size(project, inbox):
+    done = project.run(email=inbox.settings(max_mb=0.001))
+    assert not inbox.mail and "email.max_mb" in done.failures[0] and (project.out / "results.json").exists()
+
+
+def test_a_preview_sends_nothing_and_does_not_count_as_sent(project, inbox):
+    assert project.run(email=inbox.settings(preview=True)).sent == 0 and not inbox.mail
+    assert email.message_from_bytes((project.out / "preview.eml").read_bytes())["To"] == "team@example.org"
+    assert project.run(email=inbox.settings()).sent == 1
+
+
+def test_the_owner_hears_of_a_failure(project, inbox):
+    settings = inbox.settings(on_failure=["owner@example.org"])
+    project.run(email=settings)
+    assert inbox.recipients == ["team@example.org"]
+    with pytest.raises(reportgen.DataError):
+        project.run(data={"path": "data.csv", "expect": {"min_rows": 500}}, email=settings)
+    project.run(email=settings | {"to": ["gone@example.org"]})
+    notices = [message.get_body(["plain"]).get_content() for to, message in inbox.mail if to == ["owner@example.org"]]
+    assert len(notices) == 2 and "500" in notices[0] and "gone@example.org" in notices[1]

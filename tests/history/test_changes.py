@@ -1,0 +1,102 @@
+import re
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from reportgen.analysis import analyse
+
+from reportgen.history.review import review
+from reportgen.history.store import Past
+from reportgen.inputs import frame_input
+
+NOW = datetime(2026, 1, 5, tzinfo=UTC)
+
+
+def rows(seed, n=200, slope=2.0, level=0.0, low=1, high=9, kinds="abc", curve=0.0):
+    rng = np.random.default_rng(seed)
+    x, kind = rng.uniform(low, high, n), rng.choice(list(kinds), n)
+    y = 10 + level + slope * x + curve * x**2 + 3 * (kind == "b") + rng.normal(size=n)
+    return pd.DataFrame({"x": x, "kind": kind, "y": y})
+
+
+def history(before, after, formula="y ~ x + kind", then=None, **keys):
+    def reviewed(frame, formula, past):
+        model = frame_input(formula, frame, **keys)
+        return review(model, analyse(model), past, NOW)
+
+    _, entry = reviewed(before, formula, Past())
+    return reviewed(after, then or formula, Past((entry,), entry))[0]
+
+
+def kinds(found):
+    return {change.kind for change in found.changes}
+
+
+def typical_error(found):
+    return float(re.search(r"typical error of ([\d.]+\d|\d)", found.forecast)[1])
+
+
+@pytest.mark.parametrize("method", ["ols", "mm", "ransac"])
+def test_the_same_rows_give_no_alarm(method):
+    assert not history(rows(0), rows(0), method=method).changes
+    assert not history(rows(0), rows(0)[::-1], method=method).changes
+
+
+def test_rounding_in_a_perfect_fit_is_no_change():
+    before, after = (rows(seed).assign(y=lambda frame: 0.1 + 0.3 * frame.x) for seed in (0, 1))
+    assert not history(before, after).changes
+
+
+def test_fresh_rows_from_the_same_process_seldom_raise_an_alarm():
+    alarms = [kinds(history(rows(2 * k, 60), rows(2 * k + 1, 60))) - {"verdict"} for k in range(40)]
+    assert sum(map(bool, alarms)) <= 2
+
+
+@pytest.mark.parametrize(
+    ("today", "kind", "words"),
+    [
+        ({"slope": 2.4}, "coefficient", "coefficient of x rose"),
+        ({"n": 120}, "rows", "fell from 200 to 120"),
+        ({"high": 13}, "range", "X now runs"),
+        ({"high": 5}, "range", "X now runs"),
+        ({"kinds": "abcd"}, "levels", "now also has d"),
+        ({"curve": 0.5}, "verdict", "from “Sound”"),
+    ],
+)
+def test_a_real_change_is_named(today, kind, words):
+    found = history(rows(0), rows(1, **today))
+    assert any(change.kind == kind and words in change.summary for change in found.changes), found.changes
+
+
+def test_a_shift_in_level_is_seen_though_the_intercept_is_far_from_the_data():
+    found = history(rows(0, low=1000, high=1008), rows(1, low=1000, high=1008, level=1.5))
+    assert [change.kind for change in found.changes] == ["coefficient"] and "too low" in found.forecast
+
+
+@pytest.mark.parametrize("term", ["poly(x, 2)", "scale(x) + I(center(x)^2)", "bs(x, df=4)"])
+def test_terms_learnt_from_the_data_are_compared_on_one_coding(term):
+    before, after = rows(0, curve=0.3), rows(1, 400, low=3, curve=0.3)
+    found = history(before, after, f"y ~ {term} + kind")
+    same_span = "bs(x, df=4)" if term.startswith("bs") else "x + I(x**2)"
+    misses = after.y - smf.ols(f"y ~ {same_span} + kind", before).fit().predict(after)
+    assert typical_error(found) == pytest.approx(np.sqrt(np.mean(misses**2)), abs=0.006)
+    assert "coefficient" not in kinds(found)
+
+
+def test_a_new_reference_level_moves_no_coefficient():
+    before, after = rows(0, kinds="bc"), rows(1, kinds="abc")
+    found = history(before, after)
+    known = after[after.kind != "a"]
+    misses = known.y - smf.ols("y ~ x + kind", before).fit().predict(known)
+    assert kinds(found) <= {"levels", "verdict"} and f"cannot predict {200 - len(known)} other" in found.forecast
+    assert typical_error(found) == pytest.approx(np.sqrt(np.mean(misses**2)), abs=0.006)
+    assert [trend.term for trend in found.trends] == ["x"]
+    assert kinds(history(after, before)) <= {"levels", "verdict"}
+
+
+def test_what_cannot_be_compared_is_said():
+    found = history(rows(0), rows(0), then="y ~ x")
+    assert "model" in kinds(found) and "another formula" in found.forecast and not found.trends
+    assert "cannot be tried" in history(rows(0, kinds="ab"), rows(1, kinds="cd")).forecast

@@ -1,0 +1,83 @@
+import json
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+import reportgen
+from reportgen.history.store import Entry, Store
+
+ENTRY = Entry(datetime(2026, 1, 5, tzinfo=UTC), "pass", "y ~ x", {"x": (1.0, float("nan"), float("nan"))})
+
+
+def changes(done):
+    return [change["kind"] for change in done.to_dict()["models"][0]["changes"]]
+
+
+def test_a_history_in_format_1_is_still_read(project):
+    """format-1.sql is the dump of three runs of this model, on `line(seed=k)` with these kinds. Never regenerate it."""
+    (project.folder / "history").mkdir()
+    with closing(sqlite3.connect(project.folder / "history/history.sqlite")) as db:
+        db.executescript(Path(__file__).with_name("format-1.sql").read_text(encoding="utf-8"))
+    frame = project.line(slope=3, seed=9).assign(kind=["a", "b"] * 30, z=range(60))
+    done = project.run(frame, "y ~ x + poly(z, 2) + kind", history="history", formats=["html", "json"])
+    page = (project.out / "report.html").read_text(encoding="utf-8")
+    assert done.status == 0 and "coefficient" in changes(done)
+    assert "The last model predicts" in page and "Over 4 runs" in page
+
+
+def test_groups_keep_their_own_histories(project):
+    project.run(project.shops("a", "b"), by="shop", history="history")
+    frame = project.shops("a", "b")
+    frame.loc[frame.shop == "b", "y"] *= 2
+    project.run(frame, by="shop", history="history")
+    assert [bool(project.results(name)["models"][0]["changes"]) for name in "ab"] == [False, True]
+
+
+def test_configs_that_share_a_folder_do_not_mix(project):
+    project.run(history="history")
+    other = project.write(project.line(slope=9), history="history").rename(project.folder / "other.yaml")
+    assert changes(reportgen.run(other)) == []
+
+
+def test_a_failed_run_is_recorded_but_is_no_baseline(project):
+    runs = [project.run(frame, history="history") for frame in (None, project.line(rows=1), project.line(slope=5))]
+    assert changes(runs[1]) == ["verdict"] and {"verdict", "coefficient"} <= set(changes(runs[2]))
+
+
+def test_concurrent_runs_lose_no_record(tmp_path):
+    def record(report):
+        with closing(Store(tmp_path, report)) as store:
+            for _ in range(10):
+                store.record("", {"m": ENTRY})
+            return len(store.past("", "m").recent)
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(record, "abcd")) == [10] * 4
+
+
+def test_a_long_history_is_read_only_in_part_and_stays_strict_json(tmp_path):
+    with closing(Store(tmp_path, "r")) as store, closing(sqlite3.connect(tmp_path / "history.sqlite")) as db:
+        store.record("", {f"m{k}": ENTRY for k in range(500)})
+        with db:
+            db.execute("UPDATE runs SET model = 'm'")
+        assert len(store.past("", "m").recent) == 59
+        assert json.loads(db.execute("SELECT coefficients FROM runs").fetchone()[0]) == {"x": [1.0, None, None]}
+
+
+@pytest.mark.parametrize("fault", ["damaged", "later"])
+def test_a_history_that_cannot_be_read_is_left_alone_and_loses_no_report(project, fault):
+    project.run(history="history")
+    path = project.folder / "history/history.sqlite"
+    if fault == "damaged":
+        path.write_bytes(b"not a database" * 100)
+    else:
+        with closing(sqlite3.connect(path)) as db:
+            db.execute("PRAGMA user_version = 99")
+    before = path.read_bytes()
+    done = project.run(project.line(rows=70), history="history")
+    assert done.status == 1 and fault in done.failures[0] and path.read_bytes() == before
+    assert project.results()["models"][0]["fit"]["n"] == 70

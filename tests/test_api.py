@@ -1,0 +1,79 @@
+import html
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from pypdf import PdfReader
+
+import reportgen
+
+
+def test_the_tables_agree_with_statsmodels_and_the_frame_is_untouched(project, capfd):
+    frame = project.line().assign(name=[f"n{k}" for k in range(60)]).set_axis(range(100, 160))
+    frame.loc[103, "x"] = None
+    before, truth = frame.copy(), smf.ols("y ~ x", frame).fit()
+    result = reportgen.diagnose("y ~ x", frame, label="name", predict=[{"x": 5}, {"x": 50}])
+    assert result.coefficients.set_index("term").se.to_dict() == pytest.approx(truth.bse.to_dict())
+    assert result.rows.cooks_distance.tolist() == pytest.approx(list(truth.get_influence().cooks_distance[0]))
+    assert result.rows.label.tolist() == frame.name.iloc[result.rows.row - 1].tolist() and len(result.rows) == 59
+    limits = truth.get_prediction(pd.DataFrame({"x": [5, 50]})).conf_int(obs=True)
+    assert result.predictions[["low", "high"]].to_numpy() == pytest.approx(limits)
+    assert result.predictions["flags"].tolist() == [[], ["extrapolation"]]
+    assert frame.equals(before) and capfd.readouterr() == ("", "")
+
+
+def test_a_remedy_can_be_passed_straight_back(project):
+    frame = project.line(curve=1)
+    result = reportgen.diagnose("y ~ x", frame)
+    remedy = result.remedies[0]
+    assert result.causes == ["linearity"] and "Do not rely" in repr(result)
+    assert reportgen.diagnose(frame=frame, **remedy["model"]).causes == remedy["causes_after"]
+
+
+def test_pages(project):
+    result = reportgen.diagnose("y ~ x", project.line(), columns={"x": {"label": "Spend"}})
+    result.to_html(project.folder / "new/r.html")
+    result.to_pdf(str(project.folder / "r.pdf"))
+    assert "spend" in PdfReader(project.folder / "r.pdf").pages[0].extract_text().lower()
+    assert (project.folder / "new/r.html").read_text(encoding="utf-8") in html.unescape(result._repr_html_())
+
+
+def test_errors_are_raised(project):
+    with pytest.raises(reportgen.ConfigError, match="weights"):
+        reportgen.diagnose("y ~ x", project.line(), wieghts="x")
+    with pytest.raises(reportgen.ModelError):
+        reportgen.diagnose("y ~ x", project.line(rows=1))
+    with pytest.raises(reportgen.ConfigError, match="docx"):
+        reportgen.run(project.write(), formats=["docx"])
+
+
+def test_run_takes_a_mapping(project, capfd):
+    project.write()
+    config = {"data": project.folder / "data.csv", "models": [{"formula": "y ~ x"}, {"formula": "x ~ y"}]}
+    done = reportgen.run(config, output=project.out, formats=["json"])
+    assert (done.status, done.verdict) == (0, project.results()["verdict"]) and done.to_dict() == project.results()
+    assert [model.to_dict() for model in done.models] == project.results()["models"]
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_script_needs_no_main_guard_and_keeps_its_global_state(project):
+    project.write(project.shops("a", "b"), by="shop")
+    (project.folder / "script.py").write_text(
+        """
+import gc, os, signal, sys, threading, warnings
+import reportgen
+assert "numpy" not in sys.modules
+import matplotlib, numpy, pandas
+def state():
+    return [dict(os.environ), gc.get_threshold(), gc.isenabled(), signal.getsignal(signal.SIGTERM), numpy.geterr(),
+            dict.copy(matplotlib.rcParams), numpy.random.get_state()[1].tolist(), os.getcwd()]
+before = state()
+print(reportgen.run("config.yaml").status)
+reportgen.diagnose("y ~ x", pandas.read_csv("data.csv")).to_pdf("r.pdf")
+assert state() == before and "matplotlib.pyplot" not in sys.modules
+"""
+    )
+    done = subprocess.run([sys.executable, "script.py"], cwd=project.folder, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("0\n", "")
