@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from reportgen.config.load import InvalidConfig, load_model
 from reportgen.config.problems import Problems
 from reportgen.config.settings import Config, DataSource, ModelSpec
-from reportgen.data.cases import read_cases
+from reportgen.data.cases import CaseReader
 from reportgen.data.columns import Form
 from reportgen.data.header import Header
 from reportgen.data.naming import column_names, unmatched_omits
@@ -20,6 +20,7 @@ from reportgen.errors import ConfigError, DataError, ReportgenError
 from reportgen.formula.needs import Needs, needs
 from reportgen.formula.parser import parse_expression
 from reportgen.formula.terms import parse_formula
+from reportgen.formula.tree import Node
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,6 +64,7 @@ class _Loader:
     def __init__(self, config: Config, problems: Problems, frame: Opened | None = None) -> None:
         self.config, self.problems, self.frame = config, problems, frame
         self.data_errors: list[str] = []
+        self.cases = CaseReader(config.by)
         self.headers: list[Header] = []
         self.inputs: dict[int, ModelInput] = {}
 
@@ -148,7 +150,7 @@ class _Loader:
             self.problems.add(f"{path}.omit", message)
         names = column_names(self.config.columns, table, header, self.problems)
         weighing = parse_expression(spec.weights).variables if spec.weights else ()
-        cases = read_cases(spec, table, plan.needs.predictors, weighing, self.config.by)
+        cases = self.cases.read(spec, table, plan.needs.predictors, weighing)
         return ModelInput(replace(spec, data=None), table, names, cases)
 
     def _check_described_columns(self) -> None:
@@ -169,7 +171,16 @@ def _plan(index: int, spec: ModelSpec, by: Sequence[str], header: Header) -> _Pl
     if found.dot:
         found = needs(spec, dot)
 
+    # Labelled codes, as in Stata, are a factor on their own or beside text, and numbers inside log() or I().
+    parts = [part for part in parse_formula(spec.formula, dot).factors[1:] if _may_be_text(part)]
+    filtered = parse_expression(spec.where).variables if spec.where else ()
+    free = {*filtered, *(name for part in parts for name in part.variables)} - {*found.response, spec.order}
+
     def form(name: str) -> Form:
-        return "text" if name in found.factor_only else "measure" if name in (*found.response, spec.order) else "any"
+        return "text" if name in found.factor_only else "any" if name in free else "measure"
 
     return _Plan(index, found, dot, {name: (header.position(name), form(name)) for name in found.values}, keys)
+
+
+def _may_be_text(part: Node) -> bool:
+    return part.kind == "name" or any(node.kind == "string" for node in part.walk())

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from reportgen.config.grammar import SHORTHAND, branches, slots
 from reportgen.config.nodes import Node
 from reportgen.config.problems import Problems
-from reportgen.config.settings import ColumnSpec, Config, DataSource, Key, ModelSpec, Output, Places, Style
+from reportgen.config.settings import ColumnSpec, Config, DataSource, Key, ModelSpec, Output, Places, Smtp, Style
 from reportgen.errors import did_you_mean
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -90,7 +90,7 @@ class Binder:
         known, values, given = slots(settings), {}, set()
         for name, at, item in self._entries(node, path):
             if name not in known:
-                self._unknown(name, at, path, settings)
+                self._unknown(name, at, path, settings, item)
             elif not item.is_null:
                 given.add(name)
                 if (value := self.bind(item, known[name].hint, at, known[name].key)) is not None:
@@ -103,10 +103,10 @@ class Binder:
                 values[slot.attribute] = () if get_origin(slot.hint) is tuple else "" if slot.hint is str else None
         return settings(**values)
 
-    def _unknown(self, name: str, at: str, path: str, settings: type) -> None:
-        if path.endswith("smtp") and not did_you_mean(name, slots(settings)):
-            # In {...}, a comma cuts a password in two and makes a key of the rest.
-            self.problems.add(path, "holds an unknown key. Put quotes around a password that holds a comma.")
+    def _unknown(self, name: str, at: str, path: str, settings: type, value: Node) -> None:
+        if value.text == "" and settings in (Smtp, DataSource):
+            # In {...}, a comma cuts a password in two and makes a key of the rest, which must not be shown.
+            self.problems.add(path, "holds an unknown key with no value. Put quotes around a value that holds a comma.")
             return
         homes = [home for other, home in _HOMES.items() if name in slots(other)]
         if homes:

@@ -66,7 +66,7 @@ def _validated(root: Node, binder: Binder) -> Config:
         raise ConfigError(str(problems))
     refused = set(problems.keys)
     for key, message in broken_rules(config):
-        if key not in refused:  # a value that was refused is not also missing
+        if not {key, f"{key}[0]"} & refused:  # a value that was refused is not also missing
             problems.add(key, message)
     models = tuple(
         replace(model, name=name, data=model.data or config.data, label=model.label or config.label)

@@ -57,7 +57,7 @@ def from_yaml(text: bytes, file: str) -> Node:
         raise ConfigError(
             f"{file}, line {mark.line + 1 if mark else 1}: this is not valid YAML: {error.problem}{context}. "
             'Indent with spaces, and put single quotes around a value that holds ": " or a backslash, '
-            'or starts with one of ` { [ * & % @ ".'
+            'or starts with one of ` { [ , * & % @ ".'
         ) from None
     except yaml.YAMLError:
         raise ConfigError(f"{file} holds control characters, so it is not a YAML config.") from None

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from reportgen.config.grammar import SHORTHAND, Slot, branches, slots
-from reportgen.config.settings import Config, Key
+from reportgen.config.settings import Config, Email, Key, Smtp
 
 Schema = dict[str, Any]
 
@@ -18,15 +18,18 @@ def json_schema() -> Schema:
 def _object(settings: type) -> Schema:
     return {
         "type": "object",
-        "properties": {name: _property(slot) for name, slot in slots(settings).items()},
+        "properties": {name: _property(slot, settings in (Email, Smtp)) for name, slot in slots(settings).items()},
         "required": [name for name, slot in slots(settings).items() if slot.required],
         "additionalProperties": False,
     }
 
 
-def _property(slot: Slot) -> Schema:
+def _property(slot: Slot, expands: bool) -> Schema:
     default = {"default": slot.default} if isinstance(slot.default, str | int | float) and slot.default != "" else {}
-    return {"description": slot.key.meaning, **_schema(slot.hint, slot.key), **default}
+    schema = _schema(slot.hint, slot.key)
+    if expands:
+        schema = {"anyOf": [schema, {"type": "string", "pattern": r"\$\{\w+\}"}]}
+    return {"description": slot.key.meaning, **schema, **default}
 
 
 def _schema(hint: Any, key: Key) -> Schema:
@@ -47,7 +50,6 @@ def _forms(hint: Any, key: Key) -> list[Schema]:
         return [{"enum": list(arguments)}]
     if hint in (int, float):
         bounds = {name: bound for name, bound in (("minimum", key.least), ("maximum", key.most)) if bound is not None}
-        number = {"type": "integer" if hint is int else "number", **bounds}
-        return [number, {"type": "string", "pattern": r"^\$\{\w+\}$"}]
+        return [{"type": "integer" if hint is int else "number", **bounds}]
     # An editor takes 2024 for a number and `true` for a boolean, where the loader takes them as text.
     return [{"type": {bool: "boolean", Path: "string", str: ["string", "number", "boolean"]}[hint]}]

@@ -10,6 +10,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from reportgen.arrays import Floats, Mask
+from reportgen.data.spelling import MISSING_NUMBERS
+
+_NUMBERS = {float, int, Decimal, np.float64}
 
 
 def to_numpy(cells: pa.Array | pa.ChunkedArray, dtype: type, null: float = np.nan) -> NDArray[Any]:
@@ -49,8 +52,9 @@ def from_objects(cells: Sequence[Any], as_text: bool) -> pa.Array:
     """A column of Python values, as workbooks and databases give them."""
     if as_text:
         return from_strings([spelt(cell) for cell in cells])
-    if all(cell in (None, "") or type(cell) in (float, int, Decimal) for cell in cells):
-        return from_floats(np.array([np.nan if cell in (None, "") else cell for cell in cells], float))
+    others = [cell for cell in cells if type(cell) not in _NUMBERS]
+    if all(cell is None or (isinstance(cell, str) and cell in MISSING_NUMBERS) for cell in others):
+        return from_floats(np.array([c if type(c) in _NUMBERS else None for c in cells] if others else cells, float))
     return from_strings([_unmistakable(cell) for cell in cells])
 
 

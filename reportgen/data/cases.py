@@ -15,23 +15,30 @@ from reportgen.data.table import Column, Table
 from reportgen.errors import ConfigError, DataError, did_you_mean
 
 
-def read_cases(
-    spec: ModelSpec, table: Table, predictors: Sequence[str], optional: Sequence[str], by: Sequence[str]
-) -> Table | None:
-    """Each case must give the predictors. The `optional` columns and `by` are read if given, and others ignored."""
-    data = spec.data or DataSource()
-    if isinstance(spec.predict, Path):
-        same_kind = data.path and data.path.suffix == spec.predict.suffix
-        own = DataSource(spec.predict, missing=data.missing, date_order=data.date_order)
-        source = replace(own, encoding=data.encoding, decimal=data.decimal) if same_kind else own
-        return _typed(open_source(source, predictors, spec.predict.parent), source, table, predictors, optional, by)
-    if not spec.predict:
-        return None
-    opened = _inline(spec.predict, predictors, [*optional, *by])
-    try:
-        return _typed(opened, DataSource(date_order=data.date_order), table, predictors, optional, by)
-    except DataError as error:
-        raise ConfigError(str(error)) from None
+class CaseReader:
+    """Opens each file of cases once, however many models predict from it."""
+
+    def __init__(self, by: Sequence[str]) -> None:
+        self._by = by
+        self._files: dict[DataSource, Opened] = {}
+
+    def read(self, spec: ModelSpec, table: Table, predictors: Sequence[str], optional: Sequence[str]) -> Table | None:
+        """Each case must give the predictors. The `optional` columns and `by` are read if given, and others ignored."""
+        if not spec.predict:
+            return None
+        data = spec.data or DataSource()
+        if isinstance(spec.predict, Path):
+            source = DataSource(spec.predict, missing=data.missing, date_order=data.date_order)
+            if data.path and data.path.suffix == spec.predict.suffix:
+                source = replace(source, encoding=data.encoding, decimal=data.decimal)
+            if source not in self._files:
+                self._files[source] = open_source(source, predictors, spec.predict.parent)
+            return _typed(self._files[source], source, table, predictors, optional, self._by)
+        opened = _inline(spec.predict, predictors, [*optional, *self._by])
+        try:
+            return _typed(opened, DataSource(date_order=data.date_order), table, predictors, optional, self._by)
+        except DataError as error:
+            raise ConfigError(str(error)) from None
 
 
 def _inline(cases: Sequence[Mapping[str, str]], predictors: Sequence[str], optional: Sequence[str]) -> Opened:
@@ -46,7 +53,7 @@ def _inline(cases: Sequence[Mapping[str, str]], predictors: Sequence[str], optio
             advice = f'It gives "{near}".' if near else "Each case needs every predictor."
             raise ConfigError(f'case {number} gives no "{lacking[0]}". {advice}')
         rows.append([case.get(name) for name in header] or [None])
-    return replace(open_records(header or [""], rows, []), name="the cases")
+    return replace(open_records(header or [""], rows, []), name="in the cases")
 
 
 def _typed(

@@ -63,10 +63,8 @@ def _numbers(values: Floats, source: DataSource) -> Column:
         with suppress(ValueError):
             values[values == float(mark.replace(",", ".") if source.decimal == "," else mark)] = np.nan
     if (infinite := np.isinf(values)).any():
-        raise BadCell(
-            int(infinite.argmax()),
-            f'"{values[infinite.argmax()]}" is not a finite number. Correct the cell, or list it in `missing` under `data`.',
-        )
+        row = int(infinite.argmax())
+        raise BadCell(row, f'"{values[row]}" is not a finite number. Correct it, or list it in `missing` under `data`.')
     return Column("number", values)
 
 

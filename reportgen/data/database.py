@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from sqlalchemy import URL, NullPool, create_engine, make_url
-from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, NoSuchModuleError
 
 from reportgen.data.opened import Cells, Opened, Wanted, open_records
 from reportgen.errors import DataError
@@ -30,7 +30,9 @@ def open_query(address: str, sql: str, folder: Path) -> Opened:
     except (ImportError, NoSuchModuleError) as error:
         advice = "pip install 'reportgen[postgres]'" if backend == "postgresql" else "Check its start, or install one"
         raise DataError(f"There is no driver for this `url` ({error}). {advice}.") from None
-    except (SQLAlchemyError, ValueError, TypeError) as error:
+    except DataError:
+        raise
+    except Exception as error:  # drivers raise their own kinds, and any of them may quote the password
         reason = _without_secrets(" ".join(str(getattr(error, "orig", error)).split()), url)
         raise DataError(f"The {backend} database could not be queried: {reason}. Check `url` and `sql`.") from None
     opened = open_records(header, rows, [f"Read from a {backend} database."])

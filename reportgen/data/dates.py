@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Floats, Mask
 from reportgen.data.arrow import to_mask
-from reportgen.data.numbers import STRAY_ADVICE
+from reportgen.data.numbers import stray_cell
 from reportgen.data.words import Words, floats
 
 _MONTHS = (
-    "jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? may june? july? aug(?:ust)? sep(?:t|tember)? "
-    "oct(?:ober)? nov(?:ember)? dec(?:ember)?"
-).split()
+    *("jan(?:uary)?", "feb(?:ruary)?", "mar(?:ch)?", "apr(?:il)?", "may", "june?", "july?", "aug(?:ust)?"),
+    *("sep(?:t|tember)?", "oct(?:ober)?", "nov(?:ember)?", "dec(?:ember)?"),
+)
 _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})\.?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"'?(?P<y>\d{4}|\d\d)"
@@ -29,7 +29,8 @@ _PLAIN = (
     rf"{_DAY}[-/ ]?{_MONTH},?[-/ ]?{_YEAR}{_TIME}",
     rf"{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}{_TIME}",
     rf"(?P<y>\d{{4}})[-/ ]{_MONTH}(?:[-/ ]{_DAY})?{_TIME}",
-    rf"{_MONTH}[-/ ]?{_YEAR}",
+    rf"{_MONTH},?[-/ ]?(?P<y>\d{{4}})",
+    rf"{_MONTH}(?:-| ?')(?P<y>\d\d)",  # in "Nov 24" it would more likely be a day
     r"(?P<y>(?:19|20)\d\d)[-/m](?P<m>0?[1-9]|1[0-2])",
     r"(?P<m>\d\d?)[-/](?P<y>(?:19|20)\d\d)",
     r"(?P<y>\d{4})[- ]?q(?P<quarter>[1-4])",
@@ -61,8 +62,8 @@ def read_dates(words: Words, order: str | None, required: bool) -> tuple[Floats,
     if not required and not words.mostly(valid | words.matching(_whole(_ORDERED["dmy"]))):
         return None
     if (stray := words.present & ~valid).any():
-        written = f", {_ORDER_WORDS[best]}" if (valid & np.isnan(plain)).any() or order else ""
-        raise words.bad_cell(stray, f"is not a date like the column's others{written}. {STRAY_ADVICE}")
+        written = f" written {_ORDER_WORDS[best]}" if (valid & np.isnan(plain)).any() or order else ""
+        raise stray_cell(words, stray, f"a date{written}", required)
     for name, other in readings.items():
         if np.isfinite(other[valid]).all() and (differs := valid & (other != readings[best])).any():
             raise words.bad_cell(
@@ -90,7 +91,7 @@ def _days(words: Words, pattern: str) -> Floats:
     found = pc.extract_regex(words.distinct, _whole(pattern))
     parts = {field.name: found.field(field.name) for field in found.type}
     year, month, day = _part(parts, "y", 1970), _part(parts, "m", 1), _part(parts, "d", 1)
-    year += np.where(year < _CENTURY_PIVOT, 2000, np.where(year < 100, 1900, 0))
+    year += np.where(year < _CENTURY_PIVOT, 2000, 1900) * _has(parts["y"], "^..$")
     month += 3 * (_part(parts, "quarter", 1) - 1)
     if "name" in parts:
         month = 1.0 + np.argmax([_has(parts["name"], f"(?i)^{name}$") for name in _MONTHS], axis=0)

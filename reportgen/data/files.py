@@ -27,7 +27,8 @@ def open_file(path: Path, source: DataSource, hints: Collection[str]) -> Opened:
     try:
         status = path.stat()
         _check_size(status.st_size, path.name)
-        raw = path.read_bytes()
+        with path.open("rb") as file:
+            raw = file.read() if path.is_file() else _drained(file, path.name)  # a pipe has no size
     except OSError as error:
         siblings = os.listdir(path.parent) if os.path.isdir(path.parent) and not os.path.isdir(path) else []
         advice = did_you_mean(path.name, set(siblings) - {path.name}) or " Paths are relative to the config."

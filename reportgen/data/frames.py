@@ -1,5 +1,6 @@
 """A caller's DataFrame, which is read and never changed."""
 
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -37,12 +38,10 @@ def with_frame_keys(keys: dict[str, Any], frame: pd.DataFrame, opened: Opened) -
     return keys
 
 
-def _cells(values: "pd.Series[float] | pd.Index[float]", as_text: bool) -> Cells:
-    if isinstance(values.dtype, pd.CategoricalDtype) and isinstance(values.dtype.categories, pd.IntervalIndex):
-        values = values.astype("str")
-    try:
-        if not isinstance(values.dtype, pd.PeriodDtype):
+def _cells(values: Any, as_text: bool) -> Cells:
+    """From a Series or an Index. Arrow keeps periods and intervals as bare numbers, so they go by their text."""
+    kind = values.dtype.categories.dtype if isinstance(values.dtype, pd.CategoricalDtype) else values.dtype
+    if not isinstance(kind, pd.PeriodDtype | pd.IntervalDtype):
+        with suppress(pa.ArrowException, OverflowError):  # for a mix of types
             return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # a mix of types
-        pass
-    return from_objects(values.to_numpy(object, na_value=None).tolist(), as_text)
+    return from_objects([None if absent else cell for cell, absent in zip(values, values.isna(), strict=True)], as_text)

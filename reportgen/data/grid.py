@@ -22,11 +22,7 @@ def filled(row: Sequence[Any]) -> list[int]:
 
 
 def names_found(row: Sequence[str], hints: Collection[str]) -> int:
-    return len({folded(cell) for cell in row if not _is_digits(cell)}.intersection(hints))
-
-
-def _is_digits(cell: str) -> bool:
-    return "." in cell and cell.lstrip("-").replace(".", "", 1).isdigit()
+    return len(set(map(folded, row)).intersection(hints))
 
 
 def find_header(rows: Sequence[Sequence[str]], hints: Collection[str]) -> int:
@@ -81,7 +77,7 @@ def records(rows: Iterable[Row], header: Sequence[str], notes: list[str]) -> Ite
 
 def _is_footnote(cells: Sequence[Any], set_apart: bool) -> bool:
     first = cells[0]
-    if not isinstance(first, str) or not re.search(r"[^\W\d]{2}", first):
+    if not isinstance(first, str) or not re.search(r"[^\W\d]{2}|^\D*$", first):
         return False
     return bool(_REMARK.match(first)) or (len(cells) == 1 and (set_apart or bool(_SENTENCE.match(first))))
 

@@ -7,27 +7,36 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Floats, Mask
 from reportgen.data.arrow import to_mask
-from reportgen.data.opened import Opened
+from reportgen.data.opened import BadCell, Opened
 from reportgen.data.spelling import NUMBER, marks_shown
 from reportgen.data.words import Words, floats
 
-STRAY_ADVICE = (
-    "Correct the cell, or list it in `missing` under `data` if it means no value. "
-    "If the column holds categories, write C(...) around it."
-)
+_MOST_LEVELS_WITH_UNIT = 12  # "36 months" and "60 months" are levels; a hundred weights in kg are not
+_IF_LEVELS = "If the column holds categories, write C(...) around it."
+
+
+def stray_cell(words: Words, stray: Mask, kind: str, required: bool) -> BadCell:
+    """`required` is true if the column must be of this kind, and false if its other cells suggest so."""
+    if required:
+        return words.bad_cell(stray, f"is not {kind}, which is needed here.")
+    advice = f"Correct the cell, or list it in `missing` under `data` if it means no value. {_IF_LEVELS}"
+    return words.bad_cell(stray, f"is not {kind}, as others in the column are. {advice}")
 
 
 def read_numbers(words: Words, decimal: str | None, opened: Opened, required: bool) -> tuple[Floats, str] | None:
     """The values and a phrase on their spelling, or None if the column is not one of numbers."""
     fits = {mark: words.matching(pattern) for mark, pattern in NUMBER.items()}
     if words.present.any() and not required and not words.mostly(fits["."] | fits[","]):
+        measured = words.matching(r"^-?[0-9][0-9.,]* \D{1,8}$")
+        if measured.sum() > _MOST_LEVELS_WITH_UNIT and words.mostly(measured):
+            raise words.bad_cell(measured, f"is a number with a unit. Keep only the number in each cell. {_IF_LEVELS}")
         return None
     mark = decimal or max(fits, key=lambda mark: fits[mark].sum())
     if (stray := words.present & ~fits[mark]).any():
         if (fits["."] | fits[","])[stray.argmax()]:
             why = "as `decimal` says" if decimal else "as the rest of the column does"
             raise words.bad_cell(stray, f'does not use "{mark}" as its decimal mark, {why}. Spell them all alike.')
-        raise words.bad_cell(stray, f"is not a number{'' if required else ', as others here are'}. {STRAY_ADVICE}")
+        raise stray_cell(words, stray, "a number", required)
     if not decimal and (fits["."] == fits[","]).all():
         mark = _settled(words, opened)
     before, digits, after = pc.extract_regex(words.distinct, NUMBER[mark]).flatten()
@@ -46,11 +55,10 @@ def _settled(words: Words, opened: Opened) -> str:
         marked = words.matching(f"[0-9][{mark}][0-9]")
         if not marked.any():
             continue
-        shown = marks_shown(opened.first_rows, mark)
-        if len(shown) == 1:
-            return shown.pop()
         if (mark == "." and not opened.comma_country) or (mark == "," and words.matching("^-?[$£]").any()):
             return "."
+        if len(shown := marks_shown(opened.first_rows, mark)) == 1:
+            return shown.pop()
         raise words.bad_cell(
             marked,
             f'has two readings: "{mark}" may be a decimal mark or a thousands mark. '

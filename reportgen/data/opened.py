@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from reportgen.data.arrow import from_objects
+from reportgen.data.grid import HEAD_ROWS
 
-Cells = pa.Array | pa.ChunkedArray
+Cells: TypeAlias = pa.Array | pa.ChunkedArray
 Wanted = Mapping[int, bool]  # columns by position; true for one whose text must be kept as typed
 
 
@@ -42,5 +43,5 @@ def open_records(header: Sequence[str], rows: Sequence[Sequence[Any]], notes: li
         header,
         lambda wanted: [from_objects([row[k] for row in rows], as_text) for k, as_text in wanted.items()],
         notes,
-        first_rows=[[cell if isinstance(cell, str) else "" for cell in row] for row in rows[:100]],
+        first_rows=[[cell if isinstance(cell, str) else "" for cell in row] for row in rows[:HEAD_ROWS]],
     )

@@ -23,6 +23,7 @@ from reportgen.wording import count, listed, number
 Request = tuple[int, Form]  # a column's position, and the form in which it is wanted
 
 _SUMMARY = re.compile(r"(?i)(grand |column )?(totals?|totale|totaal|sum|summe|gesamt|average|mean|合計|合计|итого)\b")
+_ROUNDING = 0.002  # how far a printed total may be from the true one, as a share
 _TIME_NAME = re.compile(r"(.*[ _.])?(date|datum|timestamp)([ _.].*)?|datetime|year|yr|quarter|month|week|period|day")
 _DATE_CELL = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d\d(\d\d)?\b")
 
@@ -61,7 +62,9 @@ def _unreadable(name: str) -> Iterator[None]:
         raise
     except MemoryError:
         raise DataError(f"{name} does not fit in memory. Export only the columns and rows that are needed.") from None
-    except Exception as error:
+    except BaseException as error:
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":  # Rust's, for workbooks
+            raise
         raise DataError(
             f"{name} is damaged, or not in a format that can be read ({error!s:.200}). Export it again."
         ) from error
@@ -112,16 +115,22 @@ def _converted(
 
 def _drop_summary_row(cells: dict[int, Cells], opened: Opened, source: DataSource) -> None:
     """A last row that is called a total, and is one, would be the most influential row of the fit."""
-    if not any(_SUMMARY.match(cell.strip()) for cell in opened.last_row):
+    title = next((cell.strip() for cell in opened.last_row if _SUMMARY.match(cell.strip())), None)
+    if title is None or sum(title in row for row in opened.first_rows) > 1:  # "Average" may be a level
         return
+    sums, means = [], []
     for position, column in cells.items():
         with suppress(BadCell):
             numbers = to_column(column, "number", source, opened, position)[0].values
             last, rest = numbers[-1], numbers[:-1][~np.isnan(numbers[:-1])]
-            if len(rest) > 2 and np.ptp(rest) and np.isclose(last, [rest.sum(), rest.mean()], rtol=1e-3, atol=0).any():
-                cells.update({position: column[:-1] for position, column in cells.items()})
-                opened.notes.append("The last row sums up the others, and was skipped.")
-                return
+            if len(rest) > 2 and not np.isnan(last):
+                sums.append(abs(last - rest.sum()) < _ROUNDING * abs(last))
+                means.append(abs(last - rest.mean()) < 10 * _ROUNDING * rest.std())
+    if any(sums) or (means and all(means)):
+        cells.update({position: column[:-1] for position, column in cells.items()})
+        opened.notes.append("The last row sums up the others, and was skipped.")
+    else:
+        opened.notes.append("The last row is named like a total, but does not add up to one, and was kept.")
 
 
 def _check_expectations(source: DataSource, opened: Opened, size: int, dates: Column | None) -> None:

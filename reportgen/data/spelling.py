@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 _MARKS = ("", "NA", "N/A", "NaN", "#N/A", "<NA>", "n.a.", "NaT", "null", "\\N", ".", "-", "–", "—")
 MISSING_NUMBERS = frozenset(form for mark in _MARKS for form in (mark, mark.lower(), mark.upper(), mark.title()))
@@ -26,8 +26,9 @@ def _number(decimal: str, thousands: str) -> str:
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}  # by decimal mark
 
 
-def is_plain_number(cell: str, decimal: str) -> bool:
-    return bool(re.fullmatch(rf"[-+]?\d*[{decimal}]?\d+([eE][-+]?\d+)?", cell))
+def has_decimal_commas(rows: Sequence[Sequence[str]]) -> bool:
+    millions = re.search(r"\.\d{3}\.", "\n".join(chain(*rows)))  # only these show a dot to be a thousands mark alone
+    return "," in marks_shown(rows, ",") or bool(millions and "," in marks_shown(rows, "."))
 
 
 def marks_shown(rows: Sequence[Sequence[str]], mark: str) -> set[str]:

@@ -23,7 +23,8 @@ class Words:
 
     @classmethod
     def of(cls, cells: Cells, missing: Collection[str]) -> "Words":
-        trimmed = pc.utf8_trim_whitespace(cells.cast(pa.large_string()))
+        spaced = pc.replace_substring(cells.cast(pa.large_string()), "\xa0", " ")
+        trimmed = pc.utf8_trim(spaced, " \t\r\n\u2009\u200b\u202f\u3000\ufeff")
         encoded = pc.dictionary_encode(trimmed.combine_chunks() if isinstance(trimmed, pa.ChunkedArray) else trimmed)
         absent, marked = (
             to_mask(pc.is_in(encoded.dictionary, value_set=from_strings(list(marks))))

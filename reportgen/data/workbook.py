@@ -11,7 +11,7 @@ from reportgen.data import grid
 from reportgen.data.arrow import spelt
 from reportgen.data.header import folded
 from reportgen.data.opened import Opened, open_records
-from reportgen.data.spelling import marks_shown
+from reportgen.data.spelling import has_decimal_commas
 from reportgen.errors import DataError, did_you_mean
 from reportgen.wording import listed
 
@@ -28,7 +28,7 @@ def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[s
     book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
     best = None
     for title in _titles(book, source.sheet, name):
-        sheet = _look_at(book.get_sheet_by_name(title), source.header_row, hints)
+        sheet = _look_at(book.get_sheet_by_name(title, load_merged_cells=False), source.header_row, hints)
         if best is None or sheet.found > best.found:
             best = sheet
         if best.found == len(hints):
@@ -41,7 +41,7 @@ def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[s
     rows = list(grid.records(best.sheet.to_python(skip_empty_area=False)[best.index + 1 :], header, notes))
     opened = open_records(header, rows, notes)
     opened.last_row = [spelt(cell) for row in rows[-1:] for cell in row]
-    opened.comma_country = "," in marks_shown(opened.first_rows, ",")
+    opened.comma_country = has_decimal_commas(opened.first_rows)
     return opened
 
 

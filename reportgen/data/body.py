@@ -1,0 +1,176 @@
+"""What lies below a text file's header. Arrow parses a regular body directly; an irregular one is tidied first."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.csv
+
+from reportgen.data import grid
+from reportgen.data.opened import Cells, Wanted
+from reportgen.data.spelling import MISSING_NUMBERS
+from reportgen.errors import DataError
+from reportgen.wording import count
+
+# Some programs leave off a row's empty last cells. Fewer short rows than this are damage, not such a habit.
+_HABIT = 3
+_BLOCK_BYTES = 1 << 22  # also the longest row
+_TAIL_BYTES = 50_000
+
+
+def lines_of(text: bytes, start: int = 0) -> Iterator[str]:
+    stream = io.BytesIO(text)
+    stream.seek(start)
+    return io.TextIOWrapper(stream, "utf-8", errors="replace", newline="")
+
+
+def split(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[tuple[list[str], int]]:
+    """Each row, and the line on which it ends."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    return ((row, reader.line_num) for row in reader)
+
+
+@dataclass
+class Body:
+    text: bytes
+    start: int
+    lines_above: int
+    delimiter: str
+    header: list[str]
+    name: str
+    notes: list[str]
+
+    def tail(self) -> list[list[str]]:
+        """The last few rows that are not empty."""
+        lines = list(lines_of(self.text, max(self.start, len(self.text) - _TAIL_BYTES)))
+        lines = [line for line in lines if line.strip(f"{self.delimiter} \r\n")][-5:]
+        return [row for line in lines for row, _ in split([line], self.delimiter)]
+
+    def read(self, wanted: Wanted, numbers: Collection[int], decimal: str) -> Sequence[Cells]:
+        """Columns in `numbers` arrive as numbers if every one of them holds only plain ones. The rest is text."""
+        if (columns := self._read_regular(wanted, numbers, decimal)) is not None:
+            return columns
+        places = range(len(wanted))
+        found = [place for place, position in enumerate(wanted) if position in numbers]
+        options = pyarrow.csv.ParseOptions(newlines_in_values=True)
+        return _parse(pa.py_buffer(self._tidied(wanted)), options, len(places), places, found, decimal)
+
+    def _read_regular(self, wanted: Wanted, numbers: Collection[int], decimal: str) -> Sequence[Cells] | None:
+        """None unless each line is one whole record."""
+        width = len(next(split(lines_of(self.text, self.start), self.delimiter), ([], 0))[0])
+        if width <= max(*wanted, grid.filled(self.header)[-1]) or self._looks_irregular():
+            return None
+        spare = range(len(self.header), width)  # behind trailing separators
+        options = pyarrow.csv.ParseOptions(delimiter=self.delimiter)
+        try:
+            columns = _parse(pa.py_buffer(self.text)[self.start :], options, width, [*wanted, *spare], numbers, decimal)
+        except pa.ArrowInvalid:
+            return None
+        texts = [column.type != pa.float64() for column in columns]
+        if (
+            any(grid.filled(column.unique().to_pylist()) for column in columns[len(wanted) :])
+            or self._joins_lines(len(columns[0]))
+            or (all(text or column.null_count for text, column in zip(texts, columns, strict=True)) and self._has_gap())
+            or (all(texts) and self._repeats_header())
+        ):
+            return None
+        return columns[: len(wanted)]
+
+    def _looks_irregular(self) -> bool:
+        padded_quote = self.text.find(f'{self.delimiter} "'.encode(), self.start, self.start + _TAIL_BYTES) >= 0
+        return self.delimiter == " " or padded_quote or any(map(grid.may_be_footnote, self.tail()[-1:]))
+
+    def _joins_lines(self, rows: int) -> bool:
+        """Arrow lets an unclosed quotation mark swallow the rows after it."""
+        if self.text.find(b'"', self.start) < 0:
+            return False
+        ending = self.text[-100:]
+        end = len(self.text) - len(ending) + len(ending.rstrip())
+        return rows != self.text.count(b"\n", self.start, end) + 1
+
+    def _has_gap(self) -> bool:
+        cell = rb'[ \t"%b]++(?![^\r\n])' % re.escape(self.delimiter.encode())
+        newline = self.text[self.start - 1 : self.start]
+        return bool(re.compile(newline + cell).search(self.text, self.start - 1))
+
+    def _repeats_header(self) -> bool:
+        line = self.text[: self.start].splitlines(keepends=True)[-1]
+        return self.text.find(b"\n" + line, self.start - 1) >= 0
+
+    def _tidied(self, wanted: Wanted) -> bytes:
+        """The wanted cells of each record, as regular CSV."""
+        tidy = io.TextIOWrapper(stream := io.BytesIO(), "utf-8", newline="")
+        writer = csv.writer(tidy, quoting=csv.QUOTE_ALL)
+        width, named = len(self.header), grid.filled(self.header)[-1] + 1
+        lengths, first_of_length, ends_empty = Counter[int](), dict[int, int](), False
+        for number, row in enumerate(grid.records(self._rows(), self.header, self.notes), 1):
+            if len(row) > width and grid.filled(row[named:]):
+                raise self._too_long(number, len(row))
+            lengths[len(row)] += 1
+            first_of_length.setdefault(len(row), number)
+            row += [""] * (width - len(row))
+            ends_empty = ends_empty or not row[named - 1]
+            writer.writerow([row[position] for position in wanted])
+        # Where a last cell can be empty, a stray separator pushes nothing past the header but shifts what follows it.
+        if ends_empty and max(lengths) > max(width, lengths.most_common(1)[0][0]):
+            raise self._too_long(first_of_length[max(lengths)], max(lengths))
+        if short := [length for length in first_of_length if length < named]:
+            self._judge_short(sum(lengths[length] for length in short), lengths.total(), first_of_length[short[0]])
+        tidy.flush()
+        return stream.getvalue()
+
+    def _rows(self) -> Iterator[list[str]]:
+        ended = 0
+        try:
+            for row, line in split(lines_of(self.text, self.start), self.delimiter, strict=True):
+                ended = line
+                yield row
+        except csv.Error as error:
+            raise DataError(
+                f"{self.name}, line {self.lines_above + ended + 1}: a quotation mark is not closed where its cell ends "
+                f'({error}). Inside quotes, write " as "".'
+            ) from None
+
+    def _too_long(self, row: int, cells: int) -> DataError:
+        return DataError(
+            f"{self.name}, row {row}: {cells} cells under {count(len(self.header), 'name')}. Put quotes around a "
+            f"cell that holds {self.delimiter!r}, and give every column a name, row names included."
+        )
+
+    def _judge_short(self, short: int, rows: int, first: int) -> None:
+        if short < _HABIT or short == rows or self.delimiter == " ":
+            raise DataError(
+                f"{self.name}, row {first}: fewer cells than the header has names, so they may be out of place, or the "
+                f"file cut short. Keep the {self.delimiter!r} of an empty cell, and quote a name that holds one."
+            )
+        self.notes.append(f"{count(short, 'row')} ended early; the absent last cells were taken as empty.")
+
+
+def _parse(
+    body: pa.Buffer,
+    options: pyarrow.csv.ParseOptions,
+    width: int,
+    positions: Sequence[int],
+    numbers: Collection[int],
+    decimal: str,
+) -> Sequence[Cells]:
+    if not body.size:
+        return [pa.chunked_array([], pa.string()) for _ in positions]
+    names = [str(k) for k in range(width)]
+    conversion = pyarrow.csv.ConvertOptions(
+        include_columns=[names[k] for k in positions],
+        column_types={names[k]: pa.float64() if k in numbers else pa.string() for k in positions},
+        null_values=list(MISSING_NUMBERS),
+        decimal_point=decimal,
+    )
+    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES)
+    try:
+        return list(pyarrow.csv.read_csv(pa.BufferReader(body), reading, options, conversion).columns)
+    except pa.ArrowInvalid:
+        if not numbers:
+            raise
+        return _parse(body, options, width, positions, (), decimal)

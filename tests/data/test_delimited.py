@@ -1,0 +1,137 @@
+import csv
+import hashlib
+import subprocess
+import sys
+
+import pytest
+
+from reportgen.errors import ConfigError, DataError
+
+
+def text(frame, **options):
+    return frame.to_csv(index=False, **options)
+
+
+def spelled(frame, spell, **options):
+    return text(frame.assign(spend=frame.spend.map(spell), sales=frame.sales.map(spell)), **options)
+
+
+def european(value):
+    return f"{value:,.2f}".translate(str.maketrans(",.", ".,"))
+
+
+SAVED = {
+    "plain": text,
+    "bom and crlf": lambda f: text(f, lineterminator="\r\n").encode("utf-8-sig"),
+    "old mac": lambda f: text(f, lineterminator="\r").replace("Café Müller 7,", ",,,,\rCafé Müller 7,"),
+    "windows": lambda f: text(f).encode("cp1252"),
+    "utf-16 tabs": lambda f: text(f, sep="\t").encode("utf-16"),
+    "bars": lambda f: text(f, sep="|"),
+    "spaces": lambda f: text(f, sep=" "),
+    "all quoted": lambda f: text(f, quoting=csv.QUOTE_ALL) + "\n\n",
+    "space before quotes": lambda f: text(f, quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "padded": lambda f: text(f).replace(",", " , "),
+    "no-break spaces": lambda f: text(f).replace(" ", "\xa0"),
+    "decimal comma": lambda f: text(f, sep=";", decimal=","),
+    "quoted decimal comma": lambda f: text(f, decimal=","),
+    "european thousands": lambda f: spelled(f, lambda v: european(v) + " €", sep=";"),
+    "dollars": lambda f: spelled(f, lambda v: f"${v:,.2f}"),
+    "sep line": lambda f: "sep=;\n" + text(f, sep=";"),
+    "titles": lambda f: "Sales\nPrinted,2 January\n,,,,\n\n" + text(f),
+    "title with commas": lambda f: "Sales, by shop, 2024\n" + text(f, sep=";", decimal=","),
+    "comments": lambda f: "# made by a script, today\n" + text(f) + "# the end, at last\n",
+    "empty rows": lambda f: text(f).replace("Café Müller 7,", ",,,,\n\nCafé Müller 7,") + ",,,,\n",
+    "footnotes": lambda f: text(f) + "\nSource: the ledger, 2024\n(30 rows)\n",
+    "total": lambda f: text(f) + f"Total,,,{f.spend.sum():.2f},{f.sales.sum():.0f}\nNote: unaudited,,,,\n",
+    "average": lambda f: text(f) + f"Average,,,{f.spend.mean():.2f},{f.sales.mean():.0f}\n",
+    "joined files": lambda f: text(f[:9]) + text(f[9:]),
+    "header's case": lambda f: text(f).replace("shop,day,area,spend,sales", "Shop, Day ,AREA, Spend ,SALES"),
+    "trailing commas": lambda f: text(f).replace("\n", ",\n"),
+    "trailing commas on rows": lambda f: text(f).replace("\n", ",\n").replace("sales,", "sales", 1),
+    "trailing comma on header": lambda f: text(f).replace("sales", "sales,"),
+    "trailing comma on one row": lambda f: text(f).replace("\nCafé Müller 7,", ",\nCafé Müller 7,"),
+    "index": lambda f: f.to_csv(),
+    "line break in a cell": lambda f: text(f.assign(remark=["a,b\n\nc", *[""] * 29])),
+    "empty last cells left off": lambda f: text(f.assign(remark=["late", *[""] * 29])).replace(",\n", "\n"),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_file_as_saved_gives_the_clean_table(assert_clean, clean, name):
+    assert_clean(SAVED[name](clean))
+
+
+@pytest.mark.parametrize("name", ["titles", "title with commas", "comments", "index", "trailing commas", "sep line"])
+def test_a_dot_finds_the_header_from_one_name(read, clean, name):
+    assert read(SAVED[name](clean), "sales ~ .", label="shop").table.names == ("day", "area", "spend", "sales")
+
+
+def test_keys_settle_what_cannot_be_found(assert_clean, clean):
+    contents = ("shop~day~area~spend~sales\n" * 2 + text(clean, sep="~")).encode("mac_roman")
+    assert_clean(contents, data={"encoding": "mac_roman", "delimiter": "~", "header_row": 3})
+
+
+def test_the_source_says_how_it_was_read(assert_clean, clean):
+    contents = ("Title\n" + SAVED["european thousands"](clean)).encode("cp1252")
+    source = assert_clean(contents).source
+    assert source.checksum == "sha256:" + hashlib.sha256(contents).hexdigest()
+    for words in ("Windows-1252", "semicolons", "line 2", "decimal comma", "€"):
+        assert words in " ".join(source.notes)
+
+
+ROWS = "".join(f"{k},{k * k},a\n" for k in range(1, 9))
+DAMAGED = {
+    "long row": ("y,x,z\n" + ROWS + "9,1,234,a\n" + ROWS, "row 9: 4 cells"),
+    "long row, empty last cell": ("y,x,z\n" + ROWS + "9,1,234,\n9,1,\n", "row 9: 4 cells"),
+    "long row, trailing commas": (("y,x,z\n" + ROWS + "9,1,234,a\n").replace("\n", ",\n"), "row 9: 5 cells"),
+    "every row long": ("y,x\n" + ROWS, "row 1: 3 cells"),
+    "short row": ("y,x,z\n" + ROWS + "9,a\n" + ROWS, "row 9: fewer cells"),
+    "every row short": ("y,cost, net,x\n" + ROWS, "row 1: fewer cells"),
+    "cut short": ("y,x,z\n" + ROWS + "9,8", "row 9: fewer cells"),
+    "unclosed quote": ("y,x,z\n" + ROWS + '9,81,"a\n' + ROWS, "line 10: a quotation mark"),
+    "no rows": ("y,x\n,\n", "no rows"),
+    "empty": (" \n", "is empty"),
+    "utf-16 with no mark": ("y,x\n1,2\n".encode("utf-16-le"), "`encoding`"),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGED)
+def test_a_damaged_file_is_refused(read, name):
+    contents, message = DAMAGED[name]
+    with pytest.raises(DataError, match=message):
+        read(contents)
+
+
+def test_a_repeated_name_matters_only_if_it_is_used(read):
+    assert read("y,x,z,z\n1,2,3,4\n").table.values["x"].values.tolist() == [2]
+    with pytest.raises(ConfigError, match=r"columns 3 and 4 of d\.csv"):
+        read("y,x,z,z\n1,2,3,4\n", "y ~ z")
+
+
+def test_an_exact_name_outranks_another_letter_case(read):
+    assert read("y,X,x\n1,2,3\n").table.values["x"].values.tolist() == [3]
+
+
+def test_a_row_that_is_empty_only_in_the_used_columns_keeps_its_number(read):
+    assert read("id,y,x\na,1,2\nb,,\nc,3,4\n").table.rows.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("last", ["Total,7,3", "Average,2.5,25"])
+def test_a_real_row_with_the_name_of_a_total_is_kept(read, last):
+    assert len(read(f"z,y,x\nAverage,1,10\nGood,2,20\nPoor,3,30\nGood,4,40\n{last}\n").table.rows) == 5
+
+
+def test_a_fault_far_down_a_long_file_is_found(read):
+    with pytest.raises(DataError, match='"x", row 600001: "see note"'):
+        read("y,x\n" + "1.25,2.5\n" * 600_000 + "1,see note\n")
+
+
+def test_a_csv_is_read_without_pandas(tmp_path, clean):
+    (tmp_path / "d.csv").write_text(SAVED["dollars"](clean) + ",,,,\n", encoding="utf-8")
+    config = {"data": "d.csv", "label": "shop", "models": [{"formula": "sales ~ .", "order": "day"}]}
+    script = (
+        f"import sys; from reportgen.config.load import load_config; config = load_config({config});"
+        "assert 'numpy' not in sys.modules; from reportgen.inputs import load_inputs; load_inputs(config);"
+        "assert 'pandas' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -1,0 +1,133 @@
+from decimal import Decimal
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+import pyreadstat
+import pytest
+
+from reportgen.errors import DataError
+
+
+def as_csv(frame, path):
+    frame.to_csv(path, index=False)
+
+
+def zstd(frame, path):
+    with pa.output_stream(path, "zstd") as stream:
+        stream.write(frame.to_csv().encode())
+
+
+WRITERS = {
+    "d.csv.gz": as_csv,
+    "d.csv.bz2": as_csv,
+    "d.csv.xz": as_csv,
+    "d.csv.zip": as_csv,
+    "d.csv.zst": zstd,
+    "text.xls": lambda f, p: f.to_csv(p, sep="\t"),
+    "d.xlsx": lambda f, p: f.to_excel(p, startrow=2, startcol=1),
+    "d.ods": lambda f, p: f.to_excel(p, index=False),
+    "d.parquet": lambda f, p: f.astype({"area": "category"}).to_parquet(p),
+    "d.feather": lambda f, p: f.to_feather(p),
+    "d.jsonl": lambda f, p: f.to_json(p, orient="records", lines=True, date_format="iso", double_precision=2),
+    "d.jsonl.gz": lambda f, p: f.to_json(p, orient="records", lines=True, date_format="iso", double_precision=2),
+    "d.json": lambda f, p: f.to_json(p, orient="records", date_format="iso", double_precision=2),
+    "d.dta": lambda f, p: f.to_stata(p, version=118, convert_dates={"day": "td"}),
+    "d.sav": lambda f, p: pyreadstat.write_sav(f, p),
+    "d.xpt": lambda f, p: pyreadstat.write_xport(f, p),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_format(assert_clean, clean, tmp_path, name):
+    WRITERS[name](clean, tmp_path / name)
+    assert_clean(None, name=name)
+
+
+@pytest.mark.parametrize("name", ["d.csv.gz", "d.xlsx", "d.parquet", "d.feather", "d.jsonl", "d.dta", "d.sav"])
+def test_a_truncated_file_is_refused(read, clean, tmp_path, name):
+    WRITERS[name](clean, tmp_path / name)
+    whole = (tmp_path / name).read_bytes()
+    with pytest.raises(DataError, match=name):
+        read(whole[: len(whole) * 3 // 4], "sales ~ spend", name=name)
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About this file"])
+    for title, rows in {
+        "2024": [["id", "y", "x", 2024], ["007", 1, 1.234, 5], [8, 2, "n/a", 6], [], [9.5, 3, "$2", 7], [], ["Draft"]],
+        "Later": [["id", "y", "x"], ["a", 10, 20]],
+    }.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "d.xlsx")
+
+
+def test_the_first_sheet_with_the_columns_is_read(read, workbook):
+    table = read(None, "y ~ x + `2024`", name="d.xlsx", label="id").table
+    assert [table.keys["id"].text(k) for k in range(3)] == ["007", "8", "9.5"]
+    assert [table.values["x"].text(k) for k in range(3)] == ["1.234", "", "2"]
+    assert len(table.rows) == 3 and 'sheet "2024"' in table.source.notes[0]
+
+
+def test_a_sheet_by_name(read, workbook):
+    assert read(None, name="d.xlsx", data={"sheet": "later"}).table.values["x"].values.tolist() == [20]
+    with pytest.raises(DataError, match='Did you mean "Later"'):
+        read(None, name="d.xlsx", data={"sheet": "Latter"})
+
+
+def test_variable_and_value_labels(read, tmp_path):
+    frame = pd.DataFrame({"y": [1.0, 2, 2], "sex": [1.0, 2, 1], "age": [30.0, 40, 99], "grade": [1.0, 2, 2]})
+    labels = {"y": {1: "low", 2: "high"}, "sex": {1: "male", 2: "female"}, "age": {99: "refused"}}
+    pyreadstat.write_sav(
+        frame,
+        tmp_path / "d.sav",
+        column_labels={"y": "Mood", "age": "Age"},
+        variable_value_labels=labels | {"grade": labels["y"]},
+    )
+    model = read(None, "y ~ sex + age + log(grade)", name="d.sav", columns={"age": {"label": "Years", "unit": "a"}})
+    assert model.table.values["sex"].levels == ("female", "male")
+    assert {model.table.values[name].kind for name in ("y", "age", "grade")} == {"number"}
+    assert [model.names.axis(name) for name in ("y", "age")] == ["Mood", "Years (a)"]
+
+
+def test_arrow_types(read, tmp_path):
+    table = pa.table(
+        {
+            "y": pa.array([Decimal("0.30"), None]),
+            "small": pa.array([120, None], pa.int8()),
+            "flag": [True, None],
+            "id": [2**60 + 1, None],
+            "code": [123456789012.0, float("nan")],
+            "nested": [[1], [2]],
+        }
+    )
+    pyarrow.parquet.write_table(table, tmp_path / "d.parquet")
+    found = read(None, "y ~ small + flag + C(code)", name="d.parquet", label="id").table
+    columns = [*found.values.values(), found.keys["id"]]
+    assert [column.text(0) for column in columns] == ["0.3", "120", "True", "123456789012", str(2**60 + 1)]
+    assert all(column.missing[1] for column in columns) and found.values["y"].values[0] == 0.3
+    with pytest.raises(DataError, match='"nested", row 1: holds list'):
+        read(None, "y ~ nested", name="d.parquet")
+
+
+def test_json_lines_with_mixed_types_and_absent_keys(read):
+    found = read('{"y": 1, "x": 2.5}\n\n{"y": 2, "x": "NA"}\n{"y": 3}\n', name="d.jsonl").table.values["x"]
+    assert [found.text(k) for k in range(3)] == ["2.5", "", ""]
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused(read, clean, tmp_path, monkeypatch):
+    as_csv(pd.concat([clean] * 100), tmp_path / "d.csv.gz")
+    monkeypatch.setattr("reportgen.data.files.MAX_BYTES", 50_000)
+    with pytest.raises(DataError, match="holds over"):
+        read(None, name="d.csv.gz")
+
+
+def test_an_absent_file_gets_a_near_match(read, tmp_path):
+    (tmp_path / "sales.csv").touch()
+    with pytest.raises(DataError, match=r'Did you mean "sales\.csv"'):
+        read(None, name="sale.csv")
