@@ -78,7 +78,9 @@ def _style(config: Config) -> Findings:
     style = config.style
     if not re.fullmatch("#([0-9a-fA-F]{3}){1,2}", style.color):
         yield "style.color", f"\"{style.color}\" is not a hex colour. Write it in quotes, as in '#1f4e79'."
-    if style.logo and not os.path.isfile(style.logo):
+    if style.logo and style.logo.suffix.lower() not in (".png", ".jpg", ".jpeg", ".svg"):
+        yield "style.logo", "takes a PNG, JPEG or SVG file."
+    elif style.logo and not os.path.isfile(style.logo):
         yield "style.logo", f"there is no file {style.logo}."
     if style.templates and not os.path.isdir(style.templates):
         yield "style.templates", f"there is no folder {style.templates}."

@@ -5,7 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import takewhile
 
 import pyarrow as pa
 import pyarrow.csv
@@ -18,8 +19,8 @@ from reportgen.wording import count
 
 # Some programs leave off a row's empty last cells. Fewer short rows than this are damage, not such a habit.
 _HABIT = 3
-_BLOCK_BYTES = 1 << 22  # also the longest row
-_TAIL_BYTES = 50_000
+_BLOCK_BYTES = 1 << 22
+_TAIL_BYTES, _TAIL_LINES = 50_000, 10
 
 
 def lines_of(text: bytes, start: int = 0) -> Iterator[str]:
@@ -43,12 +44,17 @@ class Body:
     header: list[str]
     name: str
     notes: list[str]
+    last_row: list[str] = field(default_factory=list)  # filled by `read`
 
-    def tail(self) -> list[list[str]]:
-        """The last few rows that are not empty."""
-        lines = list(lines_of(self.text, max(self.start, len(self.text) - _TAIL_BYTES)))
-        lines = [line for line in lines if line.strip(f"{self.delimiter} \r\n")][-5:]
-        return [row for line in lines for row, _ in split([line], self.delimiter)]
+    def _ending(self, notes: list[str]) -> tuple[list[str], int]:
+        """The last record and where it ends, above any footnotes and empty rows. Empty if none is near the end."""
+        lines = self.text[max(self.start, len(self.text) - _TAIL_BYTES) :].splitlines(keepends=True)
+        used = [k for k, line in enumerate(lines) if line.strip(self.delimiter.encode() + b" \r\n")]
+        lines = lines[min(used[-_TAIL_LINES:], default=0) :]
+        rows = [next(split([line.decode(errors="replace")], self.delimiter))[0] for line in lines]
+        kept = list(grid.records(rows, self.header, notes))
+        below = takewhile(lambda pair: not kept or pair[0] is not kept[-1], zip(rows[::-1], lines[::-1], strict=True))
+        return kept[-1] if kept else [], len(self.text) - sum(len(line) for _, line in below)
 
     def read(self, wanted: Wanted, numbers: Collection[int], decimal: str) -> Sequence[Cells]:
         """Columns in `numbers` arrive as numbers if every one of them holds only plain ones. The rest is text."""
@@ -62,40 +68,41 @@ class Body:
     def _read_regular(self, wanted: Wanted, numbers: Collection[int], decimal: str) -> Sequence[Cells] | None:
         """None unless each line is one whole record."""
         width = len(next(split(lines_of(self.text, self.start), self.delimiter), ([], 0))[0])
-        if width <= max(*wanted, grid.filled(self.header)[-1]) or self._looks_irregular():
+        notes: list[str] = []
+        last, end = self._ending(notes)
+        if not last or width <= max(*wanted, grid.filled(self.header)[-1]) or self._looks_irregular(end):
             return None
         spare = range(len(self.header), width)  # behind trailing separators
         options = pyarrow.csv.ParseOptions(delimiter=self.delimiter)
+        body = pa.py_buffer(self.text)[self.start : end]
         try:
-            columns = _parse(pa.py_buffer(self.text)[self.start :], options, width, [*wanted, *spare], numbers, decimal)
+            columns = _parse(body, options, width, [*wanted, *spare], numbers, decimal)
         except pa.ArrowInvalid:
             return None
-        texts = [column.type != pa.float64() for column in columns]
         if (
             any(grid.filled(column.unique().to_pylist()) for column in columns[len(wanted) :])
-            or self._joins_lines(len(columns[0]))
-            or (all(text or column.null_count for text, column in zip(texts, columns, strict=True)) and self._has_gap())
-            or (all(texts) and self._repeats_header())
+            or self._joins_lines(len(columns[0]), end)
+            or (all(column.type != pa.float64() or column.null_count for column in columns) and self._has_gap(end))
+            or (any(column.type != pa.float64() for column in columns) and self._repeats_header())
         ):
             return None
+        self.notes += notes
+        self.last_row[:] = last
         return columns[: len(wanted)]
 
-    def _looks_irregular(self) -> bool:
+    def _looks_irregular(self, end: int) -> bool:
         padded_quote = self.text.find(f'{self.delimiter} "'.encode(), self.start, self.start + _TAIL_BYTES) >= 0
-        return self.delimiter == " " or padded_quote or any(map(grid.may_be_footnote, self.tail()[-1:]))
+        return self.delimiter == " " or padded_quote or b'"' in self.text[end:]
 
-    def _joins_lines(self, rows: int) -> bool:
+    def _joins_lines(self, rows: int, end: int) -> bool:
         """Arrow lets an unclosed quotation mark swallow the rows after it."""
-        if self.text.find(b'"', self.start) < 0:
-            return False
-        ending = self.text[-100:]
-        end = len(self.text) - len(ending) + len(ending.rstrip())
-        return rows != self.text.count(b"\n", self.start, end) + 1
+        quoted = self.text.find(b'"', self.start) >= 0
+        return quoted and rows != self.text.count(b"\n", self.start, end - 1) + 1
 
-    def _has_gap(self) -> bool:
-        cell = rb'[ \t"%b]++(?![^\r\n])' % re.escape(self.delimiter.encode())
+    def _has_gap(self, end: int) -> bool:
+        empty_row = rb'[ \t"%b]++(?![^\r\n])' % re.escape(self.delimiter.encode())
         newline = self.text[self.start - 1 : self.start]
-        return bool(re.compile(newline + cell).search(self.text, self.start - 1))
+        return bool(re.compile(newline + empty_row).search(self.text, self.start - 1, end))
 
     def _repeats_header(self) -> bool:
         line = self.text[: self.start].splitlines(keepends=True)[-1]
@@ -113,6 +120,7 @@ class Body:
             lengths[len(row)] += 1
             first_of_length.setdefault(len(row), number)
             row += [""] * (width - len(row))
+            self.last_row[:] = row
             ends_empty = ends_empty or not row[named - 1]
             writer.writerow([row[position] for position in wanted])
         # Where a last cell can be empty, a stray separator pushes nothing past the header but shifts what follows it.
@@ -157,6 +165,7 @@ def _parse(
     positions: Sequence[int],
     numbers: Collection[int],
     decimal: str,
+    first_try: bool = True,
 ) -> Sequence[Cells]:
     if not body.size:
         return [pa.chunked_array([], pa.string()) for _ in positions]
@@ -170,7 +179,10 @@ def _parse(
     reading = pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES)
     try:
         return list(pyarrow.csv.read_csv(pa.BufferReader(body), reading, options, conversion).columns)
-    except pa.ArrowInvalid:
+    except pa.ArrowInvalid as error:
         if not numbers:
             raise
-        return _parse(body, options, width, positions, (), decimal)
+        # Text is slower, so the first retry gives up only the column that Arrow names.
+        culprit = re.search(r"column #(\d+)", str(error)) if first_try else None
+        rest = set(numbers) - {int(culprit[1])} if culprit else set()
+        return _parse(body, options, width, positions, rest, decimal, first_try=False)

@@ -1,8 +1,10 @@
 """CSV and its kin: finds the separator and the header from the first lines."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -61,8 +63,7 @@ def open_delimited(raw: bytes, source: DataSource, name: str, hints: Collection[
             notes.append("Its decimal mark is a comma.")
         return body.read(wanted, numbers, decimal)
 
-    last_rows = list(grid.records(body.tail(), body.header, []))
-    return Opened(body.header, read, notes, sample, last_rows[-1] if last_rows else (), comma_country)
+    return Opened(body.header, read, notes, sample, body.last_row, comma_country)
 
 
 def _is_plain(sample: Sequence[Sequence[str]], position: int, decimal: str, doubtful: bool) -> bool:
@@ -85,11 +86,12 @@ class _Head:
 
     @classmethod
     def of(cls, lines: Sequence[str], delimiter: str, hints: Collection[str], header_first: bool) -> "_Head":
-        found = list(split(lines, delimiter))
-        rows = [row for row, _ in found]
-        return cls(
-            delimiter, rows, [0, *(end for _, end in found)], 0 if header_first else grid.find_header(rows, hints)
-        )
+        rows, starts = [], [0]
+        with suppress(csv.Error):  # under the wrong delimiter, a long line is one overlong cell
+            for row, end in split(lines, delimiter):
+                rows.append(row)
+                starts.append(end)
+        return cls(delimiter, rows, starts, 0 if header_first else grid.find_header(rows, hints))
 
     def merit(self, hints: Collection[str]) -> tuple[bool, bool, int, int]:
         """Whether it brings out the config's names and splits most rows, then how many it splits alike."""

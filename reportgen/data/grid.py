@@ -48,10 +48,6 @@ def header_note(line: int, unit: str) -> list[str]:
     return [f"The header is on {unit} {line}; what stands above it was skipped."] if line > 1 else []
 
 
-def may_be_footnote(row: Sequence[str]) -> bool:
-    return len(filled(row)) < 2 or bool(_REMARK.match(row[0]))
-
-
 def records(rows: Iterable[Row], header: Sequence[str], notes: list[str]) -> Iterator[Row]:
     """The rows that hold data: not empty ones, repeats of the header, or footnotes at the end."""
     named, names = filled(header), list(header)

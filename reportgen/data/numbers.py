@@ -55,7 +55,7 @@ def _settled(words: Words, opened: Opened) -> str:
         marked = words.matching(f"[0-9][{mark}][0-9]")
         if not marked.any():
             continue
-        if (mark == "." and not opened.comma_country) or (mark == "," and words.matching("^-?[$£]").any()):
+        if (mark == "." and not opened.comma_country) or (mark == "," and words.matching("^[-−( ]*[$£]").any()):
             return "."
         if len(shown := marks_shown(opened.first_rows, mark)) == 1:
             return shown.pop()

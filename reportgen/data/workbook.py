@@ -1,8 +1,10 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from zipfile import ZipFile
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -15,6 +17,10 @@ from reportgen.data.spelling import has_decimal_commas
 from reportgen.errors import DataError, did_you_mean
 from reportgen.wording import listed
 
+MAX_CELLS = 100_000_000
+
+_EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
+
 
 @dataclass(frozen=True)
 class _Sheet:
@@ -25,6 +31,7 @@ class _Sheet:
 
 
 def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[str]) -> Opened:
+    _check_extent(raw, name)
     book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
     best = None
     for title in _titles(book, source.sheet, name):
@@ -43,6 +50,21 @@ def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[s
     opened.last_row = [spelt(cell) for row in rows[-1:] for cell in row]
     opened.comma_country = has_decimal_commas(opened.first_rows)
     return opened
+
+
+def _check_extent(raw: bytes, name: str) -> None:
+    """A sheet is loaded as a full grid, so one far stray cell would take all memory and end the process."""
+    if not raw.startswith(b"PK"):
+        return
+    archive = ZipFile(io.BytesIO(raw))
+    for member in archive.namelist():
+        if member.startswith("xl/worksheets/") and (extent := _EXTENT.search(archive.open(member).read(5000))):
+            columns = sum((letter - ord("@")) * 26**k for k, letter in enumerate(reversed(extent[1])))
+            if columns * int(extent[2]) > MAX_CELLS:
+                raise DataError(
+                    f"{name} has a sheet that reaches cell {(extent[1] + extent[2]).decode()}, past the limit of "
+                    f"{MAX_CELLS:,} cells. Delete the rows and columns beyond the table, or save it as CSV."
+                )
 
 
 def _titles(book: CalamineWorkbook, wanted: str | None, name: str) -> list[str]:

@@ -93,6 +93,7 @@ def test_default_names_are_safe_and_distinct():
         (START + "style:\n  color: #336699", "line 5.*starts with #"),
         (START + "style: {color: 'red;}'}", "not a hex colour"),
         (START + "style: {logo: absent.png}", "no file"),
+        (START + "style: {logo: c.yaml}", "PNG, JPEG or SVG"),
         (START + "columns: {y: {min: nan}}", "not a number"),
         (START + "title: a: b", "line 4: this is not valid YAML"),
         (START + "title: !!python/name:os.getcwd", "no YAML tags"),

@@ -44,6 +44,7 @@ SAVED = {
     "footnotes": lambda f: text(f) + "\nSource: the ledger, 2024\n(30 rows)\n",
     "total": lambda f: text(f) + f"Total,,,{f.spend.sum():.2f},{f.sales.sum():.0f}\nNote: unaudited,,,,\n",
     "average": lambda f: text(f) + f"Average,,,{f.spend.mean():.2f},{f.sales.mean():.0f}\n",
+    "total far above the end": lambda f: text(f) + f"Total,,,{f.spend.sum()},{f.sales.sum()}\n" + ",,,,\n" * 20_000,
     "joined files": lambda f: text(f[:9]) + text(f[9:]),
     "header's case": lambda f: text(f).replace("shop,day,area,spend,sales", "Shop, Day ,AREA, Spend ,SALES"),
     "trailing commas": lambda f: text(f).replace("\n", ",\n"),
@@ -119,6 +120,11 @@ def test_a_row_that_is_empty_only_in_the_used_columns_keeps_its_number(read):
 @pytest.mark.parametrize("last", ["Total,7,3", "Average,2.5,25"])
 def test_a_real_row_with_the_name_of_a_total_is_kept(read, last):
     assert len(read(f"z,y,x\nAverage,1,10\nGood,2,20\nPoor,3,30\nGood,4,40\n{last}\n").table.rows) == 5
+
+
+def test_very_long_lines(read):
+    header = "y,x," + ",".join(f"gene_{k}" for k in range(20_000))
+    assert read(header + ("\n1,2" + ",0.123456" * 20_000) * 3).table.values["x"].values.tolist() == [2, 2, 2]
 
 
 def test_a_fault_far_down_a_long_file_is_found(read):

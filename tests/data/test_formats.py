@@ -80,6 +80,14 @@ def test_a_sheet_by_name(read, workbook):
         read(None, name="d.xlsx", data={"sheet": "Latter"})
 
 
+def test_a_far_stray_cell_is_refused(read, tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = "x"
+    book.save(tmp_path / "d.xlsx")
+    with pytest.raises(DataError, match="reaches cell XFD1048576"):
+        read(None, name="d.xlsx")
+
+
 def test_variable_and_value_labels(read, tmp_path):
     frame = pd.DataFrame({"y": [1.0, 2, 2], "sex": [1.0, 2, 1], "age": [30.0, 40, 99], "grade": [1.0, 2, 2]})
     labels = {"y": {1: "low", 2: "high"}, "sex": {1: "male", 2: "female"}, "age": {99: "refused"}}
