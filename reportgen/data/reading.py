@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from reportgen.wording import count, listed, number
 Request = tuple[int, Form]  # a column's position, and the form in which it is wanted
 
 _SUMMARY = re.compile(r"(?i)(grand |column )?(totals?|totale|totaal|sum|summe|gesamt|average|mean|合計|合计|итого)\b")
+_WORTH_RELEASING = 4_000_000  # bytes in a column
 _ROUNDING = 0.002  # how far a printed total may be from the true one, as a share
 _TIME_NAME = re.compile(r"(.*[ _.])?(date|datum|timestamp)([ _.].*)?|datetime|year|yr|quarter|month|week|period|day")
 _DATE_CELL = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d\d(\d\d)?\b")
@@ -98,6 +100,7 @@ def _converted(
 ) -> dict[Request, Column]:
     columns, errors = {}, []
     spellings: dict[str, dict[str, None]] = {}
+    pending = Counter(position for position, _ in requests)
     for position, form in requests:
         name = header.names[position]
         try:
@@ -105,11 +108,12 @@ def _converted(
             spellings.setdefault(how, {})[name] = None
         except BadCell as error:
             errors.append(f'{opened.name}, column "{name}", row {error.position + 1}: {error}')
+        pending[position] -= 1
+        if not pending[position] and cells.pop(position).nbytes > _WORTH_RELEASING:
+            pa.default_memory_pool().release_unused()  # so that a large table is never held twice
     if errors:
         raise DataError("\n".join(dict.fromkeys(errors)))
     opened.notes += [f"Read as {how}: {listed(list(names))}." for how, names in spellings.items() if how]
-    cells.clear()
-    pa.default_memory_pool().release_unused()
     return columns
 
 

@@ -13,7 +13,9 @@ def coefficients(fit: Fit) -> tuple[Coefficient, ...]:
     se = np.where(fit.kept, fit.standard_error(np.eye(len(estimate))), np.nan)
     t = estimate / np.where((se > 0) & (not fit.perfect), se, np.nan)
     reach = special.stdtrit(fit.df, 0.975) * se
-    table = np.column_stack([estimate, se, t, 2 * special.stdtr(fit.df, -np.abs(t)), estimate - reach, estimate + reach])
+    table = np.column_stack(
+        [estimate, se, t, 2 * special.stdtr(fit.df, -np.abs(t)), estimate - reach, estimate + reach]
+    )
     return tuple(Coefficient(term, *row) for term, row in zip(fit.sample.column_names, table.tolist(), strict=True))
 
 

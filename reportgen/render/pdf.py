@@ -128,6 +128,7 @@ def _page_rule(style: Style) -> str:
         f"@page {{ size: {style.paper}; margin: {_TOP_MM}mm {(width - TEXT_WIDTH) / 2 - 0.05:.2f}mm {_BOTTOM_MM}mm;"
         f' @bottom-left {{ content: "{footer}" }} }}'
         f" .first-page {{ min-height: {height - _TOP_MM - _BOTTOM_MM - 1}mm }}"
+        f" img {{ image-rendering: {'crisp-edges' if style.pdfa else 'auto'} }}"  # PDF/A forbids interpolation
     )
 
 

@@ -1,0 +1,91 @@
+"""One model from its rows to its result: fit, diagnose, try the remedies, and say what it means."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.checks.classical import classical_tests
+from reportgen.checks.collinearity import variance_inflation
+from reportgen.checks.response import response_notes
+from reportgen.data.table import ModelInput
+from reportgen.diagnosis.lookup import fitted_without, named_rows
+from reportgen.diagnosis.symptoms import with_symptoms
+from reportgen.diagnosis.verdicts import Diagnosis, diagnose_fit
+from reportgen.errors import ModelError
+from reportgen.fit.methods import fit_model
+from reportgen.fit.summary import coefficients, fit_summary
+from reportgen.formula.prepare import prepare
+from reportgen.formula.syntax import quote
+from reportgen.meaning.effects import effects
+from reportgen.meaning.predictions import predict
+from reportgen.meaning.strength import column_spread, correlations, strongest
+from reportgen.remedies.trial import MOST_EFFECTS, remedies
+from reportgen.results import Analysis, Check, CheckName, ModelResult, Observations
+
+
+@np.errstate(all="ignore")
+def analyse(model: ModelInput) -> ModelResult:
+    spec, source, names = model.spec, model.table.source, model.names
+    try:
+        diagnosis = diagnose_fit(fit_model(prepare(spec, model.table, names)), names)
+        return ModelResult(spec, source, names, diagnosis.verdict, _analysis(diagnosis, model))
+    except ModelError as error:
+        return ModelResult(spec, source, names, "error", error=str(error))
+
+
+def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
+    fit, sample, names = diagnosis.fit, diagnosis.fit.sample, model.names
+    predictors, checks = strongest(fit), _checks(diagnosis, model)
+    return Analysis(
+        response=sample.response.text,
+        response_variable=sample.response.variables[0] if sample.undoable else None,
+        transformed=sample.response.text != quote(sample.response.variables[0]),
+        predictors=tuple(predictors),
+        method_note=f"{fit.estimate.description}. {fit.covariance.label}.",
+        notes=(*response_notes(fit, names), *sample.notes),
+        rows_read=sample.rows_read,
+        left_out=sample.left_out,
+        fit=fit_summary(fit),
+        coefficients=coefficients(fit),
+        column_spread=column_spread(fit),
+        correlations=correlations(fit, [*checks["collinearity"].variables, *predictors]),
+        checks=checks,
+        causes=diagnosis.causes,
+        effects=effects(fit, names, predictors[:MOST_EFFECTS]),
+        predictions=predict(fit, model.cases, names) if model.cases else None,
+        observations=_observations(diagnosis),
+        remedies=remedies(diagnosis, model),
+    )
+
+
+def _checks(diagnosis: Diagnosis, model: ModelInput) -> dict[CheckName, Check]:
+    checks, case = with_symptoms(diagnosis), diagnosis.case
+    for name, tests in classical_tests(diagnosis.fit).items():
+        checks[name] = replace(checks[name], tests=tests)
+    if case:
+        for name, finding in diagnosis.findings.items():
+            checks[name] = replace(checks[name], rows=named_rows(case, finding.rows))
+    checks["collinearity"] = replace(checks["collinearity"], vif=variance_inflation(diagnosis.fit))
+    if (likely := model.table.source.likely_order) and case and checks["independence"].verdict == "skipped":
+        summary = f"{checks['independence'].summary} If the rows follow one another in time, set `order: {likely}`."
+        checks["independence"] = replace(checks["independence"], summary=summary)
+    return checks
+
+
+def _observations(diagnosis: Diagnosis) -> Observations:
+    fit, sample = diagnosis.fit, diagnosis.fit.sample
+    return Observations(
+        rows=sample.rows,
+        labels=sample.labels,
+        variables=sample.variables,
+        observed=sample.y,
+        fitted=fit.fitted,
+        residual=fit.residual,
+        standardized=fit.standardized,
+        studentized=fit.studentized,
+        leverage=fit.leverage,
+        cooks_distance=fit.cooks_distance,
+        order=sample.order,
+        cluster=sample.cluster,
+        fitted_without=fitted_without(diagnosis),
+    )

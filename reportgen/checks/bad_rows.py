@@ -1,0 +1,85 @@
+"""What the outlier and influence checks share: the words and the grade for a set of bad rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints
+from reportgen.checks.finding import Case, Finding, conclusions, graded, percent, t_statistics, times
+from reportgen.faults import thresholds
+from reportgen.faults.kinds import Account, BadRows, every
+from reportgen.faults.suspects import Damage, damage
+from reportgen.results import Check
+from reportgen.wording import capitalized, count, listed, number
+
+MOST_NAMED = 6  # in a sentence
+
+
+def harm(case: Case) -> tuple[Account, Damage] | None:
+    faults = frozenset(every(case.account, BadRows))
+    if not faults:
+        return None
+    return faults, case.trials.once(("damage", case.account), lambda: damage(case.refit, case.lacking(faults)))
+
+
+def listed_rows(case: Case, rows: Ints) -> str:
+    """By their labels, or as "rows 3 and 9"."""
+    sample, shown = case.fit.sample, case.trials.problem.in_sample(rows)
+    labels = [sample.labels.text(position) if sample.labels else "" for position in shown]
+    if all(labels) and len(set(labels)) == len(labels):
+        return listed(labels)
+    return ("rows " if len(rows) > 1 else "row ") + listed([str(row) for row in sorted(sample.rows[shown])])
+
+
+def named(case: Case, rows: Ints) -> str:
+    """As the subject that opens a sentence."""
+    if len(rows) > MOST_NAMED:
+        return f"{count(len(rows), 'row')}, among them {listed_rows(case, rows[:3])},"
+    text = listed_rows(case, rows)
+    return capitalized(text) if text.startswith(("row ", "rows ")) else text
+
+
+def judge_rows(case: Case, faults: Account, harm: Damage) -> Finding:
+    several = len(harm.rows) > 1
+    lie, them, their = ("lie", "them", "their") if several else ("lies", "it", "its")
+    unusual = f"{'have' if several else 'has'} unusual predictor values and " if harm.remote else ""
+    summary = (
+        f"{named(case, harm.rows)} {unusual}{lie} far from the pattern of the other rows: "
+        f"{'up to ' if several else ''}{times(harm.distance)} their typical miss."
+    )
+    headline = f"{count(len(harm.rows), 'row')} {('pull' if several else 'pulls') + ' the fit' if harm.remote else lie + ' far from the rest'}"
+    check = Check("pass", headline, summary, pattern="remote_rows" if harm.remote else "rows")
+    if not harm.matters:
+        return Finding(replace(check, summary=f"{summary} Among so many rows that changes nothing."), rows=harm.rows)
+    if _resisted(case, harm):
+        covered = f" The robust fit is not swayed by {them}, but cannot say whether {their} values are mistakes."
+        return Finding(replace(check, summary=summary + covered), rows=harm.rows)
+
+    changed = case.changed(t_statistics(case.lacking(faults)), t_statistics(case.refit))
+    moves = harm.shift >= thresholds.MATERIAL_SHIFT or harm.drift >= thresholds.MATERIAL_DEPARTURE
+    widens = f"the typical miss is {percent(1 - 1 / harm.inflation)} smaller"
+    consequence = conclusions(changed, f"without {them}") or (
+        f"Without {them}, an effect moves by {number(harm.shift, 2)} times its standard error and {widens}."
+        if moves
+        else f"{capitalized(f'without {them}')}, the effects stay within their ranges and {widens}."
+    )
+    verdict = graded(changed, moves or harm.inflation >= thresholds.MATERIAL_INFLATION)
+    return Finding(replace(check, verdict=verdict, consequence=consequence), faults, case.weight(faults), harm.rows)
+
+
+def _resisted(case: Case, harm: Damage) -> bool:
+    """Whether the method is meant to resist such rows, and in fact did: its fit is near that of the good rows alone."""
+    if case.spec.method not in (("mm", "ransac") if harm.remote else ("huber", "mm", "ransac")):
+        return False
+    problem, clean = case.trials.problem, case.trials.refit(frozenset(every(case.account, BadRows)))
+    gaps = ((problem.take(case.fit.fitted) - clean.expected) * problem.root_weights)[clean.kept]
+    allowed = thresholds.MATERIAL_DEPARTURE + np.sqrt(len(clean.gram) / len(gaps))
+    return bool(np.sqrt(np.mean(gaps**2)) < allowed * clean.sigma)
+
+
+def worth_a_look(case: Case, size: Floats, least: float, most: int) -> Ints:
+    """The few rows, not already at fault, whose size is largest and above `least`."""
+    size = np.nan_to_num(case.trials.problem.take(size))
+    size[case.refit.bad_rows] = 0
+    above = np.flatnonzero(size > least)
+    return above[np.argsort(-size[above], kind="stable")[:most]]

@@ -1,0 +1,185 @@
+"""Can the predictors' effects be told apart?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from reportgen.arrays import Floats
+from reportgen.checks.finding import Case, Finding, times
+from reportgen.faults import thresholds
+from reportgen.fit.result import Fit
+from reportgen.formula.sample import Term
+from reportgen.results import Check
+from reportgen.wording import Names, capitalized, listed, number
+
+MOST_WRITTEN_OUT = 3
+# A term belongs to a near dependence if it has this share of the largest term's weight in it.
+MEMBERSHIP = 0.25
+
+
+@dataclass(frozen=True)
+class Tangle:
+    """Terms that nearly determine one another, the most inflated first."""
+
+    terms: list[Term]
+    inflation: float  # of a variance, for each column of the worst term
+
+
+def variance_inflation(fit: Fit, terms: list[Term] | None = None) -> dict[str, float]:
+    """Fox and Monette's generalised VIF of each term among `terms`; NaN for one that is aliased."""
+    terms = list(fit.sample.terms) if terms is None else terms
+    spans, correlation = _correlation(fit, terms)
+    inverse = np.linalg.pinv(correlation, 1e-15, hermitian=True)
+    volumes = [sum(np.linalg.slogdet(matrix[span, span])[1] for matrix in (correlation, inverse)) for span in spans]
+    return {
+        term.name: float(np.exp(np.clip(volume, 0, 700))) if span.stop > span.start else np.nan
+        for term, span, volume in zip(terms, spans, volumes, strict=True)
+    }
+
+
+def centred_loadings(fit: Fit) -> Floats:
+    """Unit vectors for the design's columns, about their means, whose inner products are their correlations."""
+    basis = fit.data.basis
+    loadings = basis.loadings
+    if not fit.sample.intercept:
+        constant = basis.q.T @ fit.data.weigh(np.ones(len(basis.q)))
+        total = len(basis.q) if fit.sample.weights is None else fit.sample.weights.sum()
+        direction = np.append(constant, np.sqrt(max(total - constant @ constant, 0))) / np.sqrt(total)
+        loadings = np.vstack([loadings, np.zeros(loadings.shape[1])])
+        loadings = loadings - np.outer(direction, direction @ loadings)
+    return loadings / np.maximum(np.linalg.norm(loadings, axis=0), 1e-300)
+
+
+def _correlation(fit: Fit, terms: list[Term]) -> tuple[list[slice], Floats]:
+    columns = [[j for j in term.columns if fit.kept[j]] for term in terms]
+    if not fit.sample.intercept:  # a factor that stands in for the intercept has one column too many once centred
+        whole = next((k for k, term in enumerate(terms) if [f.shape for f in term.factors] == ["levels"]), None)
+        if whole is not None:
+            columns[whole] = columns[whole][1:]
+    ends = np.cumsum([0, *map(len, columns)]).tolist()
+    loadings = centred_loadings(fit)[:, [j for each in columns for j in each]]
+    return [slice(*pair) for pair in zip(ends, ends[1:], strict=False)], loadings.T @ loadings
+
+
+def tangle(fit: Fit, dropped: Sequence[Term] = ()) -> Tangle | None:
+    """The worst near dependence. A term's own powers and interactions are left out: they cannot be varied apart anyway."""
+    seen: set[str] = set()
+    terms = []
+    for term in fit.sample.terms:
+        if not seen.issuperset(term.variables) and fit.kept[term.columns].any() and term not in dropped:
+            terms.append(term)
+        seen.update(term.variables)
+    if len(terms) < 2:
+        return None
+    spans, correlation = _correlation(fit, terms)
+    widths = np.array([max(span.stop - span.start, 1) for span in spans])
+    inflation = np.nan_to_num(np.array(list(variance_inflation(fit, terms).values()))) ** (1 / widths)
+    worst = int(inflation.argmax())
+    if inflation[worst] < thresholds.VIF:
+        return Tangle([], float(inflation[worst]))
+    # The worst term's rows of the inverse are its regression on all the others.
+    regression = np.linalg.pinv(correlation, 1e-15, hermitian=True)[spans[worst]]
+    weights = np.array(
+        [np.trace(regression[:, span] @ correlation[span, span] @ regression[:, span].T) for span in spans]
+    )
+    partners = weights >= MEMBERSHIP**2 * np.delete(weights, worst).max()
+    members = np.flatnonzero(partners | (inflation >= thresholds.VIF))
+    return Tangle([terms[k] for k in members[np.argsort(-inflation[members], kind="stable")]], float(inflation[worst]))
+
+
+def judge_fit(fit: Fit, names: Names) -> Finding:
+    """It depends on the design alone, so it can be judged when no other check can."""
+    near = tangle(fit)
+    if not fit.kept.all():
+        check = _exact(fit, names)
+    elif near and near.terms:
+        check = _near(fit, names, near)
+    elif near:
+        summary = f"Overlap between predictors widens no range by more than {times(np.sqrt(near.inflation))}."
+        return Finding(Check("pass", "The predictors can be told apart", summary))
+    else:
+        return Finding(Check("pass", "Nothing to overlap", "There are no two predictors that could overlap."))
+    if fit.sample.spec.method == "pcr" and len(fit.leverage) - fit.df_resid < len(fit.kept):
+        covered = (
+            " Dropping components steadies the fit, but the effects are then shared out by rule and not by the data."
+        )
+        return Finding(Check("pass", check.headline, check.summary + covered, terms=check.terms))
+    return Finding(check)
+
+
+def judge(case: Case) -> Finding:
+    return judge_fit(case.fit, case.names)
+
+
+def _called(terms: list[Term], names: Names) -> str:
+    return listed(list(dict.fromkeys(names.prose(name) for term in terms for name in term.variables)), 5)
+
+
+def _located(terms: list[Term]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    return tuple(dict.fromkeys(name for term in terms for name in term.variables)), tuple(term.name for term in terms)
+
+
+def _near(fit: Fit, names: Names, near: Tangle) -> Check:
+    columns = [j for term in near.terms for j in term.columns]
+    picks = np.eye(len(fit.beta))[columns]
+    to_columns = fit.data.basis.coordinates(picks) @ fit.estimate.to_basis
+    covariance, beta = np.nan_to_num(to_columns @ fit.covariance.matrix @ to_columns.T), fit.beta[columns]
+    scale = np.sqrt(np.diag(covariance)) + 1e-300
+    jointly = (beta / scale) @ np.linalg.pinv(covariance / np.outer(scale, scale), hermitian=True) @ (beta / scale)
+    # Together they clearly matter, and yet none shows an effect of its own: a reader would conclude the opposite.
+    hidden = special.fdtrc(len(columns), fit.df, jointly / len(columns)) < 0.01 and bool(
+        (np.abs(beta / scale) < special.stdtrit(fit.df, 0.975)).all()
+    )
+    called, (variables, terms) = _called(near.terms, names), _located(near.terms)
+    return Check(
+        "fail" if hidden else "warn",
+        f"{capitalized(_called(near.terms[:2], names))} carry nearly the same information"
+        if len(near.terms) == 2
+        else "Several predictors carry nearly the same information",
+        f"{capitalized(called)} move together so closely that the range for a separate effect is up to "
+        f"{times(np.sqrt(near.inflation))} as wide as it would otherwise be.",
+        "Each looks unimportant on its own although together they clearly matter. Predictions are not harmed."
+        if hidden
+        else "Their separate effects are unstable. Their joint effect and the predictions are not harmed.",
+        "near_dependence",
+        variables,
+        terms=terms,
+    )
+
+
+def _exact(fit: Fit, names: Names) -> Check:
+    basis, sample = fit.data.basis, fit.sample
+    null, involved, equations = basis.null_space(), ~fit.kept, []
+    for aliased, combination in zip(np.flatnonzero(~fit.kept), -null.T, strict=True):
+        size = basis.scale[aliased]
+        parts = np.flatnonzero((np.abs(combination) * basis.scale > 1e-7 * size) & fit.kept)
+        parts = parts[parts >= sample.intercept] if np.ptp(sample.x[:, aliased]) or not sample.intercept else parts[:0]
+        involved[parts] = True
+        constant = basis.shift[aliased] - combination[parts] @ basis.shift[parts]
+        pieces = [(combination[j], sample.column_names[j]) for j in parts]
+        if not pieces or abs(constant) > 1e-7 * (abs(basis.shift[aliased]) + size / np.sqrt(len(basis.q))):
+            pieces.append((constant, ""))
+        equations.append(f"{sample.column_names[aliased]} = {_written_out(pieces)}")
+    members = [term for term in sample.terms if involved[term.columns].any()]
+    variables, terms = _located(members)
+    more = f"; and {len(equations) - MOST_WRITTEN_OUT:,} more" if len(equations) > MOST_WRITTEN_OUT else ""
+    return Check(
+        "warn",
+        "A predictor adds no information of its own",
+        f"On every row, {'; '.join(equations[:MOST_WRITTEN_OUT])}{more}.",
+        f"The data cannot show a separate effect of {_called(members, names)}. Predictions are not harmed.",
+        "exact_dependence",
+        variables,
+        terms=terms,
+    )
+
+
+def _written_out(pieces: list[tuple[float, str]]) -> str:
+    text = ""
+    for factor, name in pieces[:8]:
+        size = number(abs(factor), 4)
+        piece = size if not name else name if size == "1" else f"{size} × {name}"
+        text += (" − " if factor < 0 else " + ") + piece
+    return (text[3:] if text[1] == "+" else f"−{text[3:]}") + (" + …" if len(pieces) > 8 else "")

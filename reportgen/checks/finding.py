@@ -1,0 +1,129 @@
+"""What a check is given, and what it returns."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from reportgen.arrays import Floats, Ints, Mask
+from reportgen.config.settings import ModelSpec
+from reportgen.faults import thresholds
+from reportgen.faults.kinds import FITTED, NO_FAULT, Account
+from reportgen.faults.refit import Refit
+from reportgen.faults.trials import Trials
+from reportgen.fit.result import Fit
+from reportgen.results import Check
+from reportgen.wording import Names, capitalized, count, listed, number
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: Check
+    faults: Account = NO_FAULT  # what a remedy has to mend, also for a hint
+    weight: float = 0.0  # how much of the misfit it accounts for
+    rows: Ints = field(default_factory=lambda: np.zeros(0, int))  # in the problem, worst first
+
+
+@dataclass(frozen=True)
+class Case:
+    """A fit and the account that explains its residuals best."""
+
+    fit: Fit
+    names: Names
+    trials: Trials  # on every row
+    account: Account
+    searched: Trials  # the same, or on a sample of many rows
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self.fit.sample.spec
+
+    @property
+    def refit(self) -> Refit:
+        return self.trials.refit(self.account)
+
+    @property
+    def few_rows(self) -> bool:
+        return self.fit.df_resid < thresholds.FEW_ROWS
+
+    @property
+    def may_hint(self) -> bool:
+        """With more rows than one search takes, whatever the eye can see has been settled."""
+        return self.trials is self.searched
+
+    @property
+    def response(self) -> str:
+        return listed([self.names.prose(name) for name in self.fit.sample.response.variables])
+
+    def variables(self, *drivers: str) -> tuple[str, ...]:
+        known = self.trials.problem.drivers
+        return tuple(name for driver in drivers if driver != FITTED for name in known[driver].variables)
+
+    def called(self, driver: str) -> str:
+        if driver == FITTED:
+            return f"expected {self.response}"
+        variables = self.variables(driver)
+        return self.names.prose(variables[0]) if len(variables) == 1 else driver
+
+    def lacking(self, faults: Account) -> Refit:
+        return self.trials.refit(self.account - faults)
+
+    def weight(self, faults: Account) -> float:
+        return self.trials.score(self.account - faults) - self.trials.score(self.account)
+
+    def typical_gap(self, first: Floats, second: Floats) -> str:
+        """The root mean square difference of two sets of fitted values, in the response's own units."""
+        sample = self.fit.sample
+        gaps = sample.undo(first) - sample.undo(second)
+        size = number(float(np.sqrt(np.mean(np.square(gaps[np.isfinite(gaps)])))), 2)
+        return self.names.amount(sample.response.variables[0], size) if sample.undoable else size
+
+    def changed(self, before: Floats, after: Floats, among: Mask | None = None) -> list[str]:
+        """The terms whose conclusion differs between two sets of t statistics."""
+        line = special.stdtrit(self.fit.df_resid, 0.975)
+        verdicts = [np.sign(t) * (np.abs(t) > line) for t in (before, after)]
+        differs = (verdicts[0] != verdicts[1]) & (np.abs(before - after) > thresholds.DECISIVE_T)
+        if among is not None:
+            differs &= among
+        return [
+            " with ".join(map(self.names.prose, term.variables))
+            for term in self.fit.sample.terms
+            if differs[term.columns.start : term.columns.stop].any()
+        ]
+
+
+def t_statistics(refit: Refit) -> Floats:
+    return refit.beta / refit.standard_errors
+
+
+def graded(changed: list[str], material: bool = False) -> Literal["warn", "fail"]:
+    return "fail" if changed or material else "warn"
+
+
+def conclusions(changed: list[str], once: str) -> str:
+    """`once` says what is done about the fault: "without them"."""
+    if changed:
+        return f"{capitalized(once)}, the conclusion about {listed(list(dict.fromkeys(changed)), 4)} changes."
+    return ""
+
+
+def no_sign(case: Case, headline: str, summary: str) -> Finding:
+    if case.few_rows:
+        summary += f" With {count(case.trials.problem.n, 'row')}, only a strong one would show."
+    return Finding(Check("pass", headline, summary, low_power=case.few_rows))
+
+
+def skipped(reason: str) -> Finding:
+    return Finding(Check("skipped", "Not checked", reason))
+
+
+def times(ratio: float) -> str:
+    return f"{number(ratio, 2)} times"
+
+
+def percent(share: float) -> str:
+    return f"{number(100 * share, 2)}%"
+
+
+UNSETTLED = "but the rows are too few to rule out chance."

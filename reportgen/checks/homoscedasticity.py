@@ -1,0 +1,108 @@
+"""Is the scatter about the fit the same everywhere?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.checks.finding import (
+    UNSETTLED,
+    Case,
+    Finding,
+    conclusions,
+    graded,
+    no_sign,
+    percent,
+    skipped,
+    t_statistics,
+    times,
+)
+from reportgen.faults import spreads, thresholds
+from reportgen.faults.columns import spread_levels
+from reportgen.faults.kinds import Spread, every
+from reportgen.faults.refit import Refit
+from reportgen.faults.score import chi_squared, spread_price
+from reportgen.fit.basis import row_squares
+from reportgen.fit.covariance import heteroscedastic
+from reportgen.results import Check
+from reportgen.wording import capitalized
+
+NOTICEABLY_NARROW = 1.1  # a robust standard error over the classical one
+
+
+def judge(case: Case) -> Finding:
+    if case.trials.problem.binary:
+        return skipped("The spread of a response with two values is fixed by its mean.")
+    found = sorted(every(case.account, Spread), key=lambda spread: -spreads.ratio(case.refit, spread))
+    if not found:
+        return _hint(case) or no_sign(
+            case, "No sign of unequal spread", "There is no sign of a change in spread that would matter."
+        )
+    faults, ratio = frozenset(found), spreads.ratio(case.refit)
+    check = _described(case, case.refit, found[0], f"{capitalized(case.response)} varies")
+    if len(found) > 1:
+        also = " and ".join(case.called(spread.along) for spread in found[1:])
+        check = replace(check, summary=f"{check.summary} It also changes with {also}, by {times(ratio)} in all.")
+    if case.spec.error_kind != "classical":
+        covered = " The standard errors allow for this, but the range for a single new case does not."
+        return Finding(replace(check, summary=check.summary + covered))
+    changed, narrow = _effect_on_errors(case, case.lacking(faults))
+    ranges = f"The ranges are up to {percent(1 - 1 / narrow)} too narrow" if narrow > NOTICEABLY_NARROW else ""
+    consequence = conclusions(changed, "once that is allowed for") or (
+        f"{ranges}, but the conclusions stand."
+        if ranges
+        else "The conclusions stand, but the range for a single new case is too narrow where the spread is wide."
+    )
+    return Finding(replace(check, verdict=graded(changed), consequence=consequence), faults, case.weight(faults))
+
+
+def _described(case: Case, refit: Refit, spread: Spread, opening: str) -> Check:
+    part, name = refit.parts[spread], case.called(spread.along)
+    slope, bow = (*part.slopes, 0.0)[:2]
+    if spread.form == "levels":
+        by_level = np.zeros(len(part.driver.levels))
+        by_level[spread_levels(part.driver)] = part.slopes
+        common = np.bincount(part.driver.values.astype(int), minlength=len(by_level)).argmax()
+        judged = sorted([common, *spread_levels(part.driver)], key=by_level.__getitem__)
+        pattern, headline = "group_spread", f"The spread differs with {name}"
+        where = f"where {name} is {part.driver.levels[judged[-1]]} as where it is {part.driver.levels[judged[0]]}"
+    elif bow and part.driver.quantile(0.2) < part.driver.quantile(0.5) - slope / (2 * bow) < part.driver.quantile(0.8):
+        wide, narrow = ("the ends", "the middle") if bow > 0 else ("the middle", "the ends")
+        pattern, headline = "bulge", f"The spread is widest at {wide} of {name}"
+        where = f"at {wide} of the range of {name} as at {narrow}"
+    else:
+        wide, narrow = ("high", "low") if slope > 0 else ("low", "high")
+        pattern, headline = "fan", f"The spread {'grows' if slope > 0 else 'shrinks'} with {name}"
+        where = f"where {name} is {wide} as where it is {narrow}"
+    weighted = "" if case.fit.sample.weights is None else ", even with the weights"
+    summary = f"{opening} about {times(spreads.ratio(refit, spread))} as much {where}{weighted}."
+    variables = case.variables(spread.along)
+    return Check("pass", headline, summary, pattern=pattern, variables=variables, terms=variables)
+
+
+def _effect_on_errors(case: Case, refit: Refit) -> tuple[list[str], float]:
+    """The conclusions that robust standard errors change, and the most that they widen a slope's range."""
+    leverage = refit.layout.leverage if refit.q is refit.layout.q else row_squares(refit.q)
+    to_beta = refit.layout.to_beta @ refit.inverse_root
+    variances = ((to_beta @ heteroscedastic(refit.q, refit.errors, leverage, "HC3")) * to_beta).sum(axis=1)
+    widening = np.sqrt(np.maximum(variances, 1e-300)) / refit.standard_errors
+    slopes = widening[int(case.fit.sample.intercept) :]
+    return case.changed(t_statistics(refit), t_statistics(refit) / widening), float(np.nanmax(slopes, initial=1))
+
+
+def _hint(case: Case) -> Finding | None:
+    if not case.may_hint or case.spec.error_kind != "classical":
+        return None
+    trials = case.trials
+    best = min(spreads.propose(trials, case.account), key=trials.score, default=None)
+    if best is None:
+        return None
+    refit = trials.refit(best)
+    [(spread, part)] = refit.parts.items()
+    gain = trials.score(case.account) - trials.score(best) + spread_price(refit.problem, part.slopes.size)
+    level = thresholds.HINT_LEVEL / len(refit.problem.drivers)
+    if gain < chi_squared(part.slopes.size, level) or spreads.ratio(refit) < thresholds.SPREAD_RATIO:
+        return None
+    check = _described(case, refit, spread, f"In the plot, {case.response} varies")
+    headline = f"The spread may change with {case.called(spread.along)}"
+    check = replace(check, headline=headline, summary=f"{check.summary[:-1]}, {UNSETTLED}", hint=True)
+    return Finding(check, frozenset([spread]))

@@ -1,0 +1,146 @@
+"""Does each row bring its own information, or do errors move together?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.checks.finding import UNSETTLED, Case, Finding, conclusions, graded, no_sign, skipped, t_statistics
+from reportgen.faults import correlation, thresholds
+from reportgen.faults.bends import departure
+from reportgen.faults.kinds import Account, Bend, Clustered, Serial, every
+from reportgen.faults.noise import autocorrelation
+from reportgen.faults.score import chi_squared
+from reportgen.results import Check
+from reportgen.wording import capitalized, count, number
+
+FEW_CLUSTERS = 20  # below this, cluster errors are themselves too small
+PERSISTENT = 0.8  # above this correlation, HAC errors are
+
+
+def judge(case: Case) -> Finding:
+    spec = case.spec
+    if spec.order is None and spec.cluster is None:
+        return skipped("No `order` or `cluster` column is set, so it is not known which rows are neighbours.")
+    found = [each for each in (_trend(case), _serial(case), _clustered(case), _echo(case)) if each]
+    open_faults = [each for each in found if each.check.verdict != "pass"]
+    if open_faults:
+        return _graded(case, open_faults)
+    if found:
+        summary = " ".join([*(each.check.summary for each in found), _what_is_covered(case)])
+        return Finding(replace(found[0].check, summary=summary))
+    return _hint(case) or no_sign(
+        case, "No sign of correlated errors", "There is no sign of a link between neighbouring rows that would matter."
+    )
+
+
+def _finding(
+    case: Case, handled: bool, column: str | None, pattern: str, words: tuple[str, str], faults: Account
+) -> Finding:
+    assert column is not None
+    check = Check("pass" if handled else "warn", *words, pattern=pattern, variables=(column,))
+    return Finding(check, faults, case.weight(faults))
+
+
+def _robust_errors(case: Case) -> bool:
+    return case.spec.error_kind in ("HAC", "cluster")
+
+
+def _order(case: Case) -> str:
+    return case.names.prose(case.spec.order or "")
+
+
+def _trend(case: Case) -> Finding | None:
+    trends = [bend for bend in every(case.account, Bend) if bend.form == "trend"]
+    if not trends:
+        return None
+    faults, before = frozenset(trends), case.lacking(frozenset(trends))
+    gap = case.typical_gap(before.expected, case.refit.expected)
+    words = (
+        f"The model misses a trend over {_order(case)}",
+        f"{capitalized(case.response)} drifts with {_order(case)}, which the model leaves out, by about {gap} on a typical row.",
+    )
+    # Robust errors widen the ranges, but cannot undo the bias from a trend that the predictors share.
+    harmless = departure(case.refit, trends) < thresholds.MATERIAL_DEPARTURE or not _changed(case, faults)
+    return _finding(
+        case, harmless and (_robust_errors(case) or case.spec.method == "gls"), case.spec.order, "trend", words, faults
+    )
+
+
+def _serial(case: Case) -> Finding | None:
+    if Serial() not in case.account:
+        return None
+    rho = case.refit.noise.rho
+    within = f" within each {case.names.prose(case.spec.cluster)}" if case.spec.cluster else ""
+    words = (
+        f"Errors {'carry over' if rho > 0 else 'alternate'} along {_order(case)}",
+        f"When the model is too high at one {_order(case)}, it tends to be too {'high' if rho > 0 else 'low'} at the "
+        f"next{within} (a correlation of {number(rho, 2)}).",
+    )
+    handled = _robust_errors(case) or case.spec.method == "gls"
+    return _finding(case, handled, case.spec.order, "serial", words, frozenset([Serial()]))
+
+
+def _clustered(case: Case) -> Finding | None:
+    if Clustered() not in case.account:
+        return None
+    name, refit = case.names.prose(case.spec.cluster or ""), case.refit
+    worth = count(round(len(refit.errors) / correlation.design_effect(refit)), "independent row")
+    words = (
+        f"Errors are shared within each {name}",
+        f"Rows of the same {name} miss in the same direction (a correlation of "
+        f"{number(correlation.within_cluster_correlation(refit), 2)}), so the data can be worth as little as {worth}.",
+    )
+    return _finding(case, _robust_errors(case), case.spec.cluster, "clustered", words, frozenset([Clustered()]))
+
+
+def _echo(case: Case) -> Finding | None:
+    if not (echo := correlation.echo(case.refit)):
+        return None
+    lag, size = echo
+    words = (
+        f"Errors echo after {count(lag, 'step')} of {_order(case)}",
+        f"The model's misses are linked to those {count(lag, 'step')} earlier (a correlation of {number(size, 2)}), "
+        "as a season or a cycle would make them.",
+    )
+    finding = _finding(case, _robust_errors(case), case.spec.order, "serial", words, frozenset())
+    return replace(finding, weight=len(case.refit.errors) * size**2)
+
+
+def _changed(case: Case, faults: Account) -> list[str]:
+    return case.changed(t_statistics(case.lacking(faults)), t_statistics(case.refit))
+
+
+def _graded(case: Case, found: list[Finding]) -> Finding:
+    found = sorted(found, key=lambda each: -each.weight)
+    faults = frozenset(fault for each in found for fault in each.faults)
+    changed = _changed(case, faults)
+    consequence = conclusions(changed, "once that is allowed for") or (
+        "The conclusions stand, but the ranges around them cannot be taken as printed."
+    )
+    summary = " ".join(each.check.summary for each in found)
+    check = replace(found[0].check, verdict=graded(changed), summary=summary, consequence=consequence)
+    return Finding(check, faults, sum(each.weight for each in found))
+
+
+def _what_is_covered(case: Case) -> str:
+    kind, clusters = case.spec.error_kind, case.trials.problem.clusters
+    who = "The standard errors allow" if _robust_errors(case) else "The fit allows"
+    caveat = "predictions do not use it"
+    if kind == "cluster" and clusters is not None and clusters[-1] + 1 < FEW_CLUSTERS:
+        caveat = f"with only {count(int(clusters[-1]) + 1, 'cluster')} the ranges may still be too narrow"
+    elif kind == "HAC" and (case.refit.noise.rho > PERSISTENT or Clustered() in case.account):
+        caveat = "with a link that lasts this long the ranges may still be too narrow"
+    return f"{who} for this, but {caveat}."
+
+
+def _hint(case: Case) -> Finding | None:
+    refit = case.refit
+    if refit.noise.time is None or _robust_errors(case) or case.spec.method == "gls":
+        return None
+    rho, pairs = autocorrelation(refit.errors, refit.noise.time, 1)
+    if rho < thresholds.SERIAL_CORRELATION or pairs * np.square(rho) < chi_squared(1, thresholds.HINT_LEVEL):
+        return None
+    summary = f"Errors seem to carry over from one {_order(case)} to the next (a correlation of {number(rho, 2)}), {UNSETTLED}"
+    variables = (case.spec.order or "",)
+    check = Check("pass", "Errors may carry over", summary, pattern="serial", variables=variables, hint=True)
+    return Finding(check, frozenset([Serial()]))

@@ -1,0 +1,112 @@
+"""Does the fit rest on a few rows with unusual predictors?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.arrays import Ints
+from reportgen.checks.bad_rows import harm, judge_rows, named, worth_a_look
+from reportgen.checks.finding import UNSETTLED, Case, Finding, no_sign, t_statistics
+from reportgen.faults import thresholds
+from reportgen.faults.kinds import Account, BadRows, without
+from reportgen.faults.masking import Masking
+from reportgen.faults.suspects import damage, with_rows
+from reportgen.fit.covariance import EXACT_LEVERAGE
+from reportgen.results import Check
+from reportgen.wording import listed, number
+
+MANY_LEVELS = 12  # past this a factor is a set of fixed effects, whose single coefficients are not the point
+HINT_ODDS = 6.0  # how far a hint's score may fall short: odds of about 20 to 1
+MOST_SOLE_ROWS = 20
+
+
+def judge(case: Case) -> Finding:
+    found = harm(case)
+    finding = judge_rows(case, *found) if found and found[1].remote else None
+    if finding and finding.check.verdict != "pass":
+        return finding
+    if finding := _sole_rows(case) or finding or (None if found else _hint(case)):
+        return finding
+    others = "other " if found else ""
+    finding = no_sign(
+        case,
+        f"No sign that {others}rows steer the fit",
+        f"There is no sign of any {others}row that pulls the fit its own way.",
+    )
+    return finding if found else _with_notable_rows(case, finding)
+
+
+def _with_notable_rows(case: Case, finding: Finding) -> Finding:
+    fit = case.fit
+    rows = worth_a_look(case, fit.cooks_distance, 4 / len(fit.leverage), 3)
+    remote = worth_a_look(case, fit.leverage * (fit.leverage < EXACT_LEVERAGE), max(0.2, 4 * fit.leverage.mean()), 1)
+    if len(remote):
+        note = f" {named(case, remote)} has unusual predictor values, but is in line with the other rows."
+        finding = replace(finding, check=replace(finding.check, summary=finding.check.summary + note))
+    return replace(finding, rows=np.array(list(dict.fromkeys([*rows, *remote])), dtype=int))
+
+
+def _sole_rows(case: Case) -> Finding | None:
+    """Rows on which a coefficient rests alone. The fit must pass through them, so their residuals show nothing."""
+    problem, refit = case.trials.problem, case.refit
+    leverage = problem.take(case.fit.leverage)
+    rows = np.setdiff1d(np.flatnonzero(leverage > thresholds.SOLE_LEVERAGE), refit.bad_rows)
+    for predictor in problem.predictors.values():
+        if len(predictor.levels) > MANY_LEVELS:
+            codes = predictor.values.astype(int)
+            rows = rows[np.bincount(codes)[codes[rows]] > 1]
+    rows = rows[np.argsort(-leverage[rows], kind="stable")[:MOST_SOLE_ROWS]]
+    if not len(rows) or refit.df - len(rows) < 1:
+        return None
+    fault = BadRows(tuple(np.union1d(rows, refit.bad_rows).tolist()))
+    rest = case.trials.refit(without(case.account, BadRows) | {fault})
+    supported = (
+        refit.standard_errors * np.sqrt(1 / (1 - thresholds.SOLE_LEVERAGE))
+        < rest.standard_errors * refit.sigma / rest.sigma
+    )
+    lost = case.changed(t_statistics(refit), t_statistics(rest), supported)
+    if not lost:
+        rows = rows[leverage[rows] > EXACT_LEVERAGE]
+    if not len(rows):
+        return None
+    return _sole_finding(case, rows, lost, frozenset([fault]))
+
+
+def _sole_finding(case: Case, rows: Ints, lost: list[str], faults: Account) -> Finding:
+    about = f"what the model says about {listed(lost, 4)}" if lost else "a coefficient"
+    decide, them = ("decide", "them") if len(rows) > 1 else ("decides", "it")
+    check = Check(
+        "fail" if lost and case.trials.problem.predictors and _numeric_only(case, rows) else "warn",
+        "A coefficient rests on one row",
+        f"{named(case, rows)} alone {decide} {about}: no other row is similar enough to check {them}.",
+        f"A mistake in {them} would pass unseen and go straight into the result.",
+        pattern="sole_row",
+    )
+    return Finding(check, faults, rows=rows)
+
+
+def _numeric_only(case: Case, rows: Ints) -> bool:
+    """False if each of the rows is merely the only one of its level, which leaves the other coefficients unharmed."""
+    alone = np.zeros(len(rows), bool)
+    for predictor in case.trials.problem.predictors.values():
+        if predictor.levels:
+            codes = predictor.values.astype(int)
+            alone |= np.bincount(codes)[codes[rows]] == 1
+    return not alone.all()
+
+
+def _hint(case: Case) -> Finding | None:
+    """A few rows that move a coefficient out of its range, and are almost too far from the rest for chance."""
+    if not case.may_hint or case.trials.problem.binary or case.spec.method in ("mm", "ransac"):
+        return None
+    trials, masking = case.trials, Masking(case.refit)
+    for account in reversed(with_rows(masking, masking.most_influential())):
+        if trials.score(account) > trials.score(case.account) + HINT_ODDS:
+            continue
+        harm = damage(trials.refit(account), case.refit)
+        if harm.shift >= thresholds.MATERIAL_SHIFT:
+            move = "move" if len(harm.rows) > 1 else "moves"
+            summary = f"{named(case, harm.rows)} {move} an effect by {number(harm.shift, 2)} times its standard error, {UNSETTLED}"
+            check = Check("pass", "A few rows may steer the fit", summary, pattern="remote_rows", hint=True)
+            return Finding(check, account - case.account, rows=harm.rows)
+    return None

@@ -1,0 +1,126 @@
+"""Does the mean follow the formula, or does it curve or interact?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.checks.finding import (
+    UNSETTLED,
+    Case,
+    Finding,
+    conclusions,
+    graded,
+    no_sign,
+    percent,
+    skipped,
+    t_statistics,
+    times,
+)
+from reportgen.faults import thresholds
+from reportgen.faults.bends import added_gain, departure, promising
+from reportgen.faults.kinds import Bend, every
+from reportgen.faults.score import critical_gain
+from reportgen.results import Check
+from reportgen.wording import capitalized, listed
+
+
+def judge(case: Case) -> Finding:
+    if not case.trials.problem.predictors:
+        return skipped("The model has no predictor, so there is no line to check.")
+    bends = [bend for bend in every(case.account, Bend) if bend.form != "trend"]
+    if bends:
+        return _bent(case, sorted(bends, key=lambda bend: -departure(case.refit, [bend])))
+    return (
+        _lost_components(case)
+        or _hint(case)
+        or no_sign(
+            case, "No sign of a curve", "There is no sign of a curve or a missing interaction that would matter."
+        )
+    )
+
+
+def _bent(case: Case, bends: list[Bend]) -> Finding:
+    faults, size = frozenset(bends), departure(case.refit, bends)
+    before, involved = case.lacking(faults), set(case.variables(*(name for bend in bends for name in bend.predictors)))
+    untouched = np.ones(len(before.beta), bool)
+    for term in case.fit.sample.terms:
+        untouched[term.columns] = involved.isdisjoint(term.variables)
+    changed = case.changed(t_statistics(before), t_statistics(case.refit), untouched)
+    material = size >= thresholds.MATERIAL_DEPARTURE
+    gap = case.typical_gap(before.expected[before.kept], case.refit.expected[before.kept])
+    against = times(size) if size >= 1.5 else f"{percent(size)} of"
+    summary = (
+        f"{capitalized(listed([_in_words(case, bend) for bend in bends[:3]]))}. "
+        f"Missing this puts the model out by about {gap} on a typical row, {against} the scatter that would remain."
+    )
+    consequence = conclusions(changed, "once that is allowed for") or (
+        "Its predictions are too high in some ranges and too low in others, and one slope does not describe the effect."
+        if material
+        else "The conclusions stand as averages, but predictions are a little off in some ranges."
+    )
+    check = Check(graded(changed, material), _headline(case, bends[0]), summary, consequence)
+    return Finding(_located(case, check, bends), faults, case.weight(faults))
+
+
+def _located(case: Case, check: Check, bends: list[Bend]) -> Check:
+    drivers = case.trials.problem.drivers
+    return replace(
+        check,
+        pattern="interaction" if bends[0].form == "interaction" else "curve",
+        variables=case.variables(*bends[0].predictors),
+        terms=tuple(dict.fromkeys(drivers[name].text for bend in bends for name in bend.predictors)),
+    )
+
+
+def _in_words(case: Case, bend: Bend) -> str:
+    first, *other = map(case.called, bend.predictors)
+    if other:
+        return f"the effect of {first} depends on {other[0]}"
+    if bend.form == "step":
+        return f"{case.response} jumps at one value of {first}"
+    return f"{case.response} follows a curve in {first} that the model does not"
+
+
+def _headline(case: Case, bend: Bend) -> str:
+    if bend.form in ("interaction", "step"):
+        return capitalized(_in_words(case, bend))
+    return f"The model misses a curve in {case.called(bend.predictors[0])}"
+
+
+def _hint(case: Case) -> Finding | None:
+    if not case.may_hint:
+        return None
+    refit = case.refit
+    squares = [Bend("square", (name,)) for name in promising(refit)]
+    gains = {bend: added_gain(refit, bend)[0] for bend in squares}
+    bend = max(squares, key=gains.__getitem__, default=None)
+    curvable = sum(not each.levels and each.distinct > 2 for each in refit.problem.predictors.values())
+    if bend is None or gains[bend] < critical_gain(1, refit.df, thresholds.HINT_LEVEL / curvable):
+        return None
+    if np.expm1(gains[bend] / refit.df) < thresholds.CURVE_DEPARTURE**2:
+        return None
+    name = case.called(bend.predictors[0])
+    summary = f"The plot suggests that {case.response} curves with {name}, {UNSETTLED}"
+    check = Check("pass", f"A possible curve in {name}", summary, hint=True)
+    return Finding(_located(case, check, [bend]), frozenset([bend]))
+
+
+def _lost_components(case: Case) -> Finding | None:
+    """Principal components regression is biased when a component that it dropped carries part of the response."""
+    dropped = case.fit.df_resid - case.refit.df - len(case.refit.bad_rows)
+    if case.spec.method != "pcr" or dropped <= 0:
+        return None
+    errors, full = case.fit.estimate.errors, case.trials.problem.layout().residual
+    excess, df = float(errors @ errors / (full @ full)) - 1, case.fit.df_resid - dropped
+    gain = df * np.log1p(excess)
+    if excess < thresholds.CURVE_DEPARTURE**2 or gain < critical_gain(dropped, df, thresholds.CURVE_LEVEL):
+        return None
+    check = Check(
+        graded([], excess >= thresholds.MATERIAL_DEPARTURE**2),
+        "The dropped components matter",
+        f"The components that were dropped carry part of {case.response}: without them the squared error is "
+        f"{percent(excess)} larger.",
+        "The coefficients and the predictions are biased.",
+        pattern="components",
+    )
+    return Finding(check, weight=gain)

@@ -1,0 +1,69 @@
+"""Are the errors near enough to normal for the intervals to hold?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.checks.finding import Case, Finding, no_sign, percent
+from reportgen.faults import thresholds
+from reportgen.faults.refit import Refit
+from reportgen.faults.score import shape_price
+from reportgen.faults.shape import moments
+from reportgen.results import Check
+from reportgen.wording import capitalized
+
+ENOUGH_FOR_COEFFICIENTS = 100  # residual degrees of freedom, past which averaging has made the coefficients normal
+REACH_95, REACH_99 = 1.96, 2.576
+
+
+def misshapen(refit: Refit) -> str | None:
+    """The pattern, if the errors' shape is both really and materially not normal."""
+    if refit.shape_gain <= shape_price():
+        return None
+    skewness, kurtosis = moments(refit.errors)
+    # A few rows in one heavy tail also make a large skewness, so the bulk must lean the same way.
+    low, middle, high = np.quantile(refit.errors, [0.05, 0.5, 0.95])
+    if abs(skewness) >= thresholds.SKEWNESS and np.sign(skewness) * (high + low - 2 * middle) > 0.12 * (high - low):
+        return "skew"
+    return "tails" if kurtosis >= thresholds.EXCESS_KURTOSIS else None
+
+
+def judge(case: Case) -> Finding:
+    if case.trials.problem.binary:
+        summary = f"{capitalized(case.response)} takes only two values, which a straight line describes poorly."
+        consequence = (
+            "The slopes are fair averages, but predictions can fall outside those values and their ranges mean little."
+        )
+        return Finding(Check("warn", "The response has only two values", summary, consequence, "binary"))
+    refit = case.refit
+    pattern = misshapen(refit)
+    if pattern is None:
+        return no_sign(
+            case, "No sign of skew or heavy tails", "There is no sign of a skew or a heavy tail that would matter."
+        )
+    scaled = refit.errors / refit.sigma
+    if pattern == "skew":
+        above, below = float(np.mean(scaled > REACH_95)), float(np.mean(scaled < -REACH_95))
+        side = "high" if moments(scaled)[0] > 0 else "low"
+        headline = f"Large misses are mostly on the {side} side"
+        summary = (
+            f"{capitalized(case.response)} strays further on the {side} side: {percent(above)} of rows lie above the "
+            f"model's 95% range and {percent(below)} below it, where 2.5% each is expected."
+        )
+    else:
+        headline = "Very large misses are too common"
+        summary = (
+            f"Very large misses are more common than the model assumes: {percent(float(np.mean(np.abs(scaled) > REACH_99)))} "
+            f"of rows lie outside its 99% range, the furthest {np.abs(scaled).max():.0f} times the typical miss."
+        )
+    effects = (
+        "are safe with this many rows"
+        if refit.df >= ENOUGH_FOR_COEFFICIENTS
+        else "have ranges that are only approximate"
+    )
+    consequence = f"The effects {effects}, but the range for a single new case cannot be taken as printed."
+    check = Check("warn", headline, summary, consequence, pattern)
+    if pattern == "tails" and case.spec.method in ("huber", "mm", "ransac"):
+        covered = " The robust fit allows for this, but the range for a single new case does not."
+        return Finding(replace(check, verdict="pass", summary=summary + covered, consequence=""))
+    return Finding(check, weight=refit.shape_gain - shape_price())

@@ -1,0 +1,170 @@
+"""Finds the account that explains the residuals best.
+
+One greedy path lets its first step swallow the other faults, so each kind of fault gets a start of its own, every step
+is tested again after each new one, and the ends compete.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from reportgen.checks.normality import misshapen
+from reportgen.faults import bends, correlation, rescaling, spreads, suspects, thresholds
+from reportgen.faults.bad_rows import log_choices_by_place
+from reportgen.faults.kinds import (
+    NO_FAULT,
+    Account,
+    BadRows,
+    Bend,
+    Clustered,
+    Fault,
+    Rescale,
+    Serial,
+    Spread,
+    every,
+    in_order,
+    only,
+    without,
+)
+from reportgen.faults.masking import Masking
+from reportgen.faults.refit import Refit
+from reportgen.faults.score import deviance
+from reportgen.faults.trials import Trials
+
+Proposer = Callable[[Trials, Account], list[Account]]
+PROPOSERS: tuple[Proposer, ...] = (bends.propose, spreads.propose, correlation.propose, suspects.propose)
+
+MOST_STEPS = 10
+NEAR_MISS = 10.0  # a start that scores this much worse than no fault at all is still followed: another may mask it
+# A curve or a change in spread that shows only through a few odd rows is better blamed on them.
+FEW_ROWS, LEAST_SUPPORT, UNSUPPORTED = 3, 5.0, 20.0
+
+
+def matters(refit: Refit, fault: Fault) -> bool:
+    """Bad rows stay in an account even when harmless, so that they cannot pass for something else."""
+    match fault:
+        case Bend():
+            return bends.departure(refit, [fault]) >= thresholds.CURVE_DEPARTURE
+        case Spread():
+            return (
+                spreads.ratio(refit) >= thresholds.SPREAD_RATIO
+                and spreads.ratio(refit, fault) >= thresholds.SPREAD_PART_RATIO
+            )
+        case Serial():
+            return correlation.serial_matters(refit)
+        case Clustered():
+            return correlation.design_effect(refit) >= thresholds.DESIGN_EFFECT
+    return True
+
+
+class Search:
+    def __init__(self, trials: Trials, *, may_rescale: bool) -> None:
+        self.trials = trials
+        offers = suspects.propose(trials, NO_FAULT) + suspects.propose_masked(trials, NO_FAULT)
+        rows = min(offers, key=trials.score, default=NO_FAULT)
+        self._odd_rows = self._few_or_apart(rows)
+        starts = self.improvements(NO_FAULT)
+        if rows and trials.score(rows) < trials.score(NO_FAULT) + NEAR_MISS:
+            starts = [rows, *starts]
+        self.ends = sorted({self._descend(start): None for start in starts or [NO_FAULT]}, key=self.cost)
+        if may_rescale and (self.ends[0] or misshapen(trials.refit(NO_FAULT))):
+            self.ends = sorted(
+                {*self.ends, *self._on_other_scales(self.ends[0])}, key=lambda end: (self.cost(end), len(end))
+            )
+
+    @property
+    def best(self) -> Account:
+        return self.ends[0]
+
+    def cost(self, account: Account) -> float:
+        return self.trials.score(account) + UNSUPPORTED * sum(not self._supported(account, fault) for fault in account)
+
+    def improvements(self, account: Account, proposers: tuple[Proposer, ...] = PROPOSERS) -> list[Account]:
+        """For each kind of fault, the best way to add or change one that is both real and material."""
+        offers = (
+            self.trials.once((each, account), lambda each=each: self._offers(each, account)) for each in proposers
+        )
+        return [offer for kind in offers for offer in kind]
+
+    def _offers(self, propose: Proposer, account: Account) -> list[Account]:
+        better = [
+            offer
+            for offer in propose(self.trials, account)
+            if self.trials.score(offer) < self.cost(account) - 1e-6
+            and all(matters(self.trials.refit(offer), fault) for fault in offer - account)
+            and self.cost(offer) < self.cost(account) - 1e-6
+        ]
+        return sorted(better, key=self.cost)[: 2 if propose in (bends.propose, correlation.propose) else 1]
+
+    def _descend(self, account: Account) -> Account:
+        seen = {account}
+        for _ in range(MOST_STEPS):
+            better = self.improvements(account) or self.improvements(account, (suspects.propose_masked,))
+            account = self._pruned(min(better, key=self.cost, default=account))
+            if account in seen:
+                break
+            seen.add(account)
+        return account
+
+    def _pruned(self, account: Account) -> Account:
+        refit = self.trials.refit(account)
+        for fault in in_order(account):
+            rest = account - {fault}
+            if not matters(refit, fault) or self.cost(rest) <= self.cost(account):
+                return self._pruned(rest)
+        return account
+
+    def _on_other_scales(self, best: Account) -> list[Account]:
+        trials, ends = self.trials, []
+        starts = rescaling.rescalings(trials, NO_FAULT)[:2]
+        if rows := only(best, BadRows):
+            starts += rescaling.rescalings(trials, frozenset([rows]))[:1]
+        for start in starts:
+            if trials.score(start) < trials.score(without(start, Rescale)):
+                end = self._descend(start)
+                if only(end, Rescale) and self.symptoms(without(end, Rescale)):
+                    ends.append(end)
+        return ends
+
+    def symptoms(self, account: Account) -> list[Account]:
+        """Each further fault that shows, best first. Errors of the wrong shape show as the account itself."""
+        found = sorted(self.improvements(account), key=self.cost)
+        return [*found, account] if misshapen(self.trials.refit(account)) else found
+
+    def _few_or_apart(self, account: Account) -> BadRows | None:
+        rows = only(account, BadRows)
+        if rows is None or self.trials.score(account) >= self.trials.score(NO_FAULT):
+            return None
+        apart = log_choices_by_place(self.trials.refit(account)) < math.inf
+        return rows if apart or len(rows.positions) <= FEW_ROWS else None
+
+    def _supported(self, account: Account, fault: Fault) -> bool:
+        if self._odd_rows is None or not isinstance(fault, Bend | Spread) or only(account, Rescale):
+            return True
+        named = only(account, BadRows) or BadRows(())
+        if set(self._odd_rows.positions) <= set(named.positions):
+            return True
+        rest = without(account, BadRows) | {BadRows(tuple(sorted({*named.positions, *self._odd_rows.positions})))}
+        refit = self.trials.refit(rest)
+        columns = len(refit.gram) - len(self.trials.refit(rest - {fault}).gram) or 1
+        return (
+            refit.df < 2 or deviance(self.trials.refit(rest - {fault})) - deviance(refit) > LEAST_SUPPORT + 2 * columns
+        )
+
+
+def on_every_row(account: Account, searched: Trials, whole: Trials) -> Account:
+    """An account found on a sample, with its bad rows sought again and its sizes measured among all the rows."""
+    if searched is whole:
+        return account
+    base = without(account, BadRows)
+    if not whole.problem.binary:
+        good = np.delete(searched.problem.in_sample(np.arange(searched.problem.n)), searched.refit(account).bad_rows)
+        masking = Masking(whole.refit(base))
+        sets = [masking.beyond_gap()]
+        # Among heavy tails only a row far beyond the others is a mistake.
+        if every(account, BadRows) or not misshapen(searched.refit(account)):
+            sets.append(masking.around(whole.problem.place_of(good)))
+        offers = suspects.with_rows(masking, [masking.confirmed(rows) for rows in sets])
+        account = min([base, *offers], key=whole.score) if offers else base
+    return frozenset(fault for fault in account if matters(whole.refit(account), fault))

@@ -1,0 +1,56 @@
+"""Folds under each cause the other checks that it sets off."""
+
+from dataclasses import replace
+
+from reportgen.diagnosis.search import Search
+from reportgen.diagnosis.verdicts import Diagnosis, checks_showing
+from reportgen.faults.kinds import NO_FAULT, Account, BadRows, without
+from reportgen.results import Check, CheckName
+
+LOOKS: dict[CheckName, tuple[str, str]] = {
+    "linearity": ("Looks curved", "The residuals look curved"),
+    "outliers": ("Some rows look extreme", "Some rows look extreme"),
+    "homoscedasticity": ("The spread looks unequal", "The spread looks unequal"),
+    "independence": ("Errors look linked", "Neighbouring errors look linked"),
+    "normality": ("Errors look skewed or heavy-tailed", "The errors look skewed or heavy-tailed"),
+}
+MENDED: dict[CheckName, str] = {
+    "linearity": "the shape of the relationship is mended",
+    "outliers": "the outliers are set aside",
+    "influence": "the influential rows are set aside",
+    "homoscedasticity": "the unequal spread is mended",
+    "independence": "the link between rows is allowed for",
+    "normality": "the errors' shape is mended",
+}
+
+
+def with_symptoms(diagnosis: Diagnosis) -> dict[CheckName, Check]:
+    """A symptom is a check that the model fails as it stands, and passes once a cause is mended."""
+    checks = {name: finding.check for name, finding in diagnosis.findings.items()}
+    causes = [name for name in diagnosis.causes if diagnosis.findings[name].faults]
+    if diagnosis.search is None or not causes:
+        return checks
+    search = diagnosis.search
+    blamed = {name: _as_searched(search, diagnosis.findings[name].faults) for name in causes}
+    handled = search.best.difference(*blamed.values())
+    for name in _showing(search, handled):
+        if checks[name].verdict == "pass" and not checks[name].pattern:
+            cause = next(
+                (cause for cause in causes if name not in _showing(search, handled | blamed[cause])), causes[0]
+            )
+            headline, looks = LOOKS[name]
+            summary = f"{looks}, but no longer once {MENDED[cause]}."
+            checks[name] = replace(
+                checks[name], verdict="warn", headline=headline, summary=summary, explained_by=cause, low_power=False
+            )
+    return checks
+
+
+def _as_searched(search: Search, faults: Account) -> Account:
+    """Rows are numbered differently in a sample."""
+    rows = search.best - without(search.best, BadRows) if faults != without(faults, BadRows) else NO_FAULT
+    return faults & search.best | rows
+
+
+def _showing(search: Search, account: Account) -> list[CheckName]:
+    return [checks_showing(symptom, account)[0] for symptom in search.symptoms(account)]

@@ -1,0 +1,160 @@
+"""The search for what the mean does and the formula lacks: curves, interactions and a trend."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from reportgen.arrays import Floats
+from reportgen.faults.kinds import ORDER, Account, Bend, BendForm, Rescale, every, only
+from reportgen.faults.predictors import Predictor
+from reportgen.faults.problem import independent_part
+from reportgen.faults.refit import Refit
+from reportgen.faults.score import bend_price
+from reportgen.faults.trials import Trials
+
+MOST_BENDS = 5
+MOST_PREDICTORS, MOST_PAIRS = 4, 5  # tested exactly after the quick look, however many there are
+MOST_LEVELS, MOST_CELLS = 12, 24  # of a factor in an interaction, and of the columns that the interaction adds
+SPLINE_DFS = (5, 8, 13, 20)
+ROWS_PER_SPLINE_DF = 5
+BINS = 12
+# Screening is by least squares and the score is not, so a bend that falls short of its price here is still tried.
+BENEFIT_OF_DOUBT = 0.6
+
+
+def propose(trials: Trials, account: Account) -> list[Account]:
+    """The best curve, the best interaction and a trend, each if it shows any promise."""
+    refit, bends = trials.refit(account), every(account, Bend)
+    curves = {bend.predictors[0]: bend for bend in bends if bend.form not in ("interaction", "trend")}
+    room = len(bends) < MOST_BENDS
+    offers: list[list[tuple[float, Account]]] = [[], [], []]
+    for name in dict.fromkeys([*(promising(refit) if room else ()), *list(curves)[:1]]):
+        base = account - {curves[name]} if name in curves else account
+        if best := _best_curve(trials.refit(base), name):
+            offers[0].append((best[0] - (trials.score(base) - trials.score(account)), base | {best[1]}))
+    if room:
+        offers[1] = [(_surplus(refit, bend), account | {bend}) for bend in _pairs(refit)]
+        if ORDER in refit.problem.drivers:
+            trend = Bend("trend", (ORDER,))
+            offers[2] = [(_surplus(refit, trend), account | {trend})]
+    fresh = ([offer for offer in kind if offer[0] > 0 and offer[1] != account] for kind in offers)
+    return [max(kind, key=lambda offer: offer[0])[1] for kind in fresh if kind]
+
+
+def departure(refit: Refit, bends: list[Bend]) -> float:
+    """How far these bends take the mean from where it would be, in residual standard deviations, less chance's share."""
+    maps = dict(zip(every(refit.account, Bend), refit.layout.to_bends, strict=True))
+    to_bends = np.vstack([maps[bend] for bend in bends])
+    directions = (to_bends @ refit.inverse_root).T
+    directions, _ = independent_part(directions, directions)
+    whitened = np.linalg.solve(refit.inverse_root, refit.coordinates)
+    explained = float(np.sum((whitened @ directions) ** 2)) / refit.sigma**2
+    return math.sqrt(max(explained - directions.shape[1], 0) / len(refit.errors))
+
+
+def added_gain(refit: Refit, bend: Bend) -> tuple[float, int]:
+    """The fall in deviance from adding a bend's columns, and how many of them are new."""
+    columns = refit.noise.whitened(refit.problem.weighted_columns(bend)[refit.kept])
+    extra, _ = independent_part(columns, columns - refit.q @ (refit.q.T @ columns))
+    sse, added = refit.sigma**2 * refit.df, extra.shape[1]
+    if not 0 < added < refit.df - 1:
+        return 0.0, 1
+    left = max(sse - float(np.sum((refit.errors @ extra) ** 2)), refit.layout.floor * (refit.df - added), sse * 1e-12)
+    return refit.df * math.log(sse / left), added
+
+
+def _surplus(refit: Refit, bend: Bend) -> float:
+    gain, columns = added_gain(refit, bend)
+    price = bend_price(refit.problem, bend, columns, refit.df)
+    return gain - price + (1 - BENEFIT_OF_DOUBT) * bend_price(refit.problem, bend, 1, refit.df)
+
+
+def _errors_by_row(refit: Refit) -> Floats:
+    errors = np.zeros(refit.problem.n)
+    errors[refit.kept] = refit.errors / refit.sigma
+    return errors
+
+
+def promising(refit: Refit) -> list[str]:
+    """The predictors most likely to curve, by a bow in the residuals or by their means in bins."""
+    problem = refit.problem
+    names, straight, bowed = problem.screen
+    errors = _errors_by_row(refit)
+    chance = np.minimum(special.chdtrc(1, (bowed @ errors) ** 2), special.chdtrc(BINS - 2, _binned(straight, errors)))
+    ranked = [
+        j for j in np.argsort(chance, kind="stable") if names[j] != ORDER and problem.drivers[names[j]].distinct > 2
+    ]
+    # With few rows the quick look is rough, and exact tests are cheap.
+    doubt = 0.5 if problem.n < 200 else 0.05
+    return [names[j] for place, j in enumerate(ranked[:MOST_PREDICTORS]) if place == 0 or chance[j] < doubt]
+
+
+def _binned(straight: Floats, errors: Floats) -> Floats:
+    """For each row of `straight`, a chi-squared for the errors' means in bins of equal width."""
+    low, width = straight.min(axis=1, keepdims=True), np.ptp(straight, axis=1, keepdims=True) + 1e-300
+    bins = ((straight - low) * ((BINS - 1e-6) / width)).astype(np.intp)
+    sums = [np.bincount(row, errors) ** 2 / np.maximum(np.bincount(row), 1) for row in bins]
+    return np.array([each.sum() for each in sums])
+
+
+def _best_curve(refit: Refit, name: str) -> tuple[float, Bend] | None:
+    predictor, rescale = refit.problem.predictors[name], only(refit.account, Rescale)
+    forms: list[BendForm] = ["square"] if predictor.distinct < 4 else ["square", "cubic"]
+    if predictor.plain and predictor.smallest >= 0 and not (rescale and name in rescale.logged):
+        forms += ["log", "sqrt", "reciprocal"] if predictor.smallest > 0 else ["sqrt"]
+    offers = [(_surplus(refit, bend), bend) for bend in (Bend(form, (name,)) for form in forms)]
+    straight = refit.problem.screen[1][refit.problem.screen[0].index(name)]
+    errors = _errors_by_row(refit)
+    if max(offer[0] for offer in offers) > 0 or special.chdtrc(BINS - 2, _binned(straight[None], errors)[0]) < 0.05:
+        most = min(predictor.distinct - 1, refit.df // ROWS_PER_SPLINE_DF + 2)
+        richer = [Bend("spline", (name,), df) for df in SPLINE_DFS if df <= most]
+        for bend in [*_step(predictor, name, errors), *richer]:
+            offers.append((_surplus(refit, bend), bend))
+            if bend.df > SPLINE_DFS[1] and offers[-1][0] < offers[-2][0]:
+                break
+    best = max(offers, key=lambda offer: offer[0])
+    return best if best[0] > 0 else None
+
+
+def _step(predictor: Predictor, name: str, errors: Floats) -> list[Bend]:
+    """At the value where a jump, beside a slope, explains most. Each side keeps a tenth of the rows, and at least 8."""
+    ranked, n = np.argsort(predictor.values, kind="stable"), len(errors)
+    x, below = predictor.values[ranked], np.arange(1, n)
+    centred = x - x.mean()
+    room = below * (n - below) / n - np.cumsum(centred)[:-1] ** 2 / (centred @ centred)
+    allowed = (np.diff(x) > 0) & (np.minimum(below, n - below) >= max(8, n // 10))
+    if not allowed.any():
+        return []
+    split = np.argmax(allowed * np.cumsum(errors[ranked])[:-1] ** 2 / np.maximum(room, 1e-9))
+    low, high = x[split], x[split + 1]
+    rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
+    return [Bend("step", (name,), at=next((at for at in rounded if low <= at < high), float(low)))]
+
+
+def _pairs(refit: Refit) -> list[Bend]:
+    """The pairs whose product goes most with the residuals. All are screened in one matrix product."""
+    problem = refit.problem
+    names, straight, _ = problem.screen
+    owners, parts = list(names), [straight]
+    for name, predictor in problem.predictors.items():
+        if 1 < len(predictor.levels) <= MOST_LEVELS:
+            centred = (predictor.dummies - predictor.dummies.mean(axis=0)).T
+            owners += [name] * len(centred)
+            parts.append(centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-300))
+    columns = np.vstack(parts) if len(parts) > 1 else straight
+    strength = np.triu(((columns * _errors_by_row(refit)) @ columns.T) ** 2, 1) * problem.n
+    present = [set(term.variables) for term in problem.sample.terms if len(term.variables) > 1]
+    found: dict[Bend, None] = {}
+    for flat in np.argsort(-strength, axis=None, kind="stable")[: 20 * MOST_PAIRS]:
+        first, second = (owners[j] for j in divmod(int(flat), len(owners)))
+        if len(found) == MOST_PAIRS or strength.flat[flat] <= (1 if problem.n < 200 else 3):
+            break
+        if first == second or ORDER in (first, second):
+            continue
+        pair = [problem.predictors[first], problem.predictors[second]]
+        together = {name for predictor in pair for name in predictor.variables}
+        cells = math.prod(max(len(predictor.levels) - 1, 1) for predictor in pair)
+        if cells <= MOST_CELLS and not any(together <= variables for variables in present):
+            found[Bend("interaction", (first, second))] = None
+    return [bend for bend in found if bend not in refit.account]

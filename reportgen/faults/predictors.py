@@ -1,0 +1,77 @@
+"""A model's predictors as the search for faults sees them: one for each thing that could bend or spread."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints
+from reportgen.formula.sample import Factor, Sample
+from reportgen.formula.syntax import quote
+
+# Quantiles and counts of distinct values are taken from about this many rows.
+SKETCH_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Predictor:
+    text: str  # as a formula would name `values`
+    variables: tuple[str, ...]
+    values: Floats  # as the predictor enters the model, so the log of x for log(x); codes for a factor
+    levels: tuple[str, ...] = ()
+    column: int | None = None  # of the design, if the predictor enters as that one column and in no other term
+    plain: bool = False  # a numeric column that enters as it is, and so could be logged
+
+    def take(self, index: Ints) -> "Predictor":
+        return replace(self, values=self.values[index])
+
+    @cached_property
+    def _sketch(self) -> Floats:
+        return np.sort(self.values[:: max(1, len(self.values) // SKETCH_ROWS)])
+
+    def quantile(self, share: float) -> float:
+        return float(self._sketch[round(share * (len(self._sketch) - 1))])
+
+    @cached_property
+    def distinct(self) -> int:
+        return int(np.count_nonzero(np.diff(self._sketch))) + 1
+
+    @cached_property
+    def smallest(self) -> float:
+        return float(self.values.min())
+
+    def clipped(self, share: float) -> Floats:
+        """With each tail pulled in, so that no few rows decide what the predictor seems to do."""
+        low, high = self.quantile(share), self.quantile(1 - share)
+        return np.clip(self.values, low, high) if low < high else self.values
+
+    @cached_property
+    def dummies(self) -> Floats:
+        return (self.values[:, None] == np.arange(len(self.levels))).astype(float)
+
+
+def predictors(sample: Sample) -> dict[str, Predictor]:
+    uses: dict[tuple[str, ...], list[tuple[Factor, range | None]]] = defaultdict(list)
+    for term in sample.terms:
+        for factor in term.factors:
+            uses[factor.variables].append((factor, term.columns if len(term.factors) == 1 else None))
+    found = {}
+    for variables, entries in uses.items():
+        if not variables or (len(variables) > 1 and any((name,) in uses for name in variables)):
+            continue  # I(a * b) beside a and b is their interaction
+        factor, columns = entries[0]
+        one_form = all(other == factor for other, _ in entries)
+        own = sample.variables[variables[0]]
+        if len(variables) == 1 and own.kind == "text":
+            predictor = Predictor(factor.text, variables, own.values, own.levels)
+        elif one_form and factor.shape != "levels" and columns is not None and len(columns) == 1:
+            plain = own.kind == "number" and factor.text == quote(variables[0])
+            column = columns[0] if len(entries) == 1 else None
+            predictor = Predictor(factor.text, variables, sample.x[:, columns[0]], (), column, plain)
+        elif len(variables) == 1:
+            predictor = Predictor(quote(variables[0]), variables, own.values)
+        else:
+            continue
+        found[variables[0] if len(variables) == 1 else factor.text] = predictor
+    return found

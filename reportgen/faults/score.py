@@ -1,0 +1,91 @@
+"""One scale on which all accounts compete: minus twice the log of how likely the data are, plus each fault's price.
+
+A fault's price is the gain that chance alone would give it at its level of evidence, so an account that scores lower
+with a fault than without has passed that fault's test, with every other fault allowed for.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+from scipy import special
+
+from reportgen.arrays import Floats
+from reportgen.faults import thresholds
+from reportgen.faults.bad_rows import price_of_rows
+from reportgen.faults.kinds import Bend, Clustered, Rescale, Serial, Spread, every, only
+from reportgen.faults.problem import Problem
+from reportgen.faults.refit import Refit
+
+# For each row and extra parameter. However many the rows, a richer form must then add 0.4% to what is explained.
+PARSIMONY = 0.004
+# Forms that an analyst would publish less readily must earn their place.
+ODD_FORM = {"sqrt": 1.5, "reciprocal": 2.0, "spline": 1.0, "step": 8.0}
+ODD_POWER, ODD_POWER_PER_ROW = 3.0, 0.03
+
+
+def score(refit: Refit) -> float:
+    problem, account, layout = refit.problem, refit.account, refit.layout
+    total = deviance(refit) - max(refit.shape_gain - shape_price(), 0)
+    for bend, to_bend in zip(every(account, Bend), layout.to_bends, strict=True):
+        total += bend_price(problem, bend, columns_of(to_bend), len(refit.errors) - layout.own)
+    total += sum(spread_price(problem, part.slopes.size) for part in refit.parts.values())
+    if rescale := only(account, Rescale):
+        total += rescale_price(problem, rescale)
+    if Serial() in account:
+        total += chi_squared(1, 2 * thresholds.SERIAL_LEVEL if refit.noise.rho > 0 else thresholds.ECHO_LEVEL)
+    if Clustered() in account:
+        total += chi_squared(1, 2 * thresholds.CLUSTER_LEVEL)
+    return total + (price_of_rows(refit) if len(refit.bad_rows) else 0)
+
+
+def deviance(refit: Refit) -> float:
+    """Of the kept rows under normal errors, with the formula's coefficients and the spread integrated out."""
+    own = refit.layout.own
+    df = len(refit.errors) - own
+    sse = refit.sigma**2 * max(refit.df, 1)
+    volume = float(np.linalg.slogdet(refit.gram[:own, :own])[1]) + refit.noise.log_determinant()
+    return df * math.log(math.pi * sse) - 2 * math.lgamma(df / 2) + volume
+
+
+def columns_of(to_bend: Floats) -> int:
+    """How many columns a bend adds beyond what the formula already spans."""
+    scaled = to_bend / (np.linalg.norm(to_bend, axis=1, keepdims=True) + 1e-300)
+    return max(int(np.linalg.matrix_rank(scaled, tol=1e-6)), 1) if len(to_bend) > 1 else 1
+
+
+@cache
+def chi_squared(df: int, level: float) -> float:
+    return float(special.chdtri(df, level))
+
+
+def critical_gain(columns: int, df: int, level: float) -> float:
+    """The gain in deviance at which the F test of added columns reaches this level."""
+    return -df * math.log(special.betaincinv((df - columns) / 2, columns / 2, level)) if df > columns else math.inf
+
+
+def bend_price(problem: Problem, bend: Bend, columns: int, df: int) -> float:
+    how_many = len(problem.predictors)
+    if bend.form == "interaction":
+        level = thresholds.INTERACTION_LEVEL / math.comb(how_many, 2)
+    elif bend.form == "trend":
+        level = thresholds.TREND_LEVEL
+    else:
+        level = thresholds.CURVE_LEVEL / (how_many * (1.5 if columns == 1 else 4))
+    return critical_gain(columns, df, level) + ODD_FORM.get(bend.form, 0) + PARSIMONY * df * (columns - 1)
+
+
+def spread_price(problem: Problem, columns: int) -> float:
+    searched = len(problem.drivers) + (len(problem.predictors) > 1)
+    level = thresholds.SPREAD_LEVEL / (searched * (1.3 if columns == 1 else 4))
+    # The likelihood ratio of a variance runs a little high on few rows.
+    return chi_squared(columns, level) * (1 + 3 / problem.n) + PARSIMONY * problem.n * (columns - 1)
+
+
+def shape_price() -> float:
+    return chi_squared(2, thresholds.SHAPE_LEVEL)
+
+
+def rescale_price(problem: Problem, rescale: Rescale) -> float:
+    odd = 0 if rescale.power in (0, 1) else ODD_POWER + ODD_POWER_PER_ROW * problem.n
+    return chi_squared(1, thresholds.RESCALE_LEVEL) + odd + bool(rescale.logged)

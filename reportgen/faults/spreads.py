@@ -1,0 +1,80 @@
+"""The search for what the errors' spread follows."""
+
+import numpy as np
+from scipy import special
+
+from reportgen.arrays import Floats
+from reportgen.faults.columns import FEWEST_FOR_SPREAD, spread_levels
+from reportgen.faults.kinds import FITTED, Account, Spread, SpreadForm, every
+from reportgen.faults.predictors import Predictor
+from reportgen.faults.problem import unit_rows
+from reportgen.faults.refit import Refit, fitted_driver
+from reportgen.faults.trials import Trials
+
+MOST_SPREADS = 3
+MOST_LEVELS = 30
+FEW_LEVELS = 8  # with more, the widest and the narrowest are partly chance
+WORTH_TRYING = 0.15  # the screening test's p-value, after allowing for the number of drivers
+TAIL = 0.05  # the spread's range is taken between this share of the rows and its complement
+
+
+def propose(trials: Trials, account: Account) -> list[Account]:
+    refit, present = trials.refit(account), {spread.along: spread for spread in every(account, Spread)}
+    if refit.problem.binary or len(present) >= MOST_SPREADS:
+        return []
+    # Roots of the sizes are near normal whatever the errors' shape.
+    roots = np.sqrt(np.abs(refit.errors))
+    sizes = np.zeros(refit.problem.n)
+    sizes[refit.kept] = (roots - roots.mean()) / (roots.std() or 1)
+    screened = sorted(_screened(refit, sizes), key=lambda entry: entry[0])
+    level = WORTH_TRYING / max(len(screened), 1) ** 0.5
+    return [
+        account - {present.get(along)} | {Spread(form, along)}
+        for chance, along, forms in screened[:2]
+        if chance < level and chance <= max(screened[0][0], 1e-300) ** 0.7
+        for form in forms
+    ]
+
+
+def _screened(refit: Refit, sizes: Floats) -> list[tuple[float, str, list[SpreadForm]]]:
+    problem = refit.problem
+    names, straight, bowed = problem.screen
+    entries = [
+        _numeric(name, problem.drivers[name], slope, bow)
+        for name, slope, bow in zip(names, straight @ sizes, bowed @ sizes, strict=True)
+    ]
+    if len(problem.predictors) > 1 or len(refit.gram) > 2:
+        fitted = fitted_driver(problem, refit.layout, refit.residual)
+        line = unit_rows(fitted.clipped(TAIL)[None])[0]
+        entries.append(_numeric(FITTED, fitted, line @ sizes, 0))
+    for name, predictor in problem.predictors.items():
+        if 1 < len(predictor.levels) <= MOST_LEVELS and (levels := spread_levels(predictor)):
+            counts = predictor.dummies.sum(axis=0)
+            statistic = np.sum(((sizes @ predictor.dummies) ** 2 / np.maximum(counts, 1))[counts >= FEWEST_FOR_SPREAD])
+            entries.append((float(special.chdtrc(len(levels), statistic)), name, ["levels"]))
+    return entries
+
+
+def _numeric(name: str, driver: Predictor, slope: float, bow: float) -> tuple[float, str, list[SpreadForm]]:
+    forms: list[SpreadForm] = ["linear"]
+    if slope**2 > 2 and driver.distinct > 2 and 0 < 1.5 * driver.quantile(0.01) < driver.quantile(0.99):
+        forms += ["log"] if name == FITTED or (driver.plain and driver.smallest > 0) else []
+    if bow**2 > 4:
+        forms.append("bulge")
+    return float(min(special.chdtrc(1, slope**2), 2 * special.chdtrc(2, slope**2 + bow**2))), name, forms
+
+
+def ratio(refit: Refit, spread: Spread | None = None) -> float:
+    """The widest standard deviation over the narrowest: along one driver, or in all."""
+    if spread is None:
+        return max(_range(np.log(refit.spread[refit.kept])), *(ratio(refit, part) for part in refit.parts))
+    part = refit.parts[spread]
+    if part.driver.distinct == 2 or 0 < len(part.driver.levels) <= FEW_LEVELS:
+        return float(np.exp(min(np.ptp(part.log_spread), 7)))
+    return _range(part.log_spread[refit.kept])
+
+
+def _range(log_spread: Floats) -> float:
+    ordered = np.sort(log_spread)
+    tail = int(TAIL * len(ordered))
+    return float(np.exp(min(ordered[-1 - tail] - ordered[tail], 7)))

@@ -1,0 +1,84 @@
+"""Steps that give the formula the curve, interaction or trend that it lacks."""
+
+import math
+
+from reportgen.checks.finding import Case, t_statistics
+from reportgen.faults.kinds import Account, Bend, BendForm, every
+from reportgen.faults.predictors import Predictor
+from reportgen.remedies.step import Step, typed
+
+# In units of the score: what an analyst would give to have log(x) in place of x, and not to have it beside x.
+IN_PLACE_BONUS, BESIDE_PENALTY = 5.0, 4.0
+RIVAL_REACH = 40.0  # a form that scores this much worse is not worth showing
+FUNCTIONS = {"log": ("log({})", "log"), "sqrt": ("sqrt({})", "square root"), "reciprocal": ("I(1 / {})", "reciprocal")}
+
+
+def steps(case: Case, searched: Account, bend: Bend) -> list[Step]:
+    """The forms that would serve, the most publishable first."""
+    drivers = case.searched.problem.drivers
+    first, *other = map(case.called, bend.predictors)
+    if bend.form == "interaction":
+        term = ":".join(drivers[name].text for name in bend.predictors)
+        return [Step("interaction", f"let the effect of {first} depend on {other[0]}", added=(term,))]
+    predictor = drivers[bend.predictors[0]]
+    if bend.form == "trend":
+        return [Step("trend", f"add a trend over {first}", added=(predictor.text,))]
+
+    base = searched - {each for each in every(searched, Bend) if each.predictors == bend.predictors}
+    offers = [offer for rival in _rivals(case, bend, predictor) for offer in _offers(case, base, rival, predictor)]
+    offers.sort(key=lambda offer: offer[0])
+    best_of_kind: dict[str, Step] = {}
+    for cost, step in offers:
+        if cost <= offers[0][0] + RIVAL_REACH or step.kind == "spline":
+            best_of_kind.setdefault(step.kind, step)
+    return list(best_of_kind.values())
+
+
+def _rivals(case: Case, bend: Bend, predictor: Predictor) -> list[Bend]:
+    forms: list[BendForm] = ["square"]
+    if predictor.plain and predictor.smallest > 0:
+        forms += ["log", "sqrt"]
+    rivals = [bend, *(Bend(form, bend.predictors) for form in forms)]
+    if bend.form != "spline" and predictor.distinct > 8 and not case.few_rows:
+        rivals.append(Bend("spline", bend.predictors, 5))
+    return list(dict.fromkeys(rivals))
+
+
+def _offers(case: Case, base: Account, bend: Bend, predictor: Predictor) -> list[tuple[float, Step]]:
+    cost, name, x = case.searched.score(base | {bend}), case.called(bend.predictors[0]), predictor.text
+    if bend.form == "step":
+        return [(cost, Step("step", f"allow for a jump in {name}", added=(f"I({x} > {typed(bend.at, 15)})",)))]
+    if bend.form not in FUNCTIONS:
+        return [(cost, _flexible(case, bend, predictor))]
+    pattern, called = FUNCTIONS[bend.form]
+    kind, term = f"{bend.form}_predictor", pattern.format(x)
+    offers = [(cost + BESIDE_PENALTY, Step(kind, f"add the {called} of {name}", added=(term,)))]
+    if predictor.column is not None:
+        refit = case.searched.refit(base | {bend})
+        loss = refit.df * math.log1p(float(t_statistics(refit)[predictor.column]) ** 2 / max(refit.df, 1))
+        if not math.isnan(loss):
+            offers.append((cost + loss - IN_PLACE_BONUS, Step(kind, f"use the {called} of {name}", terms={x: term})))
+    return offers
+
+
+def _flexible(case: Case, bend: Bend, predictor: Predictor) -> Step:
+    name, x = case.called(bend.predictors[0]), predictor.text
+    terms = [term for term in case.fit.sample.terms if set(predictor.variables) & set(term.variables)]
+    own = [term.text for term in terms if term.variables == predictor.variables]
+    if bend.form == "spline":
+        basis, words = f"bs({x}, df={bend.df})", f"let the effect of {name} follow a flexible curve"
+        # A slope left inside an interaction would repeat part of the curve.
+        crossed = {
+            term.text: ":".join(basis if factor.text == x else factor.text for factor in term.factors)
+            for term in terms
+            if any(factor.shape == "levels" for factor in term.factors)
+        }
+        return Step("spline", words, terms=crossed | dict.fromkeys(own, basis), added=(basis,))
+    degree = 2 if bend.form == "square" else 3
+    words = f"let the effect of {name} curve, with a {'squared' if degree == 2 else 'cubic'} term"
+    if own == [x] and (degree == 2 or len(terms) > 1):
+        powers = [x, *(f"I({x}^{power})" for power in range(2, degree + 1))]
+        return Step("polynomial", words, terms={x: " + ".join(powers)})
+    if len(terms) > len(own):
+        return Step("polynomial", words, added=(f"I({x}^{degree})",))
+    return Step("polynomial", words, terms=dict.fromkeys(own, f"poly({x}, {degree})"))

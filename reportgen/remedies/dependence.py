@@ -1,0 +1,38 @@
+"""Steps for errors that move together."""
+
+import math
+
+from reportgen.checks.finding import Case
+from reportgen.faults.correlation import echo
+from reportgen.faults.kinds import Account, Serial
+from reportgen.faults.noise import autocorrelation
+from reportgen.fit.covariance import default_lags
+from reportgen.remedies.step import Step
+
+# Above this correlation least squares wastes much of the data and HAC errors run small, so GLS comes first.
+STRONG = 0.5
+
+
+def steps(case: Case, faults: Account) -> list[Step]:
+    spec, found = case.spec, []
+    if spec.cluster and spec.method != "ransac":
+        words = f"use standard errors that allow for links within each {case.names.prose(spec.cluster)}"
+        found.append(Step("cluster", words, {"errors": "cluster"}))
+    refit = case.searched.refit(frozenset())
+    if refit.noise.time is None:
+        return found
+    rho = min(abs(autocorrelation(refit.errors, refit.noise.time, 1)[0]), 0.9)
+    if not spec.cluster and spec.method != "ransac":
+        words = "use standard errors that allow for linked errors (HAC)"
+        found.append(Step("HAC", words, {"errors": "HAC", "lags": _lags(case, rho)}))
+    if Serial() in faults and spec.method == "ols":
+        words = f"fit the link between one {case.names.prose(spec.order or '')} and the next (GLS)"
+        found.insert(len(found) if spec.cluster or rho < STRONG else 0, Step("gls", words, {"method": "gls"}))
+    return found
+
+
+def _lags(case: Case, rho: float) -> int:
+    """Andrews's (1991) rule for Bartlett weights, and twice the lag of any echo."""
+    n, (echo_lag, _) = case.trials.problem.n, echo(case.refit) or (0, 0.0)
+    andrews = 1.1447 * math.cbrt(n * (2 * rho / (1 - rho**2)) ** 2)
+    return max(min(max(round(andrews), default_lags(n), 2 * echo_lag), n // 4, 10_000), 1)

@@ -1,0 +1,32 @@
+"""Steps for bad rows and heavy tails: leaving rows out, and fits that resist them."""
+
+from reportgen.arrays import Ints
+from reportgen.checks.bad_rows import MOST_NAMED, listed_rows
+from reportgen.checks.finding import Case
+from reportgen.remedies.step import Step
+from reportgen.wording import count
+
+MOST_TO_LOOK_UP = 25  # past this nobody checks each row, and a robust fit comes first
+MOST_OMITTED = 500
+
+
+def steps(case: Case, rows: Ints, *, remote: bool) -> list[Step]:
+    robust = robust_fits(case, remote=remote)
+    if len(rows) > MOST_OMITTED and robust:
+        return robust
+    numbers = sorted(case.fit.sample.rows[case.trials.problem.in_sample(rows)].tolist())
+    which = listed_rows(case, rows) if len(rows) <= MOST_NAMED else f"the {count(len(rows), 'row')}"
+    words = f"check {which} against the source, and correct or leave out {'those' if len(rows) > 1 else 'it'}"
+    words += " that are wrong" if len(rows) > 1 else " if it is wrong"
+    omit = Step("omit", words, {"omit": [*case.spec.omit, *numbers]})
+    return [*robust[:1], omit, *robust[1:]] if len(rows) > MOST_TO_LOOK_UP else [omit, *robust]
+
+
+def robust_fits(case: Case, *, remote: bool) -> list[Step]:
+    spec = case.spec
+    fits = [Step("mm", "use a robust fit that ignores rows far from the rest (MM)", {"method": "mm"})]
+    if not remote:
+        fits.append(Step("huber", "use a robust fit that gives large misses less say (Huber)", {"method": "huber"}))
+    elif spec.error_kind == "classical":
+        fits.append(Step("ransac", "fit only the largest set of rows that agree (RANSAC)", {"method": "ransac"}))
+    return [fit for fit in fits if spec.method in ("ols", "huber") and fit.kind != spec.method]

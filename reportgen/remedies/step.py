@@ -1,0 +1,45 @@
+"""One change to a model, and the model's keys once several are made."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from reportgen.formula.sample import Sample
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str
+    words: str  # an instruction in plain words: "use robust standard errors"
+    keys: Mapping[str, object] = field(default_factory=dict)
+    response: str | None = None
+    terms: Mapping[str, str] = field(default_factory=dict)  # a term's text to what replaces it; empty to drop it
+    added: tuple[str, ...] = ()
+
+    def clashes_with(self, other: "Step") -> bool:
+        return not (self.keys.keys().isdisjoint(other.keys) and self.terms.keys().isdisjoint(other.terms))
+
+
+def model_keys(sample: Sample, steps: Sequence[Step]) -> dict[str, object]:
+    keys = {key: value for step in steps for key, value in step.keys.items()}
+    if not any(step.response or step.terms or step.added for step in steps):
+        return keys
+    response = next((step.response for step in steps if step.response), sample.response.text)
+    replaced = {old: new for step in steps for old, new in step.terms.items()}
+    terms = [replaced.get(term.text, term.text) for term in sample.terms]
+    terms = [*filter(None, terms), *(term for step in steps for term in step.added)]
+    right = " + ".join(dict.fromkeys(terms if sample.intercept else ["0", *terms])) or "1"
+    return {"formula": f"{response} ~ {right}", **keys}
+
+
+def typed(value: float, digits: int = 2) -> str:
+    """A number as a formula takes it."""
+    return f"{float(f'{value:.{digits}g}'):.15g}"
+
+
+def sum_of(parts: Sequence[tuple[float, str]], digits: int = 2) -> str:
+    """Multiples of expressions, added up. An empty expression stands for a constant."""
+    text = "".join(
+        f" {'-' if factor < 0 else '+'} {typed(abs(factor), digits)}{f' * {expression}' if expression else ''}"
+        for factor, expression in parts
+    )
+    return text[3:] if text.startswith(" +") else f"-{text[3:]}"

@@ -1,0 +1,71 @@
+"""Steps for unequal spread: robust standard errors, and weights written as an expression of the data's columns."""
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.checks.finding import Case
+from reportgen.data.table import Table
+from reportgen.faults.columns import spread_levels
+from reportgen.faults.kinds import FITTED, Account, Spread
+from reportgen.faults.refit import SpreadPart
+from reportgen.formula.syntax import literal, quote
+from reportgen.remedies.step import Step, sum_of, typed
+from reportgen.wording import listed
+
+MOST_WRITTEN_COLUMNS = 12  # of the fitted values, in a weight that a person is to read
+
+
+def steps(case: Case, table: Table, account: Account, spreads: list[Spread]) -> list[Step]:
+    found = [Step("HC3", "use standard errors that allow for unequal spread", {"errors": "HC3"})]
+    if case.spec.method == "ransac":
+        found = []
+    parts = case.searched.refit(account | frozenset(spreads)).parts
+    factors = [_weight(case, table, spread, parts[spread]) for spread in spreads]
+    if all(factors):
+        own = [f"({case.spec.weights})"] if case.spec.weights else []
+        along = listed([case.called(spread.along) for spread in spreads])
+        keys = {"weights": " * ".join([*own, *factors])}
+        # Only weights mend the range for a new case.
+        found.insert(not case.spec.predict, Step("weights", f"weight the rows by their spread along {along}", keys))
+    return found
+
+
+def _weight(case: Case, table: Table, spread: Spread, part: SpreadPart) -> str:
+    """Empty if it cannot be written."""
+    driver, slopes = part.driver, 2 * part.slopes  # of the log variance
+    if spread.form == "levels":
+        tests = [_is_level(table, driver.variables[0], driver.levels[level]) for level in spread_levels(driver)]
+        ratios = np.exp(np.clip(slopes, -9, 9))
+        return f"1 / ({' * '.join(f'{typed(ratio)}^{test}' for ratio, test in zip(ratios, tests, strict=True))})"
+    x = _fitted_values(case, table) if spread.along == FITTED else driver.text
+    if not x:
+        return ""
+    if spread.form == "log":
+        power = round(2 * float(slopes[0])) / 2 or float(slopes[0])
+        return ("1 / " if power > 0 else "") + x + ("" if abs(power) == 1 else f"^{typed(abs(power))}")
+    offset = f"({x} {sum_of([(1, ''), (-driver.quantile(0.5), '')], _digits(driver.values))[2:]})"
+    return f"exp({sum_of(list(zip(-slopes, [offset, f'{offset}^2'], strict=False)))})"
+
+
+def _digits(values: Floats) -> int:
+    """Enough to place a value within their range."""
+    return 2 + int(np.log10(1 + np.abs(values).max() / np.ptp(values)))
+
+
+def _is_level(table: Table, name: str, level: str) -> str:
+    return f"({quote(name)} == {level if table.values[name].kind == 'number' else literal(level)})"
+
+
+def _fitted_values(case: Case, table: Table) -> str:
+    sample = case.fit.sample
+    expressions = [""] * sample.intercept
+    for term in sample.terms:
+        column = sample.variables[term.variables[0]] if term.variables else None
+        if all(factor.shape not in ("levels", "poly", "spline") for factor in term.factors):
+            expressions.append(" * ".join(factor.text for factor in term.factors))
+        elif len(term.factors) == 1 and column and column.levels:
+            levels = column.levels[len(column.levels) - len(term.columns) :]
+            expressions += [_is_level(table, term.variables[0], level) for level in levels]
+    if len(expressions) != len(case.fit.beta) or len(expressions) > MOST_WRITTEN_COLUMNS:
+        return ""
+    return f"({sum_of(list(zip(case.fit.beta, expressions, strict=True)), 3)})"
