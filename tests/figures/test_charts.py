@@ -1,0 +1,194 @@
+"""The charts of real analyses: what they hold, what they say, and that each can be drawn."""
+
+import pickle
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from scipy.signal import lfilter
+
+from reportgen.analysis import analyse
+from reportgen.figures.chart import FLAGGED, Band, Grid, Line, Points
+from reportgen.figures.charts import charts
+from reportgen.figures.draw import draw
+from reportgen.inputs import frame_input
+
+pytestmark = pytest.mark.filterwarnings("error")
+STANDARD = {"residuals", "scale-location", "leverage", "qq", "histogram", "predictor-1"}
+
+
+def data(rows=120):
+    rng = np.random.default_rng(0)
+    x, z = rng.uniform(1, 9, (2, rows))
+    e = rng.normal(size=rows)
+    frame = pd.DataFrame({"x": x, "z": z, "e": e, "y": 5 + 2 * x - z + e, "t": np.arange(rows)})
+    return frame.assign(g=np.resize(["north", "south", "west"], rows), name=[f"shop {k}" for k in range(rows)])
+
+
+def model_of(formula, frame, **keys):
+    model = analyse(frame_input(formula, frame, **keys))
+    assert model.error is None
+    return model
+
+
+def charts_of(formula, frame, **keys):
+    found = charts(model_of(formula, frame, **keys))
+    by_key = {chart.key: chart for chart in found}
+    assert len(by_key) == len(found)
+    return by_key
+
+
+def marks(chart, kind):
+    return [mark for mark in chart.plot.marks if isinstance(mark, kind)]
+
+
+def test_the_fitted_line_and_band_match_statsmodels(written):
+    columns = {"x": {"label": "Ad spend", "unit": "$"}, "y": {"label": "Orders"}}
+    found = charts_of("y ~ x", data(), columns=columns)
+    (band,), (line,) = marks(found["fitted"], Band), marks(found["fitted"], Line)
+    truth = smf.ols("y ~ x", data()).fit().get_prediction({"x": line.x})
+    assert line.y == pytest.approx(truth.predicted_mean)
+    assert np.column_stack([band.low, band.high]) == pytest.approx(truth.conf_int())
+    assert {"Ad spend ($)", "Orders", "Higher ad spend goes with higher orders"} <= set(written(found["fitted"]))
+    assert set(found) == {"fitted", "forest", *STANDARD}
+
+
+def test_the_forest_is_in_standard_deviations_of_each_term():
+    frame = data().assign(z=lambda d: d.z * 1e6)
+    forest = charts_of("y ~ z + x", frame)["forest"]
+    truth = smf.ols("y ~ z + x", frame).fit().params[["x", "z"]] * frame[["x", "z"]].std()
+    assert forest.plot.x.levels == ("x", "z")
+    assert marks(forest, Points)[0].y == pytest.approx(truth.to_numpy(), rel=0.01)
+
+
+def test_cooks_contours_lie_where_statsmodels_distances_put_them():
+    frame = data(12)
+    influence = smf.ols("y ~ x + z", frame).fit().get_influence()
+    chart = charts_of("y ~ x + z", frame)["leverage"]
+    level = float(re.search(r"([\d.]+) dashed", chart.plot.name)[1])
+    contour, points = marks(chart, Line)[0], marks(chart, Points)[0]
+    distances = level * (points.y / np.interp(points.x, contour.x, contour.y)) ** 2
+    assert distances == pytest.approx(influence.cooks_distance[0], rel=0.01)
+
+
+def test_the_heatmap_holds_the_correlations():
+    chart = charts_of("y ~ x + z + t", data())["correlations"]
+    truth = data()[list(chart.plot.x.levels + chart.plot.y.levels[-1:])].corr().to_numpy()
+    assert marks(chart, Grid)[0].shades[0] == pytest.approx(truth[0, 1:])
+
+
+@pytest.mark.parametrize(
+    ("response", "title"),
+    [
+        (lambda d: d.e - d.x, "Higher x goes with lower y"),
+        (lambda d: d.e, "No clear link between x and y"),
+        (lambda d: d.e - (d.x - 5) ** 2, "Along x, y rises, then falls"),
+    ],
+)
+def test_the_fitted_title_states_the_course(response, title):
+    assert charts_of("y ~ poly(x, 2)", data().assign(y=response))["fitted"].title == title
+
+
+FAULTS = {
+    "curve": ("y ~ x + z", lambda d: d.y + 0.5 * (d.x - 5) ** 2, {}),
+    "interaction": ("y ~ x + z + g", lambda d: d.y + 1.5 * d.x * (d.g == "west"), {}),
+    "rows": ("y ~ x + z", lambda d: d.y + 15 * (d.t == 7), {}),
+    "fan": ("y ~ x + z", lambda d: d.y + d.e * (d.x - 1), {}),
+    "group_spread": ("y ~ x + z + g", lambda d: d.y + 4 * d.e * (d.g == "west"), {}),
+    "serial": ("y ~ x + z", lambda d: d.y - d.e + lfilter([1], [1, -0.8], d.e), {"order": "t"}),
+    "skew": ("y ~ x + z", lambda d: d.y - d.e + np.random.default_rng(1).exponential(2, len(d)), {}),
+    "near_dependence": ("y ~ x + z + twin", lambda d: d.y, {}),
+}
+
+
+@pytest.mark.parametrize("rows", [150, 3000])
+@pytest.mark.parametrize("pattern", FAULTS)
+def test_each_cause_has_a_plot_titled_with_its_finding(written, pattern, rows):
+    formula, response, keys = FAULTS[pattern]
+    frame = data(rows).assign(y=response, twin=lambda d: d.x + np.sin(d.t) / 10)
+    model = model_of(formula, frame, **keys)
+    found = {chart.key: chart for chart in charts(model)}
+    name = model.analysis.causes[0]
+    check, chart = model.analysis.checks[name], found[f"cause-{name}"]
+    assert (check.pattern, chart.title, chart.section) == (pattern, check.headline, name)
+    assert "sound model" in chart.caption and check.summary in chart.alt
+    assert all(written(chart) for chart in found.values())
+
+
+def test_the_line_without_the_rows_at_fault_is_their_fit_on_a_log_scale(written):
+    frame = data(40).assign(y=lambda d: d.x**2 * np.exp(d.e / 10))
+    frame.loc[3, ["x", "y"]] = 60, 0.5
+    chart = charts_of("log(y) ~ log(x)", frame, label="name")["fitted"]
+    without = dict(chart.plot.legend)["Without the marked rows"]
+    slope, intercept = np.polyfit(*np.log10(frame.drop(3)[["x", "y"]].to_numpy().T), 1)
+    drawn = np.isfinite(without.y)
+    assert drawn.sum() > 30 and without.y[drawn] == pytest.approx(intercept + slope * without.x[drawn])
+    assert {"shop 3", "x, log scale"} <= set(written(chart))
+
+
+def test_many_rows_become_a_density_that_keeps_and_names_the_flagged_row(written):
+    frame = data(60_000)
+    frame.loc[41_234, "y"] += 60
+    found = charts_of("y ~ x + z", frame, label="name")
+    assert marks(found["residuals"], Grid) and len(pickle.dumps(found)) < 400_000
+    for key in STANDARD - {"histogram"}:
+        assert "shop 41234" in written(found[key])
+    (flagged,) = (mark for mark in marks(found["residuals"], Points) if mark.pen == FLAGGED)
+    assert flagged.y == pytest.approx([60], abs=5)
+
+
+def test_very_many_predictors_are_capped_and_the_implicated_one_comes_first(written):
+    rng = np.random.default_rng(0)
+    names = [f"average_weekly_household_spending_on_category_number_{k:03d}" for k in range(40)]
+    frame = pd.DataFrame(rng.normal(size=(600, 40)), columns=names)
+    found = charts_of("y ~ .", frame.assign(y=frame[names[:30]].sum(axis=1) + frame[names[35]] ** 2 + rng.normal(size=600)))
+    panels = [chart for chart in found.values() if chart.section == "predictors"]
+    assert len(panels) == 24 and panels[0].plot.x.label == names[35] and "24 of 40" in panels[0].caption
+    assert "25 largest of 40" in found["forest"].plot.name
+    assert all(written(chart) for chart in found.values())
+    assert sum(len(draw(chart, "#1f4e79").png) for chart in found.values()) < 1e6
+
+
+def test_a_panels_series_are_kept_apart(written):
+    frame = data().assign(day=lambda d: pd.Timestamp("2024-01-01") + pd.to_timedelta(d.t // 3 * 7, "D"))
+    found = charts_of("y ~ x + z", frame.sample(frac=1, random_state=0), order="day", cluster="g")
+    (line,) = marks(found["sequence"], Line)
+    assert np.isnan(line.x).sum() == 2 and np.nanmin(np.diff(line.x)) == 7
+    assert "Jul 2024" in written(found["sequence"]) and "within clusters" in found["autocorrelation"].alt
+
+
+AWKWARD = {
+    "intercept only": ("y ~ 1", data(), {}),
+    "perfect fit": ("y ~ x", data().assign(y=lambda d: 3 * d.x + 1), {"order": "t"}),
+    "three rows": ("y ~ x", data(3), {"order": "t"}),
+    "no spare row": ("y ~ x + z", data(3), {}),
+    "leverage one": ("y ~ x + g", data().assign(g=lambda d: d.g.mask(d.t == 5, "lone")), {}),
+    "constant column": ("y ~ x + z", data().assign(z=1.0), {}),
+    "aliased": ("y ~ x + z + I(x + z)", data(), {}),
+    "no intercept": ("y ~ 0 + x", data(), {}),
+    "no intervals": ("y ~ x + z", data(), {"method": "ransac"}),
+    "huge": ("y ~ x", data().assign(y=lambda d: d.y * 1e40, x=lambda d: d.x + 1e9), {}),
+    "tiny": ("y ~ x + z", data().assign(y=lambda d: d.y * 1e-30, x=lambda d: d.x * 1e-12), {}),
+    "wild row": ("y ~ x", data().assign(y=lambda d: d.y.mask(d.t == 5, 1e9)), {}),
+    "many levels": ("y ~ g", data(400).assign(g=lambda d: [f"a rather long level {k % 60}" for k in d.t]), {}),
+    "two factors": ("y ~ g * h", data().assign(h=np.resize(["a", "b"], 120)), {"weights": "x"}),
+    "ratio response": ("I(y / z) ~ x", data(), {"cluster": "g"}),
+    "order as a factor": ("y ~ x + C(t)", data().assign(t=lambda d: d.t // 3 % 40), {"order": "t", "cluster": "g"}),
+    "one row a cluster": ("y ~ x", data(), {"order": "t", "cluster": "name"}),
+    "zero or one": ("y ~ x", data().assign(y=lambda d: 1.0 * (d.y > 10)), {}),
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_awkward_models_draw_with_no_raw_nan(written, case):
+    formula, frame, keys = AWKWARD[case]
+    for chart in charts_of(formula, frame, **keys).values():
+        assert len(chart.alt) >= 20
+        assert not re.search(r"\b(nan|inf|None)\b|\de[+-]\d", " ".join([chart.alt, *written(chart)]))
+
+
+def test_a_failed_model_has_no_charts():
+    assert charts(replace(model_of("y ~ x", data()), analysis=None, verdict="error")) == ()

@@ -1,0 +1,120 @@
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+import pytest
+from pypdf import PdfReader
+
+from reportgen.analysis import analyse
+from reportgen.config.load import load_config
+from reportgen.figures.charts import charts
+from reportgen.figures.draw import draw
+from reportgen.inputs import load_inputs
+from reportgen.meaning.comparison import compare, entry
+from reportgen.render.comparison import comparison_content
+from reportgen.render.content import model_content
+from reportgen.render.document import Document
+from reportgen.render.html import report_html
+from reportgen.render.pdf import report_pdf
+
+
+@dataclass
+class Built:
+    """A config's results, and its pages on demand."""
+
+    config: object
+    results: list
+
+    @cached_property
+    def document(self):
+        style = self.config.style
+        models = tuple(map(model_content, self.results))
+        pictures = {r.spec.name: [draw(chart, style.color) for chart in charts(r)] for r in self.results}
+        comparisons = tuple(
+            comparison_content(comparison, models) for comparison in compare([*map(entry, self.results)])
+        )
+        return Document(self.config.title, datetime(2026, 3, 9, tzinfo=UTC), style, models, pictures, comparisons)
+
+    def styled(self, **style):
+        return replace(self.document, style=replace(self.document.style, **style))
+
+    @cached_property
+    def html(self):
+        return report_html(self.document)
+
+    @cached_property
+    def pdf(self):
+        pdf = report_pdf(self.document)
+        assert pdf.warnings == ()
+        return pdf.data
+
+    @cached_property
+    def pages(self):
+        return [" ".join(page.extract_text().split()) for page in PdfReader(BytesIO(self.pdf)).pages]
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """build(path of a config), or build(frame, models, **config keys)."""
+
+    def build(data, models=None, **keys):
+        if models is not None:
+            path = tmp_path_factory.mktemp("render") / "data.csv"
+            data.to_csv(path, index=False)
+            data = {"data": str(path), "models": models, **keys}
+        config = load_config(data)
+        return Built(config, [analyse(model) for model in load_inputs(config)])
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def shops():
+    rng = np.random.default_rng(3)
+    spend = rng.uniform(1, 9, 150).round(2)
+    line = 50 + 8 * spend
+    frame = pd.DataFrame({"shop": [f"Shop {k}" for k in range(150)], "spend": spend})
+    frame["region"] = rng.choice(["north", "south"], 150)
+    frame["sound"] = line + rng.normal(0, 4, 150)
+    frame["fan"] = line + rng.normal(0, spend)
+    frame["slip"] = frame.sound + 90 * (frame.index == 7)
+    return frame.round(3)
+
+
+@pytest.fixture(scope="session")
+def sound(build, shops):
+    return build(shops, [{"formula": "sound ~ spend"}])
+
+
+@pytest.fixture(scope="session")
+def faulty(build, shops):
+    model = {
+        "formula": "slip ~ spend + region",
+        "predict": [{"spend": 5, "region": "north"}, {"spend": 40, "region": "south"}],
+    }
+    return build(shops, [model], label="shop", columns={"spend": {"label": "Ad spend", "unit": "$"}})
+
+
+@pytest.fixture(scope="session")
+def wide(build):
+    rng = np.random.default_rng(0)
+    names = [f"WEEKLY_HOUSEHOLD_SPENDING_ON_THE_GOODS_OF_CATEGORY_NUMBER_{k:03d}" for k in range(100)]
+    frame = pd.DataFrame(rng.normal(size=(300, 100)) * 1e9, columns=names).assign(y=rng.normal(size=300))
+    return build(frame, [{"formula": "y ~ ."}], style={"paper": "Letter"})
+
+
+@pytest.fixture(scope="session")
+def many(build, shops):
+    """Twelve models that are compared, and one that fails. Without pictures, which would take most of the time."""
+    formulas = [f"sound ~ poly(spend, {degree}){more}" for degree in range(1, 7) for more in ("", " + region")]
+    models = [{"name": f"a_long_name_for_model_number_{k}", "formula": formula} for k, formula in enumerate(formulas)]
+    built = build(shops, [*models, {"name": "broken", "formula": "log(sound - 100) ~ spend"}])
+    contents = tuple(map(model_content, built.results))
+    comparisons = tuple(
+        comparison_content(comparison, contents) for comparison in compare([*map(entry, built.results)])
+    )
+    built.document = Document("Many", datetime(2026, 3, 9, tzinfo=UTC), built.config.style, contents, {}, comparisons)
+    return built

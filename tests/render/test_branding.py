@@ -1,0 +1,58 @@
+from io import BytesIO
+
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+
+from reportgen.errors import RenderError
+from reportgen.render.html import report_html
+from reportgen.render.pdf import report_pdf
+
+
+def overridden(built, folder, name, text):
+    (folder / name).write_text(text)
+    return built.styled(templates=folder)
+
+
+def test_logo_colour_and_footer_reach_both_files(sound, tmp_path):
+    Image.new("RGB", (90, 30), "#7a1f3d").save(tmp_path / "logo.jpg")
+    footer = 'R&D "north" \\ </style> }'
+    document = sound.styled(logo=tmp_path / "logo.jpg", color="#7a1f3d", footer=footer)
+    html, pdf = report_html(document), PdfReader(BytesIO(report_pdf(document).data))
+    assert 'src="data:image/jpeg' in html and "--brand: #7a1f3d" in html and html.count("</style>") == 1
+    assert str(tmp_path) not in html
+    assert (90, 30) in [image.image.size for image in pdf.pages[0].images]
+    assert all(footer in page.extract_text() for page in pdf.pages)
+
+
+def test_a_light_colour_is_darkened_for_text(sound):
+    assert "--brand: #ff0; --brand-text: #828200" in report_html(sound.styled(color="#ff0"))
+
+
+def test_a_logo_that_is_no_image_is_reported(sound, tmp_path):
+    (tmp_path / "logo.png").write_text("not a picture")
+    [warning] = report_pdf(sound.styled(logo=tmp_path / "logo.png")).warnings
+    assert "Failed to load image" in warning
+    with pytest.raises(RenderError, match=r"logo\.txt is not an image"):
+        report_html(sound.styled(logo=tmp_path / "logo.txt"))
+
+
+def test_an_override_can_build_on_the_built_in_file(sound, tmp_path):
+    text = '{% include "builtin/appendix.html" %}<p>Prepared from {{ data }}.</p>'
+    document = overridden(sound, tmp_path, "appendix.html", text)
+    last_page = PdfReader(BytesIO(report_pdf(document).data)).pages[-1].extract_text()
+    for shown in (report_html(document), last_page):
+        assert "Versions" in shown and "Prepared from data.csv." in shown
+
+
+@pytest.mark.parametrize("mistake", ["{{ titel }}", "{% if %}", "{{ title.__class__.__name__ }}", "{{ 1 / 0 }}"])
+def test_a_mistake_in_an_override_names_its_file_and_line(sound, tmp_path, mistake):
+    with pytest.raises(RenderError, match=r"header\.html, line 2"):
+        report_html(overridden(sound, tmp_path, "header.html", f"<h1>Title</h1>\n{mistake}"))
+
+
+def test_the_pdf_takes_no_file_that_a_template_points_at(sound, tmp_path):
+    Image.new("RGB", (9, 9)).save(tmp_path / "stamp.png")
+    document = overridden(sound, tmp_path, "header.html", f'<img src="{(tmp_path / "stamp.png").as_uri()}">')
+    with pytest.raises(RenderError, match="fetches nothing"):
+        report_pdf(document)

@@ -1,0 +1,123 @@
+import json
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from io import BytesIO
+
+import pytest
+from PIL import Image
+from pypdf import PdfReader, PdfWriter
+
+from reportgen.render.json import model_json
+from reportgen.render.pdf import lay_out_report, report_pdf
+
+NUMBER = r"−?[\d,]+(?:\.\d+)?(?:e−?\d+)?"
+
+
+def reader(data):
+    return PdfReader(BytesIO(data))
+
+
+def value(text):
+    return float(text.replace("−", "-").replace(",", ""))
+
+
+def word_boxes(pdf, folder):
+    """For each page, its words as (text, left, top, right), even those beyond the paper's edge."""
+    widened = PdfWriter(clone_from=BytesIO(pdf))
+    for page in widened.pages:
+        page.mediabox.right = page.cropbox.right = 5000
+    widened.write(folder / "wide.pdf")
+    listing = subprocess.check_output(["pdftotext", "-bbox", folder / "wide.pdf", "-"], text=True)
+    pattern = r'xMin="(\S+)" yMin="(\S+)" xMax="(\S+)" yMax="\S+">(.*?)</word>'
+    return [
+        [(text, float(left), float(top), float(right)) for left, top, right, text in re.findall(pattern, page)]
+        for page in listing.split("<page ")[1:]
+    ]
+
+
+def test_the_pdf_reads_back_as_results_json(faulty):
+    model, text = json.loads(model_json(faulty.results[0])), " ".join(faulty.pages)
+    for c in model["coefficients"]:
+        row = re.search(re.escape(c["term"]) + f" ({NUMBER})" * 5, text)
+        shown = [value(cell) for cell in row.groups()]
+        assert shown[:4] == pytest.approx([c[key] for key in ("estimate", "se", "low", "high")], abs=c["se"] / 20)
+        assert shown[4] == pytest.approx(c["t"], abs=0.005)
+    measures = re.search("AIC Fit" + f" ({NUMBER})" * 7, text).groups()
+    expected = [model["fit"][key] for key in ("r2", "adj_r2", "sigma", "cv_rmse", "sse", "sst", "aic")]
+    assert [value(cell) for cell in measures] == pytest.approx(expected, rel=0.005)
+    row = re.search(rf"\$5; region: north ({NUMBER}) ({NUMBER}) to ({NUMBER}) ({NUMBER}) to ({NUMBER})", text)
+    expected = [model["predictions"][0][key] for key in ("estimate", "mean_low", "mean_high", "low", "high")]
+    assert [value(cell) for cell in row.groups()] == pytest.approx(expected, abs=0.05)
+
+
+@pytest.mark.parametrize(("paper", "size"), [("A4", (595, 842)), ("Letter", (612, 792))])
+def test_a_sound_model_takes_four_numbered_pages_at_most(sound, paper, size):
+    pdf = reader(report_pdf(sound.styled(paper=paper)).data)
+    assert len(pdf.pages) <= 4
+    assert (round(pdf.pages[0].mediabox.width), round(pdf.pages[0].mediabox.height)) == size
+    assert f"Page 2 of {len(pdf.pages)}" in pdf.pages[1].extract_text()
+    assert "Appendix" in str(pdf.outline)
+
+
+def test_pictures_arrive_unchanged_though_the_layout_never_saw_them(sound):
+    document = sound.document
+    blank = {name: [replace(picture, png=b"") for picture in pictures] for name, pictures in document.pictures.items()}
+    pdf = lay_out_report(replace(document, pictures=blank)).write([picture.png for picture in document.all_pictures])
+    assert pdf.data == sound.pdf
+    embedded = {image.image.convert("RGB").tobytes() for image in reader(pdf.data).pages[0].images}
+    assert embedded == {Image.open(BytesIO(picture.png)).convert("RGB").tobytes() for picture in document.all_pictures}
+
+
+@pytest.mark.parametrize("report", ["wide", "many"])
+def test_nothing_is_cut_off_and_no_heading_is_stranded(report, request, tmp_path):
+    built = request.getfixturevalue(report)
+    width = float(reader(built.pdf).pages[0].mediabox.width)
+    for words in word_boxes(built.pdf, tmp_path):
+        assert min(word[1] for word in words) > 45 and max(word[3] for word in words) < width - 45
+    for page in built.pages:
+        assert not re.search(r"(Coefficients|Checks|Appendix|Standard plots|settings: \S+) Page \d+ of \d+$", page)
+
+
+def test_a_long_table_repeats_its_head_and_aligns_on_the_right(wide, tmp_path):
+    pages = [page for page in wide.pages if re.search(rf"_\s?\d\s?\d\s?\d( {NUMBER}){{5}}", page)]
+    assert len(pages) > 1 and all("Term Estimate Std. error" in page for page in pages)
+    words = word_boxes(wide.pdf, tmp_path)[wide.pages.index(pages[1])]
+    [edge] = [right for text, _, _, right in words if text == "Estimate"]
+    assert sum(abs(right - edge) < 0.5 for text, _, _, right in words if re.fullmatch(NUMBER, text)) >= 10
+
+
+def test_the_contents_give_the_right_pages(many):
+    pdf = reader(many.pdf)
+    marks = {
+        mark.title: pdf.get_destination_page_number(mark) + 1 for mark in pdf.outline if not isinstance(mark, list)
+    }
+    for title in (many.results[5].spec.name, "Appendix"):
+        assert re.search(rf"{title} ?[. ]{{9,}}{marks[title]}\b", " ".join(many.pages))
+
+
+def test_pdfa_is_declared_and_has_its_colour_profile(sound):
+    root = reader(report_pdf(sound.styled(pdfa=True)).data).root_object
+    assert b"pdfaid" in root["/Metadata"].get_data() and root["/OutputIntents"]
+
+
+def test_other_scripts_are_real_text_and_a_missing_font_is_named(sound):
+    pdf = report_pdf(replace(sound.document, title="Zoë Ωμέγα Москва"))
+    assert "Zoë Ωμέγα Москва" in reader(pdf.data).pages[0].extract_text()
+    unknown = report_pdf(replace(sound.document, title="\U0002ebe0"))
+    assert ["Install Noto Sans CJK" in warning for warning in unknown.warnings] == [True]
+
+
+def test_without_pango_the_error_names_the_packages():
+    code = """
+import cffi
+def absent(self, name, *flags):
+    raise OSError(name)
+cffi.FFI.dlopen = absent
+from reportgen.config.settings import Style
+from reportgen.render.pdf import warm_up
+warm_up(Style())
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout == "" and "RenderError" in done.stderr and "libpango-1.0-0" in done.stderr.splitlines()[-1]
