@@ -1,7 +1,8 @@
 """Can the predictors' effects be told apart?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy import special
@@ -9,6 +10,7 @@ from scipy import special
 from reportgen.arrays import Floats
 from reportgen.checks.finding import Case, Finding, times
 from reportgen.faults import thresholds
+from reportgen.faults.problem import unit_rows
 from reportgen.fit.result import Fit
 from reportgen.formula.sample import Term
 from reportgen.results import Check
@@ -17,6 +19,7 @@ from reportgen.wording import Names, capitalized, listed, number
 MOST_WRITTEN_OUT = 3
 # A term belongs to a near dependence if it has this share of the largest term's weight in it.
 MEMBERSHIP = 0.25
+CLEAR_T = 4.0  # the 95% range is then within half of the effect
 
 
 @dataclass(frozen=True)
@@ -27,16 +30,24 @@ class Tangle:
     inflation: float  # of a variance, for each column of the worst term
 
 
-def variance_inflation(fit: Fit, terms: list[Term] | None = None) -> dict[str, float]:
-    """Fox and Monette's generalised VIF of each term among `terms`; NaN for one that is aliased."""
-    terms = list(fit.sample.terms) if terms is None else terms
-    spans, correlation = _correlation(fit, terms)
-    inverse = np.linalg.pinv(correlation, 1e-15, hermitian=True)
-    volumes = [sum(np.linalg.slogdet(matrix[span, span])[1] for matrix in (correlation, inverse)) for span in spans]
-    return {
-        term.name: float(np.exp(np.clip(volume, 0, 700))) if span.stop > span.start else np.nan
-        for term, span, volume in zip(terms, spans, volumes, strict=True)
-    }
+def variance_inflation(fit: Fit) -> dict[str, float]:
+    """Fox and Monette's generalised VIF of each term; NaN for one that is aliased."""
+    terms = list(fit.sample.terms)
+    inflation, _ = _inflation(*_correlation(fit, terms, centred_loadings(fit)))
+    return {term.name: value for term, value in zip(terms, inflation.tolist(), strict=True)}
+
+
+def _inflation(spans: list[slice], correlation: Floats) -> tuple[Floats, Floats]:
+    """For each span of columns; and the correlations' inverse."""
+    variances, directions = np.linalg.eigh(correlation)
+    inverse = directions / np.maximum(variances, 1e-15) @ directions.T
+    inflation = np.full(len(spans), np.nan)
+    for k, span in enumerate(spans):
+        if span.stop == span.start + 1:
+            inflation[k] = inverse[span.start, span.start]
+        elif span.stop > span.start:
+            inflation[k] = np.exp(min(sum(np.linalg.slogdet(m[span, span])[1] for m in (correlation, inverse)), 700))
+    return np.maximum(inflation, 1), inverse
 
 
 def centred_loadings(fit: Fit) -> Floats:
@@ -52,20 +63,26 @@ def centred_loadings(fit: Fit) -> Floats:
     return loadings / np.maximum(np.linalg.norm(loadings, axis=0), 1e-300)
 
 
-def _correlation(fit: Fit, terms: list[Term]) -> tuple[list[slice], Floats]:
+def _correlation(fit: Fit, terms: list[Term], loadings: Floats) -> tuple[list[slice], Floats]:
     columns = [[j for j in term.columns if fit.kept[j]] for term in terms]
     if not fit.sample.intercept:  # a factor that stands in for the intercept has one column too many once centred
         whole = next((k for k, term in enumerate(terms) if [f.shape for f in term.factors] == ["levels"]), None)
         if whole is not None:
             columns[whole] = columns[whole][1:]
     ends = np.cumsum([0, *map(len, columns)]).tolist()
-    loadings = centred_loadings(fit)[:, [j for each in columns for j in each]]
-    return [slice(*pair) for pair in zip(ends, ends[1:], strict=False)], loadings.T @ loadings
+    loadings = loadings[:, [j for each in columns for j in each]]
+    return [slice(*pair) for pair in pairwise(ends)], loadings.T @ loadings
 
 
-def tangle(fit: Fit, dropped: Sequence[Term] = ()) -> Tangle | None:
-    """The worst near dependence. A term's own powers and interactions are left out: they cannot be varied apart anyway."""
-    seen: set[str] = set()
+def _absorbs(fit: Fit, term: Term) -> bool:
+    """Fixed effects are meant to take up whatever differs between their groups."""
+    factor = [part.shape for part in term.factors] == ["levels"]
+    return factor and (term.variables == (fit.sample.spec.cluster,) or len(term.columns) >= thresholds.MANY_LEVELS)
+
+
+def tangle(fit: Fit, dropped: Sequence[Term] = (), loadings: Floats | None = None) -> Tangle | None:
+    """The worst near dependence, leaving out a term's own powers and interactions, which cannot be varied apart."""
+    seen = {name for term in fit.sample.terms if _absorbs(fit, term) for name in term.variables}
     terms = []
     for term in fit.sample.terms:
         if not seen.issuperset(term.variables) and fit.kept[term.columns].any() and term not in dropped:
@@ -73,14 +90,15 @@ def tangle(fit: Fit, dropped: Sequence[Term] = ()) -> Tangle | None:
         seen.update(term.variables)
     if len(terms) < 2:
         return None
-    spans, correlation = _correlation(fit, terms)
+    spans, correlation = _correlation(fit, terms, centred_loadings(fit) if loadings is None else loadings)
     widths = np.array([max(span.stop - span.start, 1) for span in spans])
-    inflation = np.nan_to_num(np.array(list(variance_inflation(fit, terms).values()))) ** (1 / widths)
+    inflation, inverse = _inflation(spans, correlation)
+    inflation = np.nan_to_num(inflation) ** (1 / widths)
     worst = int(inflation.argmax())
     if inflation[worst] < thresholds.VIF:
         return Tangle([], float(inflation[worst]))
     # The worst term's rows of the inverse are its regression on all the others.
-    regression = np.linalg.pinv(correlation, 1e-15, hermitian=True)[spans[worst]]
+    regression = inverse[spans[worst]]
     weights = np.array(
         [np.trace(regression[:, span] @ correlation[span, span] @ regression[:, span].T) for span in spans]
     )
@@ -110,7 +128,33 @@ def judge_fit(fit: Fit, names: Names) -> Finding:
 
 
 def judge(case: Case) -> Finding:
-    return judge_fit(case.fit, case.names)
+    finding = judge_fit(case.fit, case.names)
+    if finding.check.pattern != "near_dependence":
+        return finding
+    if excuse := _only_in_remote_rows(case) or _only_between_groups(case.fit, finding.check):
+        headline, summary = "The predictors can be told apart", f"{finding.check.summary} {excuse}"
+        return Finding(replace(finding.check, verdict="pass", headline=headline, summary=summary, consequence=""))
+    return finding
+
+
+def _only_in_remote_rows(case: Case) -> str:
+    """Rows that are extreme in several predictors raise their correlation, and yet can only add information."""
+    problem = case.searched.problem
+    remote = np.unique(np.concatenate([each.detached for each in problem.predictors.values()]))
+    if not 0 < len(remote) <= thresholds.MOST_BAD_ROWS * problem.n - 1:
+        return ""
+    bulk = np.delete(problem.take(case.fit.sample.x), remote, axis=0)
+    near = tangle(case.fit, loadings=unit_rows(bulk.T).T)
+    return "" if near is None or near.terms else "That is due to a few remote rows: in the others they vary freely."
+
+
+def _only_between_groups(fit: Fit, check: Check) -> str:
+    """A predictor that differs mostly between a factor's levels may still show its effect clearly within them."""
+    terms = [term for term in fit.sample.terms if term.name in check.terms]
+    slopes = [j for term in terms if [f.shape for f in term.factors] != ["levels"] for j in term.columns]
+    if len(slopes) != 1 or not abs(fit.beta[slopes]) > CLEAR_T * fit.standard_error(np.eye(len(fit.beta))[slopes]):
+        return ""
+    return "Even so, the rows within each group show the effect clearly."
 
 
 def _called(terms: list[Term], names: Names) -> str:
@@ -126,7 +170,7 @@ def _near(fit: Fit, names: Names, near: Tangle) -> Check:
     picks = np.eye(len(fit.beta))[columns]
     to_columns = fit.data.basis.coordinates(picks) @ fit.estimate.to_basis
     covariance, beta = np.nan_to_num(to_columns @ fit.covariance.matrix @ to_columns.T), fit.beta[columns]
-    scale = np.sqrt(np.diag(covariance)) + 1e-300
+    scale = np.sqrt(np.diag(covariance)) + 1e-150
     jointly = (beta / scale) @ np.linalg.pinv(covariance / np.outer(scale, scale), hermitian=True) @ (beta / scale)
     # Together they clearly matter, and yet none shows an effect of its own: a reader would conclude the opposite.
     hidden = special.fdtrc(len(columns), fit.df, jointly / len(columns)) < 0.01 and bool(

@@ -70,7 +70,9 @@ class Case:
         return self.trials.refit(self.account - faults)
 
     def weight(self, faults: Account) -> float:
-        return self.trials.score(self.account - faults) - self.trials.score(self.account)
+        """The mean of what they explain when allowed for last and when allowed for first."""
+        score = self.trials.score
+        return (score(self.account - faults) - score(self.account) + score(NO_FAULT) - score(faults)) / 2
 
     def typical_gap(self, first: Floats, second: Floats) -> str:
         """The root mean square difference of two sets of fitted values, in the response's own units."""

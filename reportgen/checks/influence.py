@@ -15,8 +15,9 @@ from reportgen.fit.covariance import EXACT_LEVERAGE
 from reportgen.results import Check
 from reportgen.wording import listed, number
 
-MANY_LEVELS = 12  # past this a factor is a set of fixed effects, whose single coefficients are not the point
 HINT_ODDS = 6.0  # how far a hint's score may fall short: odds of about 20 to 1
+HINT_SHIFT = 1.3  # standard errors
+IN_LINE = 2.0  # studentized residual
 MOST_SOLE_ROWS = 20
 
 
@@ -39,7 +40,9 @@ def judge(case: Case) -> Finding:
 def _with_notable_rows(case: Case, finding: Finding) -> Finding:
     fit = case.fit
     rows = worth_a_look(case, fit.cooks_distance, 4 / len(fit.leverage), 3)
-    remote = worth_a_look(case, fit.leverage * (fit.leverage < EXACT_LEVERAGE), max(0.2, 4 * fit.leverage.mean()), 1)
+    remote = worth_a_look(
+        case, fit.leverage * (np.abs(fit.studentized) < IN_LINE), max(0.2, 4 * fit.leverage.mean()), 1
+    )
     if len(remote):
         note = f" {named(case, remote)} has unusual predictor values, but is in line with the other rows."
         finding = replace(finding, check=replace(finding.check, summary=finding.check.summary + note))
@@ -52,7 +55,7 @@ def _sole_rows(case: Case) -> Finding | None:
     leverage = problem.take(case.fit.leverage)
     rows = np.setdiff1d(np.flatnonzero(leverage > thresholds.SOLE_LEVERAGE), refit.bad_rows)
     for predictor in problem.predictors.values():
-        if len(predictor.levels) > MANY_LEVELS:
+        if len(predictor.levels) > thresholds.MANY_LEVELS:
             codes = predictor.values.astype(int)
             rows = rows[np.bincount(codes)[codes[rows]] > 1]
     rows = rows[np.argsort(-leverage[rows], kind="stable")[:MOST_SOLE_ROWS]]
@@ -104,7 +107,7 @@ def _hint(case: Case) -> Finding | None:
         if trials.score(account) > trials.score(case.account) + HINT_ODDS:
             continue
         harm = damage(trials.refit(account), case.refit)
-        if harm.shift >= thresholds.MATERIAL_SHIFT:
+        if harm.shift >= HINT_SHIFT:
             move = "move" if len(harm.rows) > 1 else "moves"
             summary = f"{named(case, harm.rows)} {move} an effect by {number(harm.shift, 2)} times its standard error, {UNSETTLED}"
             check = Check("pass", "A few rows may steer the fit", summary, pattern="remote_rows", hint=True)

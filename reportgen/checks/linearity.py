@@ -18,7 +18,8 @@ from reportgen.checks.finding import (
 )
 from reportgen.faults import thresholds
 from reportgen.faults.bends import added_gain, departure, promising
-from reportgen.faults.kinds import Bend, every
+from reportgen.faults.kinds import Bend, Rescale, every, without
+from reportgen.faults.refit import Refit
 from reportgen.faults.score import critical_gain
 from reportgen.results import Check
 from reportgen.wording import capitalized, listed
@@ -46,20 +47,36 @@ def _bent(case: Case, bends: list[Bend]) -> Finding:
     for term in case.fit.sample.terms:
         untouched[term.columns] = involved.isdisjoint(term.variables)
     changed = case.changed(t_statistics(before), t_statistics(case.refit), untouched)
+    what = capitalized(listed([_in_words(case, bend) for bend in bends[:3]]))
+    check = _sized(case, before, size, changed, _headline(case, bends[0]), what)
+    return Finding(_located(case, check, bends), faults, case.weight(faults))
+
+
+def bent_scale(case: Case) -> Finding | None:
+    """The curve that the wrong scale makes along the fitted values, though no one predictor may show it."""
+    before, after = case.trials.refit(without(case.account, Rescale)), case.refit
+    gaps, misses = ((each - after.expected)[after.kept] for each in (before.expected, case.trials.problem.y))
+    size = float(np.linalg.norm(gaps) / np.linalg.norm(misses))
+    if not size >= thresholds.MATERIAL_DEPARTURE:
+        return None
+    what = "The predictors act together on a curve, where the model adds up straight lines"
+    return Finding(replace(_sized(case, before, size, [], "The model misses a curve", what), pattern="curve"))
+
+
+def _sized(case: Case, before: Refit, size: float, changed: list[str], headline: str, what: str) -> Check:
     material = size >= thresholds.MATERIAL_DEPARTURE
     gap = case.typical_gap(before.expected[before.kept], case.refit.expected[before.kept])
     against = times(size) if size >= 1.5 else f"{percent(size)} of"
     summary = (
-        f"{capitalized(listed([_in_words(case, bend) for bend in bends[:3]]))}. "
-        f"Missing this puts the model out by about {gap} on a typical row, {against} the scatter that would remain."
+        f"{what}. Missing this puts the model out by about {gap} on a typical row, "
+        f"{against} the scatter that would remain."
     )
     consequence = conclusions(changed, "once that is allowed for") or (
         "Its predictions are too high in some ranges and too low in others, and one slope does not describe the effect."
         if material
         else "The conclusions stand as averages, but predictions are a little off in some ranges."
     )
-    check = Check(graded(changed, material), _headline(case, bends[0]), summary, consequence)
-    return Finding(_located(case, check, bends), faults, case.weight(faults))
+    return Check(graded(changed, material), headline, summary, consequence)
 
 
 def _located(case: Case, check: Check, bends: list[Bend]) -> Check:

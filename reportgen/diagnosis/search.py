@@ -4,14 +4,14 @@ One greedy path lets its first step swallow the other faults, so each kind of fa
 is tested again after each new one, and the ends compete.
 """
 
-import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from reportgen.checks.normality import misshapen
+from reportgen.diagnosis.support import Support
 from reportgen.faults import bends, correlation, rescaling, spreads, suspects, thresholds
-from reportgen.faults.bad_rows import log_choices_by_place
 from reportgen.faults.kinds import (
     NO_FAULT,
     Account,
@@ -29,7 +29,6 @@ from reportgen.faults.kinds import (
 )
 from reportgen.faults.masking import Masking
 from reportgen.faults.refit import Refit
-from reportgen.faults.score import deviance
 from reportgen.faults.trials import Trials
 
 Proposer = Callable[[Trials, Account], list[Account]]
@@ -37,8 +36,6 @@ PROPOSERS: tuple[Proposer, ...] = (bends.propose, spreads.propose, correlation.p
 
 MOST_STEPS = 10
 NEAR_MISS = 10.0  # a start that scores this much worse than no fault at all is still followed: another may mask it
-# A curve or a change in spread that shows only through a few odd rows is better blamed on them.
-FEW_ROWS, LEAST_SUPPORT, UNSUPPORTED = 3, 5.0, 20.0
 
 
 def matters(refit: Refit, fault: Fault) -> bool:
@@ -63,7 +60,7 @@ class Search:
         self.trials = trials
         offers = suspects.propose(trials, NO_FAULT) + suspects.propose_masked(trials, NO_FAULT)
         rows = min(offers, key=trials.score, default=NO_FAULT)
-        self._odd_rows = self._few_or_apart(rows)
+        self.cost = Support(trials, offers).cost
         starts = self.improvements(NO_FAULT)
         if rows and trials.score(rows) < trials.score(NO_FAULT) + NEAR_MISS:
             starts = [rows, *starts]
@@ -77,14 +74,14 @@ class Search:
     def best(self) -> Account:
         return self.ends[0]
 
-    def cost(self, account: Account) -> float:
-        return self.trials.score(account) + UNSUPPORTED * sum(not self._supported(account, fault) for fault in account)
+    @property
+    def plain(self) -> Account:
+        """The best on the model's own scale."""
+        return next(end for end in self.ends if not only(end, Rescale))
 
     def improvements(self, account: Account, proposers: tuple[Proposer, ...] = PROPOSERS) -> list[Account]:
         """For each kind of fault, the best way to add or change one that is both real and material."""
-        offers = (
-            self.trials.once((each, account), lambda each=each: self._offers(each, account)) for each in proposers
-        )
+        offers = (self.trials.once((each, account), partial(self._offers, each, account)) for each in proposers)
         return [offer for kind in offers for offer in kind]
 
     def _offers(self, propose: Proposer, account: Account) -> list[Account]:
@@ -131,26 +128,6 @@ class Search:
         """Each further fault that shows, best first. Errors of the wrong shape show as the account itself."""
         found = sorted(self.improvements(account), key=self.cost)
         return [*found, account] if misshapen(self.trials.refit(account)) else found
-
-    def _few_or_apart(self, account: Account) -> BadRows | None:
-        rows = only(account, BadRows)
-        if rows is None or self.trials.score(account) >= self.trials.score(NO_FAULT):
-            return None
-        apart = log_choices_by_place(self.trials.refit(account)) < math.inf
-        return rows if apart or len(rows.positions) <= FEW_ROWS else None
-
-    def _supported(self, account: Account, fault: Fault) -> bool:
-        if self._odd_rows is None or not isinstance(fault, Bend | Spread) or only(account, Rescale):
-            return True
-        named = only(account, BadRows) or BadRows(())
-        if set(self._odd_rows.positions) <= set(named.positions):
-            return True
-        rest = without(account, BadRows) | {BadRows(tuple(sorted({*named.positions, *self._odd_rows.positions})))}
-        refit = self.trials.refit(rest)
-        columns = len(refit.gram) - len(self.trials.refit(rest - {fault}).gram) or 1
-        return (
-            refit.df < 2 or deviance(self.trials.refit(rest - {fault})) - deviance(refit) > LEAST_SUPPORT + 2 * columns
-        )
 
 
 def on_every_row(account: Account, searched: Trials, whole: Trials) -> Account:

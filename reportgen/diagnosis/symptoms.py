@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from reportgen.checks.catalog import checks_showing
 from reportgen.diagnosis.search import Search
-from reportgen.diagnosis.verdicts import Diagnosis, checks_showing
+from reportgen.diagnosis.verdicts import Diagnosis
 from reportgen.faults.kinds import NO_FAULT, Account, BadRows, without
 from reportgen.results import Check, CheckName
 

@@ -1,27 +1,19 @@
 """From a fit to its seven verdicts, with the causes ranked."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from reportgen.checks import collinearity, homoscedasticity, independence, influence, linearity, normality, outliers
+from reportgen.checks import collinearity
+from reportgen.checks.catalog import CHECKS
 from reportgen.checks.finding import Case, Finding, skipped
+from reportgen.diagnosis.scale import blame_the_scale
 from reportgen.diagnosis.search import Search, on_every_row
-from reportgen.faults.kinds import Account, BadRows, Bend, Rescale, Spread, in_order, only, without
+from reportgen.faults.kinds import Rescale, only
 from reportgen.faults.problem import problems
 from reportgen.faults.trials import Trials
 from reportgen.fit.result import Fit
 from reportgen.results import SEVERITY, Check, CheckName, Verdict
 from reportgen.wording import Names, count
 
-CHECKS: dict[CheckName, Callable[[Case], Finding]] = {
-    "linearity": linearity.judge,
-    "outliers": outliers.judge,
-    "influence": influence.judge,
-    "homoscedasticity": homoscedasticity.judge,
-    "independence": independence.judge,
-    "normality": normality.judge,
-    "collinearity": collinearity.judge,
-}
 FEWEST_DF = 4  # with fewer residual degrees of freedom, the residuals' pattern is set by the design
 
 
@@ -60,11 +52,18 @@ def diagnose_fit(fit: Fit, names: Names, like: Diagnosis | None = None) -> Diagn
         whole = searched if every_row is sampled else Trials(every_row)
     # Robust errors answer unequal spread on this scale, so it is then no reason to leave the scale.
     search = Search(searched, may_rescale=fit.sample.spec.error_kind == "classical")
-    case = Case(fit, names, whole, on_every_row(search.best, searched, whole), searched)
+    while not (diagnosis := _judged(fit, names, search, whole)):
+        search.ends.pop(0)
+    return diagnosis
+
+
+def _judged(fit: Fit, names: Names, search: Search, whole: Trials) -> Diagnosis | None:
+    """None if the search prefers another scale, though nothing that matters is wrong on this one."""
+    case = Case(fit, names, whole, on_every_row(search.best, search.trials, whole), search.trials)
     findings = {name: judge(case) for name, judge in CHECKS.items()}
-    if rescale := only(case.account, Rescale):
-        findings |= _blame_the_scale(case, search, rescale, findings)
-    return Diagnosis(fit, findings, case, search)
+    rescale = only(case.account, Rescale)
+    blamed = blame_the_scale(case, search, rescale, findings) if rescale else {}
+    return None if rescale and not blamed else Diagnosis(fit, findings | blamed, case, search)
 
 
 def _unjudged(fit: Fit, names: Names) -> Diagnosis:
@@ -76,44 +75,3 @@ def _unjudged(fit: Fit, names: Names) -> Diagnosis:
         consequence = "No assumption can be checked, and one mistaken row would pass unseen."
         findings["influence"] = Finding(Check("warn", "Too few rows to check the model", summary, consequence))
     return Diagnosis(fit, findings)
-
-
-def checks_showing(symptom: Account, beyond: Account) -> tuple[CheckName, ...]:
-    """The checks that may report what `symptom` adds to an account."""
-    fault = next(iter(in_order(symptom - beyond)), None)
-    if fault is None:
-        return ("normality",)
-    if isinstance(fault, Bend) and fault.form != "trend":
-        return ("linearity",)
-    if isinstance(fault, BadRows):
-        return ("outliers", "influence")
-    return ("homoscedasticity",) if isinstance(fault, Spread) else ("independence",)
-
-
-def _blame_the_scale(
-    case: Case, search: Search, rescale: Rescale, findings: dict[CheckName, Finding]
-) -> dict[CheckName, Finding]:
-    """The wrong scale is no check of its own. It is reported as the plainest thing that it causes."""
-    base = without(search.best, Rescale)
-    shown: dict[CheckName, Finding] = {}
-    for symptom in search.symptoms(base):
-        account = on_every_row(symptom, case.searched, case.trials)
-        for name in checks_showing(symptom, base):
-            finding = CHECKS[name](replace(case, account=account))
-            if SEVERITY[finding.check.verdict]:
-                shown.setdefault(name, finding)
-    if not shown:
-        return {}
-    name = next((name for name in shown if name in ("linearity", "homoscedasticity")), next(iter(shown)))
-    worst = max(shown.values(), key=lambda each: (SEVERITY[each.check.verdict], each is shown[name])).check
-    scale = "a log scale" if rescale.power == 0 else "another scale"
-    eases = "eases" if SEVERITY[findings[name].check.verdict] else "goes away"
-    check = replace(
-        shown[name].check,
-        verdict=worst.verdict,
-        summary=f"{shown[name].check.summary} This {eases} when {case.response} is put on {scale}.",
-        consequence=worst.consequence,
-    )
-    weight = case.searched.score(base) - case.searched.score(search.best)
-    weight *= case.trials.problem.n / case.searched.problem.n
-    return {name: Finding(check, findings[name].faults | {rescale}, weight + findings[name].weight, shown[name].rows)}

@@ -16,17 +16,27 @@ from reportgen.fit.basis import row_squares
 
 TYPICAL_MISTAKE = 6.0  # standard deviations: the scale of the Cauchy distribution that mistakes are taken to follow
 CLUSTER_GAP = 1.3  # times a cluster's radius, within which no other row may lie
+SHORTEST_RUN = 4
 SKETCH_ROWS = 5000
+WAYS_OF_CHOOSING = (0.8, 0.4, 0.4)  # prior weights: at random, by pull, and by place
 
 
 def price_of_rows(refit: Refit) -> float:
     how_many = len(refit.bad_rows)
-    choice = min(_log_choose(refit.problem.n, how_many), log_choices_by_place(refit) + math.log(2))
+    choices = [_log_choose(refit.problem.n, how_many), _log_choices_by_pull(refit), log_choices_by_place(refit)]
+    choice = -float(np.logaddexp.reduce(np.log(WAYS_OF_CHOOSING) - choices))
     return 2 * (choice + math.log(how_many * (how_many + 1) * thresholds.ROWS_ODDS)) + _description(refit)
 
 
 def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+
+def _log_choices_by_pull(refit: Refit) -> float:
+    """As if rows were picked by the harm that a mistake in them would do, so that less evidence is asked of those."""
+    leverage = np.minimum(refit.problem.layout().leverage, 0.9)
+    pull = (leverage / (1 - leverage)) ** 3
+    return -math.lgamma(len(refit.bad_rows) + 1) - float(np.log(pull[refit.bad_rows] / pull.sum() + 1e-300).sum())
 
 
 def log_choices_by_place(refit: Refit) -> float:
@@ -44,7 +54,18 @@ def log_choices_by_place(refit: Refit) -> float:
         inside, outside = (row_squares((refit.layout.q[rows] - centre) @ refit.inverse_root) for rows in (bad, others))
         if 1e-12 < CLUSTER_GAP**2 * inside.max() < outside.min():
             choices = min(choices, math.log(n / len(bad)))
-    return choices
+    return min(choices, log_choices_by_run(refit))
+
+
+def log_choices_by_run(refit: Refit) -> float:
+    """For rows that fill one stretch inside a predictor's range or the order, as a spell of bad readings does."""
+    bad, (names, straight, _) = refit.bad_rows, refit.problem.screen
+    if len(bad) >= SHORTEST_RUN:
+        low, high = straight[:, bad].min(axis=1, keepdims=True), straight[:, bad].max(axis=1, keepdims=True)
+        below, above = (straight < low).sum(axis=1), (straight > high).sum(axis=1)
+        if ((below + above + len(bad) == refit.problem.n) & (np.minimum(below, above) > 1)).any():
+            return math.log(refit.problem.n * len(names))
+    return math.inf
 
 
 def _description(refit: Refit) -> float:

@@ -7,7 +7,6 @@ from scipy import special
 
 from reportgen.arrays import Floats
 from reportgen.faults.kinds import ORDER, Account, Bend, BendForm, Rescale, every, only
-from reportgen.faults.predictors import Predictor
 from reportgen.faults.problem import independent_part
 from reportgen.faults.refit import Refit
 from reportgen.faults.score import bend_price
@@ -109,7 +108,7 @@ def _best_curve(refit: Refit, name: str) -> tuple[float, Bend] | None:
     if max(offer[0] for offer in offers) > 0 or special.chdtrc(BINS - 2, _binned(straight[None], errors)[0]) < 0.05:
         most = min(predictor.distinct - 1, refit.df // ROWS_PER_SPLINE_DF + 2)
         richer = [Bend("spline", (name,), df) for df in SPLINE_DFS if df <= most]
-        for bend in [*_step(predictor, name, errors), *richer]:
+        for bend in [*_step(predictor.values[refit.kept], name, errors[refit.kept]), *richer]:
             offers.append((_surplus(refit, bend), bend))
             if bend.df > SPLINE_DFS[1] and offers[-1][0] < offers[-2][0]:
                 break
@@ -117,10 +116,10 @@ def _best_curve(refit: Refit, name: str) -> tuple[float, Bend] | None:
     return best if best[0] > 0 else None
 
 
-def _step(predictor: Predictor, name: str, errors: Floats) -> list[Bend]:
+def _step(values: Floats, name: str, errors: Floats) -> list[Bend]:
     """At the value where a jump, beside a slope, explains most. Each side keeps a tenth of the rows, and at least 8."""
-    ranked, n = np.argsort(predictor.values, kind="stable"), len(errors)
-    x, below = predictor.values[ranked], np.arange(1, n)
+    ranked, n = np.argsort(values, kind="stable"), len(errors)
+    x, below = values[ranked], np.arange(1, n)
     centred = x - x.mean()
     room = below * (n - below) / n - np.cumsum(centred)[:-1] ** 2 / (centred @ centred)
     allowed = (np.diff(x) > 0) & (np.minimum(below, n - below) >= max(8, n // 10))

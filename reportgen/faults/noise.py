@@ -96,7 +96,7 @@ def autocorrelation(errors: Floats, time: Ints, lag: int) -> tuple[float, int]:
 def log_spread_slopes(columns: Floats, sizes: Floats) -> Floats:
     """Fits the log of the errors' mean absolute size. Squares would be more efficient, and at the mercy of one row."""
     centred = columns - columns.mean(axis=0)
-    lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred)) + 1e-300
+    lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred)) + 1e-150
     inverse = np.linalg.pinv(centred.T @ centred / np.outer(lengths, lengths), 1e-10, hermitian=True)
     inverse /= np.outer(lengths, lengths)
     slopes: Floats = inverse @ (np.log(sizes + 0.05 * sizes.mean() + 1e-300) @ centred)

@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
+from reportgen.faults import thresholds
 from reportgen.formula.sample import Factor, Sample
 from reportgen.formula.syntax import quote
 
 # Quantiles and counts of distinct values are taken from about this many rows.
 SKETCH_ROWS = 1000
+FEWEST_IN_BULK = 5  # steps between distinct values
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,25 @@ class Predictor:
     @cached_property
     def smallest(self) -> float:
         return float(self.values.min())
+
+    @cached_property
+    def detached(self) -> Ints:
+        """The rows beyond a wide gap at either end, which say nothing of the shape between them and the rest."""
+        x = np.sort(self.values)
+        n, most = len(x), int(thresholds.MOST_BAD_ROWS * len(x))
+        if self.levels or not most:
+            return np.zeros(0, int)
+        gaps, low, high = np.diff(x), x[0], x[-1]
+        # The bulk must itself have enough values to show a curve: doses of 1, 2 and 10 are a design.
+        steps = np.r_[0, np.cumsum(gaps > 0)]
+        ends = np.arange(n - 1 - most, n - 1)
+        wide = (gaps[ends] > thresholds.DETACHED_GAP * (x[ends] - x[n // 50])) & (steps[ends] >= FEWEST_IN_BULK)
+        high = x[ends[wide.argmax()]] if wide.any() else high
+        starts = np.arange(most, 0, -1)
+        wide = gaps[starts - 1] > thresholds.DETACHED_GAP * (min(high, x[-1 - n // 50]) - x[starts])
+        wide &= steps[-1] - steps[starts] >= FEWEST_IN_BULK
+        low = x[starts[wide.argmax()]] if wide.any() else low
+        return np.flatnonzero((self.values < low) | (self.values > high))
 
     def clipped(self, share: float) -> Floats:
         """With each tail pulled in, so that no few rows decide what the predictor seems to do."""

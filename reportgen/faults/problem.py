@@ -188,7 +188,7 @@ class Problem:
 
 def independent_part(columns: Floats, rest: Floats) -> tuple[Floats, Floats]:
     """Orthonormal columns for `rest`, less what is only rounding beside `columns`, and the transform that gives them."""
-    lengths = np.sqrt(row_squares(columns.T)) + 1e-300
+    lengths = np.sqrt(row_squares(columns.T)) + 1e-150
     variances, directions = np.linalg.eigh(rest.T @ rest / np.outer(lengths, lengths))
     real = variances > 1e-11
     transform = directions[:, real] / np.sqrt(variances[real]) / lengths[:, None]

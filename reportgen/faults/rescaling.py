@@ -10,6 +10,7 @@ from reportgen.formula.syntax import quote
 
 POWERS = (0.5, 1 / 3, -0.5, -1.0, 2.0)
 WORTH_LOGGING = 1.3  # largest over smallest: in a narrower range a log is nearly a straight line
+FEW_VALUES = 7  # a predictor with no more, such as a number of rooms, is left as it is
 SKEWED = 2.0  # the upper half of the range, from the median, over the lower
 
 
@@ -29,7 +30,10 @@ def loggable(problem: Problem, *, skewed: bool) -> tuple[str, ...]:
     return tuple(
         name
         for name, x in problem.predictors.items()
-        if x.plain and x.column is not None and x.distinct > 3 and 0 < WORTH_LOGGING * x.smallest < x.quantile(1)
+        if x.plain
+        and x.column is not None
+        and x.distinct > FEW_VALUES
+        and 0 < WORTH_LOGGING * x.smallest < x.quantile(1)
         if not skewed or x.quantile(1) - x.quantile(0.5) > SKEWED * (x.quantile(0.5) - x.smallest)
     )
 

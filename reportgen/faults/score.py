@@ -13,7 +13,7 @@ from scipy import special
 from reportgen.arrays import Floats
 from reportgen.faults import thresholds
 from reportgen.faults.bad_rows import price_of_rows
-from reportgen.faults.kinds import Bend, Clustered, Rescale, Serial, Spread, every, only
+from reportgen.faults.kinds import Bend, Clustered, Rescale, Serial, every, only
 from reportgen.faults.problem import Problem
 from reportgen.faults.refit import Refit
 
@@ -21,7 +21,8 @@ from reportgen.faults.refit import Refit
 PARSIMONY = 0.004
 # Forms that an analyst would publish less readily must earn their place.
 ODD_FORM = {"sqrt": 1.5, "reciprocal": 2.0, "spline": 1.0, "step": 8.0}
-ODD_POWER, ODD_POWER_PER_ROW = 3.0, 0.03
+ODD_POWER, ODD_POWER_PER_ROW = 3.0, 0.03  # twice the first for any power but the square root
+STACKING = 80.0  # for each pair of faults, over the rows: few rows can be fitted by almost any several patches
 
 
 def score(refit: Refit) -> float:
@@ -36,6 +37,7 @@ def score(refit: Refit) -> float:
         total += chi_squared(1, 2 * thresholds.SERIAL_LEVEL if refit.noise.rho > 0 else thresholds.ECHO_LEVEL)
     if Clustered() in account:
         total += chi_squared(1, 2 * thresholds.CLUSTER_LEVEL)
+    total += STACKING * math.comb(len(account), 2) / problem.n
     return total + (price_of_rows(refit) if len(refit.bad_rows) else 0)
 
 
@@ -87,5 +89,5 @@ def shape_price() -> float:
 
 
 def rescale_price(problem: Problem, rescale: Rescale) -> float:
-    odd = 0 if rescale.power in (0, 1) else ODD_POWER + ODD_POWER_PER_ROW * problem.n
-    return chi_squared(1, thresholds.RESCALE_LEVEL) + odd + bool(rescale.logged)
+    odd = 0 if rescale.power in (0, 1) else ODD_POWER * (1 + (rescale.power != 0.5)) + ODD_POWER_PER_ROW * problem.n
+    return chi_squared(1, thresholds.RESCALE_LEVEL) + odd + 1.5 * bool(rescale.logged)

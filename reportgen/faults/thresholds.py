@@ -11,7 +11,7 @@ CLUSTER_LEVEL = 0.007
 SHAPE_LEVEL = 0.004
 RESCALE_LEVEL = 0.02  # lenient, because it is proposed only once another fault is real
 HINT_LEVEL = 0.1  # the eye sees it, and the rows cannot settle it
-ROWS_ODDS = 1.5  # the least Bayes factor for a set of bad rows, after the price of choosing them
+ROWS_ODDS = 0.8  # scales the prior odds against a set of bad rows; for one row it equals a Bonferroni level near 1%
 
 # Size: below these a fault is real and does not matter.
 CURVE_DEPARTURE = 0.2  # root mean square, in residual standard deviations: 4% more error variance
@@ -28,7 +28,9 @@ ROWS_SHIFT = 1.0  # standard errors by which milder rows must move a coefficient
 ROWS_INFLATION = 1.1  # or the factor by which they must widen the residual spread
 MOST_BAD_ROWS = 0.35  # of the sample: past a third, no subset can claim to be the norm
 REMOTE_LEVERAGE = 3.0  # times the typical leverage
+DETACHED_GAP = 0.5  # of the range of the other rows: a gap this wide in a predictor leaves the shape across it unknown
 SOLE_LEVERAGE = 0.9  # the row supplies nine tenths of what is known in some direction
+MANY_LEVELS = 12  # past this a factor is a set of fixed effects, whose single coefficients are not the point
 VIF = 10.0  # intervals are over three times as wide as with unrelated predictors
 
 # Warn or fail.

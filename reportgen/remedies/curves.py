@@ -1,16 +1,26 @@
 """Steps that give the formula the curve, interaction or trend that it lacks."""
 
 import math
+from typing import NamedTuple
 
 from reportgen.checks.finding import Case, t_statistics
 from reportgen.faults.kinds import Account, Bend, BendForm, every
 from reportgen.faults.predictors import Predictor
 from reportgen.remedies.step import Step, typed
 
-# In units of the score: what an analyst would give to have log(x) in place of x, and not to have it beside x.
-IN_PLACE_BONUS, BESIDE_PENALTY = 5.0, 4.0
+# From what an analyst would most willingly publish. A function of x comes in its place, or else beside it.
+SIMPLEST = ("log", "sqrt", "square", "reciprocal", "beside", "cubic", "step", "spline")
+# A form serves as well as the best if it scores within this, plus so much for each row: a gap too small to report.
+AS_GOOD, AS_GOOD_PER_ROW = 2.0, 0.02
+IN_PLACE_BONUS = 4.0  # for the coefficient saved
 RIVAL_REACH = 40.0  # a form that scores this much worse is not worth showing
 FUNCTIONS = {"log": ("log({})", "log"), "sqrt": ("sqrt({})", "square root"), "reciprocal": ("I(1 / {})", "reciprocal")}
+
+
+class Offer(NamedTuple):
+    cost: float
+    form: str
+    step: Step
 
 
 def steps(case: Case, searched: Account, bend: Bend) -> list[Step]:
@@ -26,11 +36,12 @@ def steps(case: Case, searched: Account, bend: Bend) -> list[Step]:
 
     base = searched - {each for each in every(searched, Bend) if each.predictors == bend.predictors}
     offers = [offer for rival in _rivals(case, bend, predictor) for offer in _offers(case, base, rival, predictor)]
-    offers.sort(key=lambda offer: offer[0])
+    good = min(offer.cost for offer in offers) + AS_GOOD + AS_GOOD_PER_ROW * case.searched.problem.n
+    offers.sort(key=lambda offer: (max(offer.cost, good), SIMPLEST.index(offer.form)))
     best_of_kind: dict[str, Step] = {}
-    for cost, step in offers:
-        if cost <= offers[0][0] + RIVAL_REACH or step.kind == "spline":
-            best_of_kind.setdefault(step.kind, step)
+    for offer in offers:
+        if offer.cost <= good + RIVAL_REACH:
+            best_of_kind.setdefault(offer.step.kind, offer.step)
     return list(best_of_kind.values())
 
 
@@ -44,20 +55,22 @@ def _rivals(case: Case, bend: Bend, predictor: Predictor) -> list[Bend]:
     return list(dict.fromkeys(rivals))
 
 
-def _offers(case: Case, base: Account, bend: Bend, predictor: Predictor) -> list[tuple[float, Step]]:
+def _offers(case: Case, base: Account, bend: Bend, predictor: Predictor) -> list[Offer]:
     cost, name, x = case.searched.score(base | {bend}), case.called(bend.predictors[0]), predictor.text
     if bend.form == "step":
-        return [(cost, Step("step", f"allow for a jump in {name}", added=(f"I({x} > {typed(bend.at, 15)})",)))]
+        jump = Step("step", f"allow for a jump in {name}", added=(f"I({x} > {typed(bend.at, 15)})",))
+        return [Offer(cost, bend.form, jump)]
     if bend.form not in FUNCTIONS:
-        return [(cost, _flexible(case, bend, predictor))]
+        return [Offer(cost, bend.form, _flexible(case, bend, predictor))]
     pattern, called = FUNCTIONS[bend.form]
     kind, term = f"{bend.form}_predictor", pattern.format(x)
-    offers = [(cost + BESIDE_PENALTY, Step(kind, f"add the {called} of {name}", added=(term,)))]
+    offers = [Offer(cost, "beside", Step(kind, f"add the {called} of {name}", added=(term,)))]
     if predictor.column is not None:
         refit = case.searched.refit(base | {bend})
         loss = refit.df * math.log1p(float(t_statistics(refit)[predictor.column]) ** 2 / max(refit.df, 1))
         if not math.isnan(loss):
-            offers.append((cost + loss - IN_PLACE_BONUS, Step(kind, f"use the {called} of {name}", terms={x: term})))
+            in_place = Step(kind, f"use the {called} of {name}", terms={x: term})
+            offers.append(Offer(cost + loss - IN_PLACE_BONUS, bend.form, in_place))
     return offers
 
 

@@ -1,14 +1,27 @@
 """Which steps are worth trying on a diagnosed model, and in what order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reportgen.checks.finding import Case
 from reportgen.data.table import ModelInput
 from reportgen.diagnosis.search import Search
 from reportgen.diagnosis.verdicts import Diagnosis
-from reportgen.faults.kinds import NO_FAULT, Account, BadRows, Bend, Rescale, Spread, every, only, without
-from reportgen.faults.rescaling import rescalings
+from reportgen.faults.kinds import (
+    NO_FAULT,
+    Account,
+    BadRows,
+    Bend,
+    Clustered,
+    Fault,
+    Rescale,
+    Serial,
+    Spread,
+    every,
+    only,
+    without,
+)
+from reportgen.faults.rescaling import loggable, rescalings
 from reportgen.remedies import curves, dependence, overlap, rows, scales, weights
 from reportgen.remedies.step import Step
 from reportgen.results import CheckName
@@ -23,7 +36,8 @@ ORDER: tuple[CheckName, ...] = (
     "homoscedasticity",
     "normality",
 )
-NEAR_RIVAL = 10.0  # a change of scale that scores within this of the best account is the simpler story
+# In units of the score, and of the score for each row: what an analyst would give to have one patch fewer in a model.
+PATCH, PATCH_PER_ROW = 6.0, 0.01
 
 
 @dataclass(frozen=True)
@@ -41,24 +55,28 @@ class Need:
     options: list[Step]
 
 
-def plans(diagnosis: Diagnosis, model: ModelInput) -> Iterator[Plan]:
-    """For the causes, the most promising first."""
+def plans(diagnosis: Diagnosis, model: ModelInput, causes: Sequence[CheckName]) -> list[Plan]:
+    """The most promising first."""
     case, search = diagnosis.case, diagnosis.search
-    needs = _needs(diagnosis, model, diagnosis.causes)
-    if case is None or search is None:
-        yield from _combinations(needs)
-    elif rescale := only(case.account, Rescale):
+    combinations = _combinations(_needs(diagnosis, model, causes))
+    addressed = tuple(name for name in causes if name not in ("collinearity", "independence"))
+    if case is None or search is None or not addressed:
+        return combinations
+    plain = search.plain
+    if blamed := only(case.account, Rescale):
+        addressed = tuple(name for name in addressed if blamed in diagnosis.findings[name].faults) or addressed
+        # For a reader who needs the effects in the response's own units.
+        options = _for_faults(case, plain, model, plain)
+        combinations = _combinations([Need(addressed[0], each) for each in options if each])[:1] or combinations
+    before, after = list[Plan](), list[Plan]()
+    for account in _other_scales(case, search):
         # What else is wrong is best judged on the new scale, so the chain takes it from there.
-        addressed = tuple(name for name in diagnosis.causes if rescale in diagnosis.findings[name].faults)
-        yield Plan((scales.rescaled(case, rescale),), addressed or diagnosis.causes[:1])
-        rivals = [only(end, Rescale) for end in search.ends]
-        if rival := next((each for each in rivals if each and each != rescale and not each.power), None):
-            yield Plan((scales.rescaled(case, rival),), addressed, speculative=True)
-        yield from _on_this_scale(case, search, model, addressed)
-    else:
-        near, far = _other_scales(case, search, diagnosis.causes)
-        combinations = _combinations(needs)
-        yield from (*near, *combinations[:1], *far, *combinations[1:])
+        sure = only(account, Rescale) == blamed or addressed == ("normality",)
+        plan = Plan((scales.rescaled(case, account),), addressed, speculative=not sure)
+        (before if _burden(case, account) < _burden(case, plain) else after).append(plan)
+    steps = scales.untransformed(case) + (scales.skewed_predictors_logged(case) if "influence" in addressed else [])
+    after += [Plan((step,), addressed, speculative=True) for step in steps]
+    return [*before[:2], *combinations[:1], *after[:2], *combinations[1:]]
 
 
 def hint_plans(diagnosis: Diagnosis, model: ModelInput) -> list[Plan]:
@@ -116,28 +134,33 @@ def _plan(needs: list[Need]) -> Plan:
     return Plan(tuple(chosen), tuple(dict.fromkeys(need.check for need in needs)))
 
 
-def _on_this_scale(case: Case, search: Search, model: ModelInput, addressed: tuple[CheckName, ...]) -> list[Plan]:
-    """For a reader who needs the effects in the response's own units."""
-    account = next(end for end in search.ends if not only(end, Rescale))
-    options = _for_faults(case, account, model, account)
-    plan = _plan([Need(addressed[0], each) for each in options if each]) if addressed else None
-    return [plan] if plan and plan.steps else []
+def _other_scales(case: Case, search: Search) -> list[Account]:
+    """Those that improve on the model as it is, each with whatever else it needs, the most publishable first."""
+    trials = case.searched
+    handled = without(search.best, Bend, BadRows, Rescale) if case.spec.error_kind != "classical" else NO_FAULT
+    accounts = [end for end in search.ends if only(end, Rescale)]
+    for base in dict.fromkeys([without(handled, Spread), handled]):
+        accounts += [each for each in rescalings(trials, base)[:2] if trials.score(each) < trials.score(base)]
+    best_of_power: dict[float, Account] = {}
+    for account in sorted(accounts, key=lambda each: _burden(case, each)):
+        best_of_power.setdefault(every(account, Rescale)[0].power, account)
+    return list(best_of_power.values())
 
 
-def _other_scales(case: Case, search: Search, causes: tuple[CheckName, ...]) -> tuple[list[Plan], list[Plan]]:
-    """Those that explain about as much as the best account, and those that merely help."""
-    addressed = tuple(name for name in causes if name not in ("collinearity", "independence"))
-    if not addressed:
-        return [], []
-    trials, near, far = case.searched, [], []
-    errors = without(search.best, Bend, BadRows) if case.spec.error_kind != "classical" else NO_FAULT
-    for base in dict.fromkeys([without(errors, Spread), errors]):
-        for account in rescalings(trials, base)[:1]:
-            [rescale] = every(account, Rescale)
-            plan = Plan((scales.rescaled(case, rescale),), addressed, speculative=addressed != ("normality",))
-            if trials.score(account) < trials.score(search.best) + NEAR_RIVAL:
-                near.append(plan)
-            elif trials.score(account) < trials.score(base) or not plan.speculative:
-                far.append(plan)
-    steps = scales.untransformed(case) + (scales.skewed_predictors_logged(case) if "influence" in causes else [])
-    return near, far + [Plan((step,), addressed, speculative=True) for step in steps]
+def _burden(case: Case, account: Account) -> float:
+    """The score, plus the cost of explaining each patch to a reader. A log needs no apology."""
+    patches = sum(_patches(case, account, fault) for fault in account)
+    return case.searched.score(account) + patches * (PATCH + PATCH_PER_ROW * case.searched.problem.n)
+
+
+def _patches(case: Case, account: Account, fault: Fault) -> float:
+    match fault:
+        case Rescale(power=0):
+            return -0.4 if fault.logged and fault.logged == loggable(case.searched.problem, skewed=True) else 0.1
+        case Rescale():
+            return 0.5 if fault.power == 0.5 else 2.5
+        case Bend(form="spline" | "cubic"):
+            return 2
+        case Spread() if not account.isdisjoint([Serial(), Clustered()]) or case.spec.error_kind != "classical":
+            return 0  # the same robust errors cover it
+    return 1

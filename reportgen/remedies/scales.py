@@ -1,12 +1,15 @@
 """Steps that put the response, or skewed predictors, on another scale."""
 
+from dataclasses import replace
+
 from reportgen.checks.finding import Case
-from reportgen.faults.kinds import Rescale
+from reportgen.faults.kinds import Account, Rescale, every, without
 from reportgen.faults.rescaling import loggable
 from reportgen.formula.syntax import quote
 from reportgen.remedies.step import Step, typed
 from reportgen.wording import listed
 
+OWN_UNITS = 3.0  # in units of the score: what it is worth to leave the response as it is
 POWERS = {
     0.5: ("sqrt({})", "square root"),
     1 / 3: ("I({}^(1/3))", "cube root"),
@@ -16,7 +19,11 @@ POWERS = {
 }
 
 
-def rescaled(case: Case, rescale: Rescale) -> Step:
+def rescaled(case: Case, account: Account) -> Step:
+    [rescale] = every(account, Rescale)
+    unlogged = without(account, Rescale) | {replace(rescale, power=1)}
+    if rescale.logged and case.searched.score(unlogged) <= case.searched.score(account) + OWN_UNITS:
+        return _predictors_logged(case, rescale.logged)
     y = case.fit.sample.response.text
     shifted = f"{y} + {typed(rescale.shift)}" if rescale.shift else y
     plus = f" (plus {typed(rescale.shift)}, for its zeros)" if rescale.shift else ""
@@ -32,8 +39,12 @@ def rescaled(case: Case, rescale: Rescale) -> Step:
 
 def skewed_predictors_logged(case: Case) -> list[Step]:
     names = loggable(case.searched.problem, skewed=True)
+    return [_predictors_logged(case, names)] if names else []
+
+
+def _predictors_logged(case: Case, names: tuple[str, ...]) -> Step:
     words = f"put {listed(list(map(case.called, names)), 5)} on a log scale"
-    return [Step("log_predictor", words, terms=_logs(case, names))] if names else []
+    return Step("log_predictor", words, terms=_logs(case, names))
 
 
 def untransformed(case: Case) -> list[Step]:

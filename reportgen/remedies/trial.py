@@ -19,7 +19,7 @@ from reportgen.meaning.effects import effects
 from reportgen.meaning.strength import strongest
 from reportgen.remedies.plans import Plan, hint_plans, plans
 from reportgen.remedies.step import model_keys
-from reportgen.results import SEVERITY, Remedy
+from reportgen.results import SEVERITY, CheckName, Remedy
 from reportgen.wording import capitalized
 
 MOST_REMEDIES = 3
@@ -39,7 +39,7 @@ def remedies(diagnosis: Diagnosis, model: ModelInput) -> tuple[Remedy, ...]:
     """Best first. Each is reduced to its figures at once, so that only one refitted design is held at a time."""
     start, found = Attempt(Plan((), ()), {}, diagnosis), list[Remedy]()
     tried: list[Mapping[str, object]] = []
-    for plan in plans(diagnosis, model) if diagnosis.causes else ():
+    for plan in plans(diagnosis, model, diagnosis.causes) if diagnosis.causes else ():
         if len(tried) == MOST_PLANS or (len(found) >= MOST_REMEDIES and not min(map(_shortfall, found))[0]):
             break
         if (keys := model_keys(diagnosis.fit.sample, plan.steps)) not in tried:
@@ -58,22 +58,29 @@ def _shortfall(remedy: Remedy) -> tuple[int, bool]:
 
 def _tried(start: Attempt, plan: Plan, model: ModelInput, earlier: list[Remedy]) -> list[Remedy]:
     attempt = _after(start, plan, model)
-    if attempt is None or (plan.speculative and set(plan.addresses) & set(attempt.after.causes)):
+    if attempt is None or (plan.speculative and not _helps(start.after, attempt)):
         return []
-    if start.after.causes and not set(plan.addresses).isdisjoint(start.after.causes):
-        attempt = _chained(attempt, model)
+    if not set(plan.addresses).isdisjoint(start.after.causes):
+        attempt = _chained(start.after, attempt, model)
     if any(attempt.keys == remedy.model for remedy in earlier):
         return []
     return [_remedy(start.after, attempt, model, earlier)]
 
 
-def _chained(attempt: Attempt, model: ModelInput) -> Attempt:
+def _helps(before: Diagnosis, attempt: Attempt) -> bool:
+    """Whether it mends a cause outright, and leaves fewer than there were."""
+    left = set(attempt.after.causes)
+    return not left.issuperset(attempt.plan.addresses) and len(left) < len(before.causes)
+
+
+def _chained(original: Diagnosis, attempt: Attempt, model: ModelInput) -> Attempt:
     """With further steps for what remains, as far as they leave less wrong."""
     best = attempt
     for _ in range(MOST_LINKS):
-        if not attempt.after.causes:
-            break
-        plan = next((plan for plan in plans(attempt.after, model) if _follows(attempt.plan, plan)), None)
+        after = attempt.after
+        worth_a_step = [name for name in after.causes if _worth_a_step(name, after, original)]
+        offers = plans(after, model, worth_a_step) if worth_a_step else []
+        plan = next((plan for plan in offers if _follows(attempt.plan, plan)), None)
         if plan is None or (further := _after(attempt, plan, model)) is None:
             break
         attempt = further
@@ -81,20 +88,26 @@ def _chained(attempt: Attempt, model: ModelInput) -> Attempt:
     return best
 
 
+def _worth_a_step(name: CheckName, after: Diagnosis, original: Diagnosis) -> bool:
+    """A new doubt that changes no conclusion is no reason to drop rows or to change the method."""
+    drastic = name in ("outliers", "influence", "normality")
+    return not drastic or name in original.causes or after.findings[name].check.verdict == "fail"
+
+
 def _follows(done: Plan, plan: Plan) -> bool:
-    """A second set of weights, method or scale would undo or pile on the first."""
-    taken = {key for step in done.steps for key in step.keys} - {"omit"}
+    """A second set of weights, method, scale or omitted rows would undo the first, or peel the data away."""
+    taken = {key for step in done.steps for key in step.keys}
     rescaled = any(step.response for step in done.steps)
-    return not plan.speculative and not any(
-        taken & step.keys.keys() or (rescaled and step.response) for step in plan.steps
-    )
+    repeats = any(taken & step.keys.keys() or (rescaled and step.response) for step in plan.steps)
+    return not plan.speculative and not repeats
 
 
 def _after(before: Attempt, plan: Plan, model: ModelInput) -> Attempt | None:
     """None if these rows do not allow the changed model."""
     fit = before.after.fit
     keys: dict[str, Any] = model_keys(fit.sample, plan.steps)
-    spec = replace(fit.sample.spec, **{key: tuple(value) if key == "omit" else value for key, value in keys.items()})
+    spec = replace(fit.sample.spec, **keys)
+    spec = replace(spec, omit=tuple(spec.omit))
     with suppress(ConfigError, ModelError):
         if keys.keys().isdisjoint(("formula", "omit", "weights")):
             refit = fit_weighted(replace(fit.data, sample=replace(fit.sample, spec=spec)))

@@ -1,0 +1,81 @@
+"""Whether a curve or a change in spread shows in the bulk of the rows, or only through a few odd ones.
+
+A curve can pass through any one remote group, and a wide enough spread excuses any row. Neither may win that way.
+"""
+
+import math
+
+import numpy as np
+
+from reportgen.arrays import Ints
+from reportgen.faults.bad_rows import log_choices_by_place, log_choices_by_run
+from reportgen.faults.kinds import FITTED, NO_FAULT, Account, BadRows, Bend, Rescale, Spread, every, only, without
+from reportgen.faults.score import deviance
+from reportgen.faults.trials import Trials
+
+FEW_ROWS = 3
+LEAST_SUPPORT = 5.0  # the deviance that a fault must still explain without the odd rows, plus two for each column
+UNSUPPORTED = 20.0  # added to the score of one that does not
+NEAR_BEST = 3.0  # sets of rows that score this near the best are as much in doubt
+# A curve from the bulk foretells detached rows if it removes this much of their miss, or leaves only this many sigmas.
+FORETOLD_SHARE, FORETOLD_DISTANCE = 0.67, 3.0
+
+
+class Support:
+    def __init__(self, trials: Trials, row_accounts: list[Account]) -> None:
+        self.trials = trials
+        scores = [trials.score(account) for account in row_accounts]
+        line = min(min(scores, default=0) + NEAR_BEST, trials.score(NO_FAULT))
+        best = [account for account, score in zip(row_accounts, scores, strict=True) if score < line]
+        self._odd = np.unique(np.concatenate([np.zeros(0, int), *(trials.refit(each).bad_rows for each in best)]))
+        self._apart = any(log_choices_by_place(trials.refit(each)) < math.inf for each in best)
+        self._in_a_run = any(log_choices_by_run(trials.refit(each)) < math.inf for each in best)
+
+    def cost(self, account: Account) -> float:
+        """The score, made worse where a fault leans on odd rows."""
+        return self.trials.once(("cost", account), lambda: self._cost(account))
+
+    def _cost(self, account: Account) -> float:
+        score, faults = self.trials.score(account), [*every(account, Bend), *every(account, Spread)]
+        if not faults:
+            return score
+        for fault in faults:
+            # Detached rows that it cannot vouch for are paid for as if they were named.
+            aside = self._set_aside(account, self._detached(fault))
+            if aside and not (self._shows(aside, fault) and self._foretells(aside, account, fault)):
+                score = max(score, self.trials.score(aside) + 1)
+        unnamed = np.setdiff1d(self._odd, self.trials.refit(account).bad_rows, assume_unique=True)
+        few = self._apart or len(unnamed) <= FEW_ROWS
+        if few and (self._in_a_run or not only(account, Rescale)) and (aside := self._set_aside(account, unnamed)):
+            score += UNSUPPORTED * sum(not self._shows(aside, fault) for fault in faults)
+        return score
+
+    def _detached(self, fault: Bend | Spread) -> Ints:
+        names = fault.predictors if isinstance(fault, Bend) else (fault.along,)
+        groups = [self.trials.problem.drivers[name].detached for name in names if name != FITTED]
+        return np.concatenate([np.zeros(0, int), *groups])
+
+    def _set_aside(self, account: Account, rows: Ints) -> Account | None:
+        """The account with these rows left out too; None if they already are, or too few would remain."""
+        if not len(rows):
+            return None
+        refit = self.trials.refit(account)
+        both = np.union1d(rows, refit.bad_rows)
+        if not 0 < len(both) - len(refit.bad_rows) < refit.df - 1:
+            return None
+        return without(account, BadRows) | {BadRows(tuple(both.tolist()))}
+
+    def _shows(self, aside: Account, fault: Bend | Spread) -> bool:
+        full, lacking = self.trials.refit(aside), self.trials.refit(aside - {fault})
+        columns = len(full.gram) - len(lacking.gram) or 1
+        return deviance(lacking) - deviance(full) > LEAST_SUPPORT + 2 * columns
+
+    def _foretells(self, aside: Account, account: Account, fault: Bend | Spread) -> bool:
+        if isinstance(fault, Spread):
+            return True
+        bent, straight = self.trials.refit(aside), self.trials.refit(aside - {fault})
+        rows = np.setdiff1d(bent.bad_rows, self.trials.refit(account).bad_rows, assume_unique=True)
+        left, before = (
+            float(np.sqrt(np.mean((each.residual[rows] / bent.spread[rows]) ** 2))) for each in (bent, straight)
+        )
+        return left <= max((1 - FORETOLD_SHARE) * before, FORETOLD_DISTANCE * bent.sigma)
