@@ -38,9 +38,7 @@ def _evidence(view: View, check: Check, timeline: Timeline | None) -> tuple[Plot
         case "remote_rows":
             return _remote_rows(view), _NO_ROWS_APART + "a row that lies far out to the side still lies near zero."
         case "sole_row":
-            return _own_weight(
-                view
-            ), _NO_ROWS_APART + "every row stays well below 1, where it alone sets its fitted value."
+            return _own_weight(view), _NO_ROWS_APART + "no row comes near 1, where it alone sets its fitted value."
         case "fan" | "bulge" | "group_spread":
             return residuals.spread_along(view, _along(view, check), LARGE), _EVEN
         case "serial" if timeline and timeline.readable:
@@ -130,6 +128,9 @@ def _dependence(view: View, members: tuple[str, ...]) -> tuple[Plot, str]:
     terms = {coefficient.term for coefficient in view.analysis.coefficients}
     plain = all(name in terms or each.axis.kind == "log" for name, each in zip(members, variables, strict=True))
     if len(members) < 2 or not plain:
+        if len(view.analysis.correlations[0]) < 2:  # a constant has no correlation
+            x = variables[0] if variables else view.fitted
+            return residuals.residuals_along(view, "Residuals", x, LARGE), _SOUND + "every predictor varies."
         return residuals.correlations(view, LARGE), _SOUND + "no term follows from the others, and the cells are pale."
     *others, last = variables
     x, name = others[0], "One predictor against the other"
@@ -140,6 +141,4 @@ def _dependence(view: View, members: tuple[str, ...]) -> tuple[Plot, str]:
         x = Variable(replace(last.axis, label=f"As predicted from {rest}"), last.values.mean() + columns @ weights)
         name = "One predictor against the best combination of the others"
     marks = (Line(*_straight_line(x.values, last.values), replace(DARK, weight=0.6)), *cloud(x, last, LARGE))
-    return Plot(
-        name, x.axis, last.axis, marks
-    ), _SOUND + "the points form a broad cloud: each predictor adds something."
+    return Plot(name, x.axis, last.axis, marks), _SOUND + "the points form a broad cloud, and not a line."

@@ -13,6 +13,8 @@ Size = tuple[float, float]
 THIRD: Size = (58, 52)
 HALF: Size = (87, 56)
 LARGE: Size = (116, 68)
+_ROW = 3.9
+MOST_LISTED = 40  # names down a plot
 
 Ink = Literal["brand", "accent", "dark", "grey"]
 Dash = Literal["solid", "dashed", "dotted"]
@@ -116,7 +118,7 @@ class Plot:
 @dataclass(frozen=True)
 class Chart:
     key: str
-    section: str  # "fitted", "forest", a check's name, "standard", "predictors", "trend" or "groups"
+    section: str  # "fitted", "forest", a check's name, "standard", "trend" or "groups"
     title: str
     plot: Plot
     size: Size = THIRD
@@ -144,6 +146,11 @@ def whiskers(x: ArrayLike, low: ArrayLike, high: ArrayLike, pen: Pen = BRAND, *,
     """A stroke from low to high at each x."""
     at, start, end, gap = np.broadcast_arrays(x, low, high, np.nan)
     return Line(np.column_stack([at, at, gap]).ravel(), np.column_stack([start, end, gap]).ravel(), pen, cropped)
+
+
+def list_size(rows: float) -> Size:
+    """Tall enough for a name on each row."""
+    return LARGE[0], round(22 + _ROW * rows + min(rows, 6))
 
 
 def size_for(panels: int) -> Size:

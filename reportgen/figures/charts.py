@@ -7,7 +7,7 @@ from reportgen.figures.chart import Chart
 from reportgen.figures.fitted import fitted_charts
 from reportgen.figures.overview import forest, trend_charts
 from reportgen.figures.sequence import Timeline
-from reportgen.figures.standard import predictor_charts, standard_charts
+from reportgen.figures.standard import standard_charts
 from reportgen.figures.view import View
 from reportgen.results import ModelResult
 
@@ -25,6 +25,5 @@ def charts(model: ModelResult) -> tuple[Chart, ...]:
             ),
             *cause_charts(view, timeline),
             *standard_charts(view, timeline),
-            *predictor_charts(view),
             *trend_charts(model.history.trends if model.history else (), model.names),
         )

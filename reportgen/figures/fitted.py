@@ -10,8 +10,10 @@ from reportgen.figures.chart import (
     DARK,
     FLAGGED,
     LARGE,
+    MOST_LISTED,
     SERIES,
     SHADE,
+    THIRD,
     WASH,
     Axis,
     Band,
@@ -23,28 +25,78 @@ from reportgen.figures.chart import (
     Points,
     Size,
     floats,
+    list_size,
     size_for,
     whiskers,
 )
-from reportgen.figures.scatter import scatter, with_marks
+from reportgen.figures.scatter import MOST_POINTS, point_pen, scatter, with_marks
 from reportgen.figures.view import Variable, View
-from reportgen.results import Effect
+from reportgen.meaning.terms import response_words
+from reportgen.results import Curve, Effect
 from reportgen.wording import number
 
 _MOST_EFFECTS = 8
 _MOST_RUG = 120
+_MOST_LEVELS = 8  # whose names fit down a small plot
 
 
 def fitted_charts(view: View) -> Iterator[Chart]:
-    effects = view.analysis.effects[:_MOST_EFFECTS]
-    if len(view.analysis.predictors) == 1 and effects:
-        yield Chart(
-            "fitted", "fitted", _title(view, effects[0]), _data_and_line(view, effects[0]), LARGE, effects[0].sentence
-        )
-        return
-    size = size_for(len(effects) + 1)
-    yield from _effect_charts(view, effects, size)
-    yield _observed_against_fitted(view, size) if view.analysis.predictors else _constant(view)
+    effects, predictors = view.analysis.effects[:_MOST_EFFECTS], view.analysis.predictors
+    if not predictors:
+        yield _constant(view)
+    elif len(predictors) == 1 and effects:
+        (effect,) = effects
+        plot, size = _data_and_line(view, effect), LARGE
+        if 12 < len(effect.levels) <= MOST_LISTED:
+            plot, size = replace(plot, sideways=True), list_size(len(effect.levels) + 1)
+        yield Chart("fitted", "fitted", _title(view, effect), plot, size, effect.sentence, _how_to_read(view, effect))
+    elif grouped := next((effect for effect in effects if _is_line_by_group(view, effect)), None):
+        yield Chart("fitted", "fitted", _title(view, grouped), _data_by_group(view, grouped), LARGE, grouped.sentence)
+        yield _observed_against_fitted(view, (THIRD[0], LARGE[1]))
+    else:
+        size = size_for(len(effects) + 1)
+        yield from _effect_charts(view, effects, size)
+        yield _observed_against_fitted(view, size)
+
+
+def _how_to_read(view: View, effect: Effect) -> str:
+    rows = "Each dot is a row of the data." if view.size <= MOST_POINTS else "The darker the shade, the more rows."
+    model = "The line is the model, and the grey band is its 95% range."
+    if effect.shape == "levels":
+        model = "The dark points are the model’s averages, and the bars their 95% ranges."
+    if np.isnan(effect.curves[0].low).all() or view.exact:
+        model = f"{model.partition(',')[0]}."
+    return f"{rows} {model}" + " Diamonds mark the rows to look up." * bool(view.flagged.size)
+
+
+def _is_line_by_group(view: View, effect: Effect) -> bool:
+    """The model holds only this predictor and a factor that alters its effect, so one plot can show all of it."""
+    if len(view.analysis.predictors) != 2 or effect.shape == "levels" or not effect.moderator:
+        return False
+    return view.size <= MOST_POINTS and len(view.variable(effect.moderator).axis.levels) == len(effect.curves)
+
+
+def _data_by_group(view: View, effect: Effect) -> Plot:
+    assert effect.moderator
+    x, y, group = view.variable(effect.variable), _response(view), view.variable(effect.moderator).values
+    marks, legend = _curves(effect, x, y, SERIES)
+    plot = _data(view, f"The data by {view.names.prose(effect.moderator)}, with fitted lines and 95% bands", x, y)
+    size = point_pen(view.size).weight
+    points = [
+        Points(x.values[group == level], y.values[group == level], replace(pen, weight=size, opacity=0.6))
+        for level, pen in enumerate(SERIES[: len(legend)])
+    ]
+    return replace(with_marks(replace(plot, marks=(*points, plot.marks[-1])), *_cropped(marks)), legend=tuple(legend))
+
+
+def _data(view: View, name: str, x: Variable, y: Variable, size: Size = LARGE) -> Plot:
+    """A client sees these, so a row with nothing wrong is not singled out."""
+    plot = scatter(view, name, x, y, size)
+    return replace(plot, labels=plot.labels[: view.flagged.size])
+
+
+def _cropped(marks: list[Mark]) -> list[Mark]:
+    return [replace(mark, cropped=True) if isinstance(mark, Band) else mark for mark in marks]
 
 
 def _response(view: View) -> Variable:
@@ -58,8 +110,7 @@ def _data_and_line(view: View, effect: Effect) -> Plot:
     x, y = view.variable(effect.variable), _response(view)
     marks, curves = _curves(effect, x, y, (DARK,))
     shown = "line and its 95% band" if effect.shape != "levels" else "means and their 95% intervals"
-    plot = scatter(view, f"The data, with the fitted {shown}{_of_levels(effect)}", x, y, LARGE)
-    marks = [replace(mark, cropped=True) if isinstance(mark, Band) else mark for mark in marks]
+    plot, marks = _data(view, f"The data, with the fitted {shown}{_of_levels(effect)}", x, y), _cropped(marks)
     if (without := _without_faults(view, x, y)) is None:
         return with_marks(plot, *marks)
     legend = (("All rows", curves[0][1]), ("Without the marked rows", without))
@@ -126,9 +177,10 @@ def _effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Itera
         x = view.variable(effect.variable)
         across = x.axis
         if effect.shape == "levels":
-            shown = tuple(effect.levels[int(level)] for level in effect.grid)
-            across = Axis(across.label + _of_levels(effect), "levels", shown)
-            marks, legend = _curves(replace(effect, grid=np.arange(len(shown), dtype=float)), x, y, SERIES)
+            few = _extreme_levels(effect)
+            shown = tuple(effect.levels[int(level)] for level in few.grid)
+            across = Axis(across.label + _of_levels(few), "levels", shown)
+            marks, legend = _curves(replace(few, grid=np.arange(len(shown), dtype=float)), x, y, SERIES)
         else:
             marks, legend = _curves(effect, x, y, SERIES)
             rug = np.sort(x.values[view.sample])[:: len(view.sample) // _MOST_RUG + 1]
@@ -138,10 +190,19 @@ def _effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Itera
         name = (
             f"Effect by {view.names.prose(effect.moderator)}"
             if effect.moderator
-            else "Effect with the rest held still, 95% range"
+            else "Other predictors held fixed; 95% range"
         )
         plot = Plot(name, across, axis, tuple(marks), legend=tuple(legend) if effect.moderator else ())
         yield Chart(f"effect-{place}", "fitted", _title(view, effect), plot, size, effect.sentence)
+
+
+def _extreme_levels(effect: Effect) -> Effect:
+    if len(effect.grid) <= _MOST_LEVELS:
+        return effect
+    ranked = np.argsort(-np.nan_to_num(effect.curves[0].estimate), kind="stable")
+    kept = np.concatenate([ranked[: _MOST_LEVELS // 2], ranked[-_MOST_LEVELS // 2 :]])
+    curves = tuple(Curve(each.label, each.estimate[kept], each.low[kept], each.high[kept]) for each in effect.curves)
+    return replace(effect, grid=effect.grid[kept], curves=curves)
 
 
 def _of_levels(effect: Effect) -> str:
@@ -149,8 +210,7 @@ def _of_levels(effect: Effect) -> str:
 
 
 def _title(view: View, effect: Effect) -> str:
-    column = view.analysis.response_variable
-    y, x = view.names.prose(column) if column else view.analysis.response, view.names.prose(effect.variable)
+    y, x = response_words(view.analysis, view.names).removeprefix("the "), view.names.prose(effect.variable)
     if effect.moderator:
         return f"How {y} goes with {x}, by {view.names.prose(effect.moderator)}"
     curve = effect.curves[0]
@@ -159,11 +219,13 @@ def _title(view: View, effect: Effect) -> str:
     # Judged on the contrasts, as the report's sentence is, so that the two agree.
     if all(contrast.low <= 0 <= contrast.high for contrast in effect.contrasts):
         if len(effect.levels) > 2:
-            return f"No level of {x} differs clearly from {effect.levels[0]}"
+            return f"No level of {x} differs clearly from “{effect.levels[0]}”"
         return f"No clear link between {x} and {y}"
     if effect.shape == "levels":
         top, bottom = (effect.levels[int(effect.grid[pick(curve.estimate)])] for pick in (np.nanargmax, np.nanargmin))
-        return f"Highest {y} for {top}, lowest for {bottom}{_of_levels(effect)}"
+        if len(effect.levels) == 2:
+            return f"Higher {y} where {x} is “{top}”"
+        return f"Highest {y} for “{top}”, lowest for “{bottom}”{_of_levels(effect)}"
     steps = np.diff(curve.estimate[np.isfinite(curve.estimate)])
     rise, fall = steps.clip(0).sum(), -steps.clip(max=0).sum()
     more = "Later" if view.analysis.observations.variables[effect.variable].kind == "date" else "Higher"
@@ -177,7 +239,7 @@ def _title(view: View, effect: Effect) -> str:
 def _observed_against_fitted(view: View, size: Size) -> Chart:
     observed = Variable(view.in_response_units("Observed"), view.analysis.observations.observed)
     ends = floats(*view.fitted.range)
-    plot = with_marks(scatter(view, "Observed against fitted", view.fitted, observed, size), Line(ends, ends, DARK))
+    plot = with_marks(_data(view, "Observed against fitted", view.fitted, observed, size), Line(ends, ends, DARK))
     fit = view.analysis.fit
     if view.exact:
         title = "The model fits every row exactly"
@@ -196,5 +258,5 @@ def _constant(view: View) -> Chart:
     ends, level = floats(*x.range), rows.fitted[[0, 0]]
     (only,) = view.analysis.coefficients
     marks = Band(ends, floats(only.low, only.low), floats(only.high, only.high), SHADE), Line(ends, level, DARK)
-    plot = with_marks(scatter(view, "The data, with the fitted value and its 95% band", x, y, LARGE), *marks)
+    plot = with_marks(_data(view, "The data, with the fitted value and its 95% band", x, y), *marks)
     return Chart("fitted", "fitted", f"With no predictor, every row is fitted as {number(level[0])}", plot, LARGE)

@@ -11,6 +11,7 @@ from reportgen.figures.chart import (
     BRAND,
     GUIDE,
     LARGE,
+    MOST_LISTED,
     Axis,
     Band,
     Chart,
@@ -20,24 +21,19 @@ from reportgen.figures.chart import (
     Pen,
     Plot,
     Points,
-    Size,
     floats,
+    list_size,
     size_for,
     whiskers,
 )
+from reportgen.meaning.terms import fixed_effects, term_label
 from reportgen.results import Analysis, Coefficient, Trend
 from reportgen.wording import Names, count, decimals_for, fixed
 
 MOST_TERMS = 25
-_MOST_NAMED_GROUPS = 40
 _MOST_GROUPS = 300
 _MOST_RUNS = 260  # five years of weeks
-_ROW = 3.9  # millimetres for each name in a list
 _UNCLEAR = Pen(symbol="ring")
-
-
-def _list_size(rows: float) -> Size:
-    return LARGE[0], round(22 + _ROW * rows + min(rows, 6))
 
 
 def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
@@ -50,8 +46,10 @@ def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
     ]
     if not terms:
         return
-    strongest = np.argsort([-abs(each.estimate * spread) for each, spread in terms], kind="stable")[:MOST_TERMS]
-    shown = [terms[position] for position in strongest]
+    background = fixed_effects(analysis.coefficients)
+    main = [(each, spread) for each, spread in terms if each.term not in background]
+    partial, terms = 0 < len(main) < len(terms), main or terms
+    shown = sorted(terms, key=lambda term: -abs(term[0].estimate * term[1]))[:MOST_TERMS]
     estimate, low, high = _scaled(shown)
     at, clear = np.arange(len(shown), dtype=float), ~((low <= 0) & (high >= 0))
     marks: list[Mark] = [
@@ -59,13 +57,15 @@ def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
         Points(at[clear], estimate[clear], replace(BRAND, weight=1.15)),
         Points(at[~clear], estimate[~clear], replace(_UNCLEAR, weight=1.15)),
     ]
-    labels = tuple(names.label(each.term) for each, _ in shown)
+    labels = tuple(term_label(each.term, names) for each, _ in shown)
     name = "Coefficients with 95% intervals" + "; a ring if zero is inside" * (not clear.all())
     if len(shown) < len(terms):
         name = f"The {len(shown)} largest of {len(terms):,} c{name[1:]}"
     plot = Plot(name, Axis("", "levels", labels), axis, tuple(marks), baseline=0, sideways=True)
     title = _forest_title([each for each, _ in terms], labels[0])
-    yield Chart("forest", "forest", title, plot, _list_size(len(shown)))
+    caption = "Each coefficient is multiplied by its term’s standard deviation, so that their sizes can be compared."
+    caption += " Factors with many levels are left out." * partial
+    yield Chart("forest", "forest", title, plot, list_size(len(shown)), caption=caption if len(terms) > 1 else "")
 
 
 def _scaled(terms: list[tuple[Coefficient, float]]) -> Floats:
@@ -138,9 +138,7 @@ def across_groups(
         name += f"; none for {count(len(groups) - len(known), 'group')}"
     if not known.size:
         blank = Axis("", "levels", ("",))
-        return Chart(
-            key, "groups", f"No group has a coefficient of {term}", Plot(name, blank, blank, ()), _list_size(1)
-        )
+        return Chart(key, "groups", f"No group has a coefficient of {term}", Plot(name, blank, blank, ()), list_size(1))
     ranked = known[np.argsort(-values[0, known], kind="stable")]
     at = np.unique(np.linspace(0, len(ranked) - 1, _MOST_GROUPS).round().astype(int))
     middle, lows, highs = values[:, ranked[at]]
@@ -151,10 +149,10 @@ def across_groups(
         title = f"The coefficient of {term} is {highest} in {top if len(at) == 1 else 'every group'}"
     y = Axis(f"Coefficient of {term}", limits=_without_wild_intervals(middle, lows, highs))
     median = Line(floats(-1, len(ranked) + 1), np.median(values[0, known]).repeat(2), GUIDE, cropped=True)
-    if len(ranked) <= _MOST_NAMED_GROUPS:
+    if len(ranked) <= MOST_LISTED:
         x = Axis("", "levels", tuple(groups[group] for group in ranked))
         marks = median, whiskers(at, lows, highs), Points(at.astype(float), middle)
-        return Chart(key, "groups", title, Plot(name, x, y, marks, sideways=True), _list_size(len(ranked)))
+        return Chart(key, "groups", title, Plot(name, x, y, marks, sideways=True), list_size(len(ranked)))
     marks = (
         median,
         whiskers(at + 1, lows, highs, Pen(weight=0.5, opacity=0.35)),

@@ -99,6 +99,8 @@ class Panel:
     def _upright_axis(self, axis: Axis) -> None:
         line, named = self.type.height, axis.kind == "levels"
         most = max(int(self.frame.height / (line + 1 if named else 1.9 * line)), 1)
+        if most < len(axis.levels):  # the first and last labels then shift inwards, and need room to
+            most = max(2 * most // 3, 1)
         found = ticks(axis, *self._up_limits, most if named else min(max(most, 2), 7))
         labels = [self.type.shortened(label, 0.42 * self.frame.width) for label in found.labels]
         room = self.frame.top - _MARGIN

@@ -28,6 +28,7 @@ from reportgen.figures.scatter import MOST_POINTS, average, point_pen, scatter, 
 from reportgen.figures.summaries import group_means, normal_envelope, normal_quantile, plotted_ranks, smooth
 from reportgen.figures.ticks import round_up
 from reportgen.figures.view import Variable, View
+from reportgen.meaning.terms import term_label
 from reportgen.wording import count, number
 
 _HISTOGRAM_REACH = 6  # standard deviations; with many rows, a few beyond it would squeeze the rest into one bar
@@ -153,7 +154,7 @@ def correlations_size(view: View) -> Size:
 def correlations(view: View, size: Size) -> Plot:
     """The lower triangle. Columns go by number where their names would not fit side by side."""
     terms, matrix = view.analysis.correlations
-    names = [view.names.label(term) for term in terms[:_MOST_CORRELATED]]
+    names = [term_label(term, view.names) for term in terms[:_MOST_CORRELATED]]
     across, down = names[:-1], names[1:]
     if max(map(len, names)) * len(across) > 0.36 * size[0]:
         across = [f"({position + 1})" for position in range(len(names))]

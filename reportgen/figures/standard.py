@@ -35,6 +35,7 @@ def standard_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
             yield Chart("autocorrelation", "standard", title, timeline.autocorrelation())
     elif view.spec.cluster and not view.exact:
         yield chart("clusters", "independence", residuals.by_cluster(view))
+    yield from _predictor_charts(view)
     if len(view.analysis.correlations[0]) > 1:
         size = residuals.correlations_size(view)
         yield chart("correlations", "collinearity", residuals.correlations(view, size), size)
@@ -54,7 +55,7 @@ def _usual_residuals(view: View) -> str:
     return f"{'95% of' if outside else 'All'} residuals: {low} to {high}"
 
 
-def predictor_charts(view: View) -> Iterator[Chart]:
+def _predictor_charts(view: View) -> Iterator[Chart]:
     """Residuals against each predictor: those that a check names first, then the strongest."""
     checks = [view.analysis.checks["linearity"], view.analysis.checks["homoscedasticity"]]
     findings = {name: check for check in reversed(checks) if is_finding(check) for name in check.variables}
@@ -75,5 +76,4 @@ def predictor_charts(view: View) -> Iterator[Chart]:
             else "Residuals against a predictor"
         )
         plot = residuals.residuals_along(view, kind, view.variable(name))
-        section = "predictors" if len(predictors) > 1 else "standard"
-        yield Chart(f"predictor-{place}", section, title, plot, caption=caption if capped and place == 1 else "")
+        yield Chart(f"predictor-{place}", "standard", title, plot, caption=caption if capped and place == 1 else "")

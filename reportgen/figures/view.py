@@ -135,11 +135,15 @@ class View:
 
     @cached_property
     def sample(self) -> Ints:
-        """The rows that set a smoother's course: never those at fault, which would drag it."""
+        """The rows that set a smoother's course: never those that are a cause, which would drag it."""
+        blamed = [self.analysis.checks[name] for name in ("outliers", "influence")]
+        at_fault = [
+            row.position for check in blamed if is_finding(check) and not check.explained_by for row in check.rows
+        ]
         if self.size <= _SAMPLE:
-            return np.delete(np.arange(self.size), self.flagged)
+            return np.delete(np.arange(self.size), at_fault)
         drawn = np.sort(np.random.default_rng(0).integers(self.size, size=_SAMPLE))
-        return drawn[~np.isin(drawn, self.flagged)]
+        return drawn[~np.isin(drawn, at_fault)]
 
     def row_name(self, position: int) -> str:
         rows = self.analysis.observations

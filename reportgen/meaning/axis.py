@@ -15,7 +15,7 @@ from reportgen.wording import Names, decimals_for, number
 
 QUANTILE_ROWS = 5_000
 GRID_POINTS = 50
-MOST_LEVELS = 25  # that one effect shows
+MOST_LEVELS = 60  # that one effect shows
 MOST_CURVES = 4
 _PERIODS = {"year": 365.25, "month": 365.25 / 12, "week": 7.0, "day": 1.0, "hour": 1 / 24, "minute": 1 / 1440}
 
@@ -122,12 +122,16 @@ class Axis:
 
     def text(self, value: float) -> str:
         if self.column.kind != "number":
-            return self.at(np.array([value])).text(0)
+            text = self.at(np.array([value])).text(0)
+            return f"“{text}”" if self.column.kind == "text" else text
         return f"{value:.0f}" if self._years else self.names.amount(self.name, number(value, 7))
 
     def level_steps(self) -> list[Step]:
-        shorts = {level: f"{self.label} {self.text(level)}" for level in self.grid()[1:].tolist()}
-        return [Step(0, level, f"{short} against {self.text(0)}", short) for level, short in shorts.items()]
+        shorts = {level: self.text(level) for level in self.grid()[1:].tolist()}
+        return [
+            Step(0, level, f"having {self.label} {short} rather than {self.text(0)}", short)
+            for level, short in shorts.items()
+        ]
 
     def switch_step(self) -> Step:
         low, high = self.ends
@@ -135,7 +139,10 @@ class Axis:
         return Step(low, high, change, change)
 
     def move(self, start: float, end: float) -> Step:
-        span = f"from {self.text(start)} to {self.text(end)}"
+        first, last = self.text(start), self.text(end)
+        if unit := self.names.spec(self.name).unit:
+            first = first.removesuffix(f" {unit}")
+        span = f"from {first} to {last}"
         return Step(start, end, f"a move in {self.label} {span}", f"a move {span}")
 
     def unit_step(self) -> Step:
@@ -147,18 +154,18 @@ class Axis:
         else:
             size = 10.0 ** math.floor(math.log10(max(room, 1) if self._whole else room))
             passing = "each year that passes" if size == 1 else f"each span of {size:.0f} years"
-            change = passing if self.label.lower() == "year" else f"each extra {self._size(size)} {self.label}"
+            change = passing if self.label.lower() == "year" else self._each(size)
         start = max(min(self.typical, self.ends[1] - size), self.ends[0])
         return Step(start, start + size, change, change)
 
-    def _size(self, size: float) -> str:
-        unit = self.names.spec(self.name).unit
-        if not unit:
-            return "unit of" if size == 1 else f"{number(size)} in"
-        amount = difference(number(size), self.names, self.name)
+    def _each(self, size: float) -> str:
+        unit, amount = self.names.spec(self.name).unit or "", difference(number(size), self.names, self.name)
+        counted = re.fullmatch(r"(?!per )[^\W\d]+( [^\W\d]+)*", unit) or not amount[0].isdigit()
+        if not counted:
+            return f"each rise of {amount} in {self.label}"
         if amount.startswith("1 "):  # "each extra year", not "each extra 1 years"
             amount = re.sub(r"^([a-z]{3,}?)(?:(?<=ch)es|(?<![su])s)\b", r"\1", amount[2:])
-        return f"{amount} of"
+        return f"each extra {amount} of {self.label}"
 
     def ratio_step(self) -> Step:
         spread = self.landmarks[-1] / self.landmarks[0]

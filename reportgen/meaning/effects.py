@@ -42,9 +42,9 @@ def _effect(surface: Surface, response: Response, name: str, *, first: bool) -> 
         moderator=moderator,
         grid=grid,
         levels=axis.column.levels,
-        curves=tuple(_curve(fit, label, rows) for label, rows in zip(settings, slices, strict=True)),
+        curves=tuple(_curve(fit, label.strip("“”"), rows) for label, rows in zip(settings, slices, strict=True)),
         contrasts=tuple(finding.contrast for finding in findings),
-        sentence=tell(story, response, first=first, several=surface.has_several),
+        sentence=tell(story, response, first=first, several=surface.has_others(name, moderator)),
     )
 
 

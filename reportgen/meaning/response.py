@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.formula.sample import Sample
+from reportgen.meaning.sentences import Units, chance_of, is_chance
 from reportgen.wording import Names
 
 _LOG_OF_BASE = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
@@ -16,7 +17,7 @@ _LOG_OF_BASE = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
 @dataclass(frozen=True)
 class Response:
     sample: Sample
-    variable: str | None  # its one column, if the scale can be undone
+    units: Units
     label: str
     # What equal steps on the formula's scale amount to: equal differences, equal ratios, or neither.
     scale: Literal["linear", "relative", "bent"]
@@ -31,19 +32,22 @@ class Response:
 
 def describe_response(sample: Sample, names: Names) -> Response:
     node = sample.recipe.formula.response.within("I")
-    if not sample.undoable:
+    variable = sample.response.variables[0] if sample.undoable else None
+    units = Units(names, variable, is_chance(sample.y) and (variable is None or node.word == variable))
+    if units.chance:
+        return Response(sample, units, chance_of(names, variable, node.plain), "linear")
+    if variable is None:
         if node.operator in _LOG_OF_BASE:
-            return Response(sample, None, node.args[0].within("I").plain, "relative", _LOG_OF_BASE[node.operator])
-        return Response(sample, None, node.plain, "linear")
-    variable = sample.response.variables[0]
+            return Response(sample, units, node.args[0].within("I").plain, "relative", _LOG_OF_BASE[node.operator])
+        return Response(sample, units, node.plain, "linear")
     label = names.prose(variable)
     points = np.linspace(sample.y.min(), sample.y.max(), 4)
     own = sample.undo(points)
     if is_straight(points, own):
-        return Response(sample, variable, label, "linear")
+        return Response(sample, units, label, "linear")
     if own.min() > 0 and is_straight(points, np.log(own)):
-        return Response(sample, variable, label, "relative", math.log(own[-1] / own[0]) / (points[-1] - points[0]))
-    return Response(sample, variable, label, "bent")
+        return Response(sample, units, label, "relative", math.log(own[-1] / own[0]) / (points[-1] - points[0]))
+    return Response(sample, units, label, "bent")
 
 
 def is_straight(x: Floats, values: Floats) -> bool:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+from reportgen.arrays import Floats
 from reportgen.results import Contrast
 from reportgen.wording import Names, capitalized, decimals_for, fixed
 
@@ -14,33 +16,65 @@ def is_clear(contrast: Contrast) -> bool:
     return contrast.estimate != 0 and not contrast.low <= 0 <= contrast.high
 
 
-def amount(contrast: Contrast, names: Names, response: str | None, subject: str = "") -> str:
-    """As "an increase of 41 in orders (between 35 and 47)". `response` is the column whose unit applies."""
-    subject = subject and f" in {subject}"
-    limits = span(contrast, names, response, joint="and" if is_clear(contrast) else "to")
-    if not is_clear(contrast):
-        return f"no clear difference{subject} (anywhere from {limits})" if limits else f"no difference{subject}"
-    digits = fixed(abs(contrast.estimate), _decimals(contrast))
-    size = f"{digits}%" if contrast.relative else difference(digits, names, response)
-    if limits and math.isfinite(contrast.high - contrast.low):
-        limits = f"between {limits}"
-    direction = "an increase" if contrast.estimate > 0 else "a decrease"
-    return f"{direction} of {size}{subject}{limits and f' ({limits})'}"
+def is_chance(response: Floats) -> bool:
+    """A response of 0s and 1s: what is fitted is the chance of a 1."""
+    return bool(response.min() == 0 and response.max() == 1 and not (response % 1).any())
 
 
-def span(contrast: Contrast, names: Names, response: str | None, joint: str = "to") -> str:
-    """The interval, as "31 to 51": sizes if the direction is clear, else signed. Empty if there is none to show."""
-    decimals, clear = _decimals(contrast), is_clear(contrast)
-    ends = sorted(map(abs, (contrast.low, contrast.high))) if clear else [contrast.low, contrast.high]
-    digits = [fixed(end, decimals) for end in ends]
-    if digits[0] == digits[1]:
-        return ""
-    low, high = (text + "%" if contrast.relative else _priced(text, names, response) or text for text in digits)
-    if not clear:
-        high = f"+{high}"
-    if math.isinf(ends[1]):
-        return f"at least {low}" if clear else f"{low} upwards"
-    return f"{high} downwards" if math.isinf(ends[0]) else f"{low} {joint} {high}"
+def chance_of(names: Names, column: str | None, expression: str) -> str:
+    if column:
+        return f"the chance that {names.prose(column)} is 1"
+    return "the chance that " + expression.replace(" == ", " is ").replace(" != ", " is not ")
+
+
+@dataclass(frozen=True)
+class Units:
+    """Tells changes in a response."""
+
+    names: Names
+    column: str | None  # whose unit applies
+    chance: bool = False
+
+    def amount(self, contrast: Contrast, subject: str = "") -> str:
+        """As "an increase of 41 in orders (between 35 and 47)"."""
+        subject, clear = subject and f" in {subject}", is_clear(contrast)
+        limits = self.span(contrast, joint="and" if clear else "to")
+        if not clear:
+            limits += " percentage points" * bool(self.chance and limits)
+            return f"no clear difference{subject} (anywhere from {limits})" if limits else f"no difference{subject}"
+        if limits and math.isfinite(contrast.high - contrast.low):
+            limits = f"between {limits}"
+        direction = "an increase" if contrast.estimate > 0 else "a decrease"
+        return f"{direction} of {self._size(contrast)}{subject}{limits and f' ({limits})'}"
+
+    def span(self, contrast: Contrast, joint: str = "to") -> str:
+        """The interval, as "31 to 51": sizes if the direction is clear, else signed. Empty if there is none to show."""
+        contrast = self._as_told(contrast)
+        decimals, clear = _decimals(contrast), is_clear(contrast)
+        ends = sorted(map(abs, (contrast.low, contrast.high))) if clear else [contrast.low, contrast.high]
+        digits = [fixed(end, decimals) for end in ends]
+        if digits[0] == digits[1]:
+            return ""
+        low, high = (
+            text + "%" if contrast.relative else _priced(text, self.names, self.column) or text for text in digits
+        )
+        if not clear:
+            high = f"+{high}"
+        if math.isinf(ends[1]):
+            return f"at least {low}" if clear else f"{low} upwards"
+        return f"{high} downwards" if math.isinf(ends[0]) else f"{low} {joint} {high}"
+
+    def _size(self, contrast: Contrast) -> str:
+        contrast = self._as_told(contrast)
+        digits = fixed(abs(contrast.estimate), _decimals(contrast))
+        if contrast.relative:
+            return f"{digits}%"
+        return _points(digits) if self.chance else difference(digits, self.names, self.column)
+
+    def _as_told(self, contrast: Contrast) -> Contrast:
+        if not self.chance:
+            return contrast
+        return replace(contrast, estimate=100 * contrast.estimate, low=100 * contrast.low, high=100 * contrast.high)
 
 
 def _decimals(contrast: Contrast) -> int:
@@ -50,7 +84,9 @@ def _decimals(contrast: Contrast) -> int:
     if not is_clear(contrast):
         nearer = min(-contrast.low, contrast.high)
         return decimals_for(width) + (round(nearer, decimals_for(width)) == 0)
-    return min(max(decimals_for(width), decimals_for(estimate)), decimals_for(estimate, MOST_DIGITS))
+    decimals = min(max(decimals_for(width), decimals_for(estimate)), decimals_for(estimate, MOST_DIGITS))
+    # A clear effect's range must not seem to reach zero.
+    return decimals + (round(min(abs(contrast.low), abs(contrast.high)), decimals) == 0)
 
 
 def difference(digits: str, names: Names, column: str | None) -> str:
@@ -58,8 +94,12 @@ def difference(digits: str, names: Names, column: str | None) -> str:
     if column is None:
         return digits
     if names.spec(column).unit == "%":
-        return f"{digits} percentage point{'s' * (digits != '1')}"
+        return _points(digits)
     return _priced(digits, names, column) or names.amount(column, digits)
+
+
+def _points(digits: str) -> str:
+    return f"{digits} percentage point{'s' * (digits != '1')}"
 
 
 def _priced(digits: str, names: Names, column: str | None) -> str:

@@ -8,9 +8,9 @@ from typing import Literal
 
 from reportgen.meaning.axis import Axis, Step
 from reportgen.meaning.response import Response
-from reportgen.meaning.sentences import amount, statement
+from reportgen.meaning.sentences import statement
 from reportgen.results import Contrast
-from reportgen.wording import listed
+from reportgen.wording import capitalized, listed
 
 Form = Literal["constant", "levels", "switch", "line", "ratio", "curve"]
 MOST_CLAUSES = 3  # levels in one sentence, and settings of a moderator
@@ -33,7 +33,7 @@ class Story:
 
 
 def tell(story: Story, response: Response, *, first: bool, several: bool) -> str:
-    """What holds for all of a model's effects is said with the `first`. It has `several` predictors, or one."""
+    """What holds for all the effects is said with the `first`. With `several`, some predictors go unnamed in it."""
     label = story.axis.label
     if story.form == "constant":
         return f"The rows used all have the same {label}, so the model says nothing about it."
@@ -62,12 +62,14 @@ def _chosen(groups: list[list[Finding]], story: Story) -> list[list[Finding]]:
 
 
 def _introduction(story: Story, response: Response) -> str:
-    link = f"The link between {story.axis.label} and {response.label}"
+    link = f"the link between {story.axis.label} and {response.label}"
     if not story.moderators:
-        return f"{link} is not a straight line in this model." if story.form == "curve" else ""
+        return f"In this model, {link} is not a straight line." if story.form == "curve" else ""
     clear = [label for label, shown in story.moderators.items() if shown]
     bend = "is not a straight line, and " * (story.form == "curve")
-    return f"{link} {bend}{'varies' if clear else 'may vary'} with {listed(clear or [*story.moderators], 3)}."
+    return (
+        f"{capitalized(link)} {bend}{'varies' if clear else 'may vary'} with {listed(clear or [*story.moderators], 3)}."
+    )
 
 
 def _openings(story: Story, response: Response, *, first: bool, several: bool) -> list[str]:
@@ -82,16 +84,13 @@ def _openings(story: Story, response: Response, *, first: bool, several: bool) -
 
 
 def _statement(story: Story, group: list[Finding], response: Response, openings: list[str], *, named: bool) -> str:
-    axis = story.axis
-    against = f"compared with {axis.label} {axis.text(0)}" if story.form == "levels" else ""
     changes = [finding.step.short for finding in group]
-    amounts = [
-        amount(finding.contrast, axis.names, response.variable, response.label * (named and finding is group[0]))
-        for finding in group
-    ]
-    if story.form == "curve" and named:
+    amounts = [response.units.amount(each.contrast, response.label * (named and each is group[0])) for each in group]
+    if story.form == "levels" or (story.form == "curve" and named):
         changes[0] = group[0].step.change
-    return statement([*openings, group[0].contrast.condition, against], changes, amounts)
+    if not named and len({finding.step for finding in story.findings}) == 1:
+        changes[0] = "it"
+    return statement([*openings, group[0].contrast.condition], changes, amounts)
 
 
 def _caveats(story: Story, *, first: bool) -> list[str]:

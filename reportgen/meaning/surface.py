@@ -47,9 +47,8 @@ class Surface:
                 holding.setdefault(name, []).append(position)
         return holding
 
-    @property
-    def has_several(self) -> bool:
-        return len(self._terms) > 1
+    def has_others(self, *named: str | None) -> bool:
+        return bool(self._terms.keys() - set(named))
 
     def partners(self, name: str) -> list[str]:
         """The other columns in the terms that hold this one."""

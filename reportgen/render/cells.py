@@ -35,15 +35,6 @@ def span(low: float, high: float, decimals: int) -> str:
     return "–" if math.isnan(low) or math.isnan(high) else f"{cell(low, decimals)} to {cell(high, decimals)}"
 
 
-def ranged(estimate: float, low: float, high: float, unit: str = "") -> str:
-    """An estimate with its interval, if it has one."""
-    if math.isnan(estimate):
-        return "–"
-    decimals = places(estimate, (high - low) / 2)
-    text = cell(estimate, decimals) + unit
-    return text if math.isnan(low) else f"{text} ({span(low, high, decimals)})"
-
-
 def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else fixed(p, 3)
 

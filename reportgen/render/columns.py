@@ -12,11 +12,14 @@ from reportgen.render.document import Row, Table
 
 # CSS pixels, after print.css.
 _TEXT_WIDTH = 657
-_CHARACTER = 6.3
+_DIGIT = 6.3
+_NARROW = frozenset(" ,.()iljtf")  # half a digit wide
 _GAP = 12
 _NAME_WIDTH = 150  # that a long name is sure of
 _WIDEST_STOP = 92  # to which narrow columns are spread
 _LEFT_TO_RIGHT = "\u200e"  # keeps a cell's own characters in order
+_BLANK_DIGIT = "\u2007"
+_TAB_EXCESS = 0.024  # WeasyPrint draws a tab this much wider than it lays it out
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Part:
 
     stop: int
     cells_width: int
+    inset: int  # brings the last cell back to the margin
     head: str
     rows: tuple[tuple[Row, str], ...]
 
@@ -39,14 +43,18 @@ def parts(table: Table) -> Iterator[Part]:
     stop = max(needed, min((_TEXT_WIDTH - names) // across, _WIDEST_STOP))
     for start in range(0, pieces * across, across):
         taken = slice(start, start + across)
-        rows = tuple((row, _line(row.cells[taken])) for row in table.rows if pieces == 1 or any(row.cells[taken]))
-        yield Part(stop, stop * len(heads[taken]), _line(heads[taken]), rows)
+        own, shown = heads[taken], [row for row in table.rows if pieces == 1 or any(row.cells[taken])]
+        rows = tuple((row, _line(row.cells[taken], own)) for row in shown)
+        inset = round(_TAB_EXCESS * sum(stop - _width(head) for head in own[1:]))
+        yield Part(stop, stop * len(own), inset, _line(own, own), rows)
 
 
 def _width(text: str) -> int:
     wide = 0 if text.isascii() else sum(east_asian_width(character) in "WF" for character in text)
-    return round(_CHARACTER * (len(text) + wide))
+    return round(_DIGIT * (len(text) + wide - sum(map(_NARROW.__contains__, text)) / 2))
 
 
-def _line(cells: Sequence[str]) -> str:
-    return "\t".join(f"{_LEFT_TO_RIGHT}{' '.join(cell.split())}{_LEFT_TO_RIGHT}" for cell in reversed(cells))
+def _line(cells: Sequence[str], heads: Sequence[str]) -> str:
+    """An empty cell is filled out, so that its tab is no longer than the others in its column."""
+    texts = [" ".join(cell.split()) or _BLANK_DIGIT * (len(head) - 2) for cell, head in zip(cells, heads, strict=True)]
+    return "\t".join(f"{_LEFT_TO_RIGHT}{text}{_LEFT_TO_RIGHT}" for text in reversed(texts))

@@ -1,8 +1,10 @@
 """Reduces a model's result, which grows with the rows, to what its pages show."""
 
+import re
 from collections.abc import Iterator
 from textwrap import shorten
 
+from reportgen.meaning.terms import response_words
 from reportgen.render import findings, remedies, tables
 from reportgen.render.cells import cell, significant
 from reportgen.render.document import DataNote, Details, Fault, Finding, ModelContent
@@ -20,7 +22,7 @@ def model_content(model: ModelResult) -> ModelContent:
     data = DataNote(source.name, source.checksum, " ".join(source.notes))
     settings = Finding("Settings", _settings(model))
     if analysis is None:
-        failure = (Finding("What went wrong", model.error or ""),)
+        failure = (Finding("The reason", model.error or ""),)
         brief = "This model has no results."
         return ModelContent(model.spec.name, formula, model.verdict, brief, failure, failure, data, "", (settings,))
     left_out = analysis.rows_read - analysis.fit.n
@@ -52,7 +54,7 @@ def _details(model: ModelResult, analysis: Analysis) -> Details:
         lookups=tables.lookup_table(analysis, names),
         predictions=tables.prediction_table(predictions, response, names) if predictions else None,
         tests=tables.statistic_table(analysis),
-        response=findings.response_words(analysis, names),
+        response=response_words(analysis, names),
     )
 
 
@@ -72,7 +74,7 @@ def _scorecard(analysis: Analysis) -> Iterator[Finding]:
         if check.hint:
             yield Finding(CHECK_WORDS[name][0], f"A hint only. {sentence(check.headline)}", "hint")
         else:
-            yield Finding(CHECK_WORDS[name][0], check.summary, check.verdict)
+            yield Finding(CHECK_WORDS[name][0], re.sub(r"`([^`]*)`", r"“\1”", check.summary), check.verdict)
 
 
 def _faults(analysis: Analysis) -> Iterator[Fault]:
@@ -89,7 +91,7 @@ def _record(analysis: Analysis) -> Iterator[Finding]:
         f"Residual degrees of freedom {fit.df_resid:,}; log-likelihood {cell(fit.loglik, 1)}; "
         f"BIC {cell(fit.bic, 1)}; PRESS {significant(fit.press, 4)}",
     )
-    if inflation := analysis.checks["collinearity"].vif:
+    if len(inflation := analysis.checks["collinearity"].vif) > 1:
         yield Finding("Variance inflation", "; ".join(f"{term}: {significant(vif)}" for term, vif in inflation.items()))
     reasons = []
     for left in analysis.left_out:

@@ -29,6 +29,7 @@ class Row:
     note: str = ""  # a line beneath
     link: str = ""
     mark: str = ""  # a verdict, shown as a shape before the name
+    minor: bool = False  # it continues the row above
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,21 @@
 """Page 1: what a client needs to know about one model, with no test's name and no p-value."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from itertools import accumulate
 
-from reportgen.meaning.sentences import amount, is_clear, statement
-from reportgen.render.cells import share
+from reportgen.meaning.sentences import is_clear
+from reportgen.meaning.terms import response_words
+from reportgen.render.cells import places, share
 from reportgen.render.document import Finding
-from reportgen.results import Analysis, CheckName, Contrast, Effect, History, ModelResult, Remedy
-from reportgen.wording import Names, capitalized, count, listed
+from reportgen.render.mended import once_mended
+from reportgen.results import Analysis, Check, CheckName, Effect, History, ModelResult, Predictions, Remedy
+from reportgen.wording import Names, capitalized, count, fixed, listed
 
 _MOST_EFFECTS = 5
-_EFFECTS_LENGTH = 560  # characters; the strongest effect is told however long it is
+# Characters for the effects, with and without faults to share the page. The strongest is told however long it is.
+_EFFECTS_LENGTH, _SOUND_EFFECTS_LENGTH = 600, 950
+_MOST_NAMED = 4  # predictors in one list
+_MOST_TOLD = 3  # predictions; more are left to their table
 _MANY_LEFT_OUT = 0.05  # of the rows read
 
 # Each check's name on the scorecard, and its fault inside a sentence.
@@ -38,14 +43,14 @@ def brief(analysis: Analysis) -> str:
 
 
 def findings(model: ModelResult, analysis: Analysis) -> tuple[Finding, ...]:
-    causes = [analysis.checks[name] for name in analysis.causes]
+    remedy = _helpful_remedy(analysis)
     return _with_text(
         ("What it says", _says(analysis, model.names)),
-        ("What is wrong", [check.summary for check in causes]),
-        ("Why it matters", [check.consequence for check in causes]),
+        ("What is wrong", [analysis.checks[name].summary for name in analysis.causes]),
+        ("Why it matters", [check.consequence for check in _decisive(model, analysis)]),
         ("What to do", [_advice(analysis)]),
-        ("After that", [_survival(model, analysis)]),
-        ("Predictions", [_predicted(analysis)]),
+        ("Once mended", [once_mended(model, analysis, remedy)] if remedy else []),
+        ("Predictions", _predicted(model, analysis)),
         ("Keep in mind", _cautions(analysis)),
         ("Since last run", _news(model.history)),
     )
@@ -56,10 +61,16 @@ def gist(model: ModelResult, analysis: Analysis) -> tuple[Finding, ...]:
     changes = model.history.changes if model.history else ()
     return _with_text(
         ("What it says", _says(analysis, model.names)[:1]),
+        ("Why it matters", [check.consequence for check in _decisive(model, analysis)[:1]]),
         ("What to do", [sentence(remedy.description) if remedy else _advice(analysis)]),
-        ("Keep in mind", [" ".join([*analysis.notes[:1], *_rows_lost(analysis)])]),
+        ("Keep in mind", [" ".join([*analysis.notes[:1], *_rows_lost(analysis), _doubted(analysis.predictions)])]),
         ("Since last run", [change.summary for change in changes[:1]]),
     )
+
+
+def _decisive(model: ModelResult, analysis: Analysis) -> list[Check]:
+    """The causes that set the verdict. That the conclusions survive a lesser one would contradict it."""
+    return [check for name in analysis.causes if (check := analysis.checks[name]).verdict == model.verdict]
 
 
 def outcome(remedy: Remedy) -> str:
@@ -68,19 +79,8 @@ def outcome(remedy: Remedy) -> str:
     return f"Refitted that way, the model still has {_faults(remedy.causes_after)}."
 
 
-def paired_contrasts(before: Sequence[Effect], after: Sequence[Effect]) -> Iterator[tuple[Effect, Contrast, Contrast]]:
-    """Each remedied effect, with a contrast as it was and as it became."""
-    was = {
-        (effect.variable, old.change, old.condition, old.relative): old for effect in before for old in effect.contrasts
-    }
-    for effect in after:
-        for new in effect.contrasts:
-            if old := was.get((effect.variable, new.change, new.condition, new.relative)):
-                yield effect, old, new
-
-
 def _with_text(*parts: tuple[str, Iterable[str]]) -> tuple[Finding, ...]:
-    joined = [(lead, "\n".join(dict.fromkeys(filter(None, paragraphs)))) for lead, paragraphs in parts]
+    joined = [(lead, "\n".join(dict.fromkeys(filter(None, map(str.strip, paragraphs))))) for lead, paragraphs in parts]
     return tuple(Finding(lead, text) for lead, text in joined if text)
 
 
@@ -88,23 +88,47 @@ def _faults(names: Iterable[CheckName]) -> str:
     return listed([CHECK_WORDS[name][1] for name in names])
 
 
-def response_words(analysis: Analysis, names: Names) -> str:
-    return names.prose(analysis.response_variable) if analysis.response_variable else analysis.response
-
-
 def _says(analysis: Analysis, names: Names) -> list[str]:
     response = response_words(analysis, names)
     if not analysis.predictors:
         return [f"The model has no predictors, so it gives only the usual level of {response}."]
+    room = _EFFECTS_LENGTH if analysis.causes else _SOUND_EFFECTS_LENGTH
     lengths = accumulate(len(effect.sentence) for effect in analysis.effects[:_MOST_EFFECTS])
-    shown = analysis.effects[: max(sum(length <= _EFFECTS_LENGTH for length in lengths), 1)]
+    shown = analysis.effects[: max(sum(length <= room for length in lengths), 1)]
+    named = {name for effect in shown for name in (effect.variable, effect.moderator)}
+    unclear = [effect.variable for effect in analysis.effects if effect.variable not in named and _no_link(effect)]
+    others = [name for name in analysis.predictors if name not in named and name not in unclear]
     closing = []
-    if rest := len(analysis.predictors) - len(shown):
-        closing.append(f"The table of coefficients has {count(rest, 'more predictor' if shown else 'predictor')}.")
+    if others:
+        closing.append(f"The model also allows for {_some(others, names)}.")
+    if unclear:
+        closing.append(f"There is no clear link with {_some(unclear, names)}.")
     if analysis.fit.centred and 0 <= analysis.fit.r2 <= 1:
-        scale = ", on the scale that it uses" if analysis.transformed and analysis.response_variable else ""
-        closing.append(f"The model accounts for {share(analysis.fit.r2)} of the variation in {response}{scale}.")
+        subject = "In all, the model" if closing else "The model"
+        closing.append(
+            f"{subject} accounts for {share(analysis.fit.r2)} of the variation in {_fitted(analysis, names)}."
+        )
     return [*(effect.sentence for effect in shown), " ".join(closing)]
+
+
+def _no_link(effect: Effect) -> bool:
+    """One contrast speaks for the whole predictor, and cannot be told from zero."""
+    return len(effect.contrasts) == 1 and not is_clear(effect.contrasts[0])
+
+
+def _some(columns: list[str], names: Names) -> str:
+    text = listed([names.prose(name) for name in columns], _MOST_NAMED)
+    return text if len(text) < 100 else count(len(columns), "more predictor")
+
+
+def _fitted(analysis: Analysis, names: Names) -> str:
+    """What R² is a share of."""
+    if analysis.response_variable is None:
+        return "the response"
+    label = names.prose(analysis.response_variable)
+    if not analysis.transformed:
+        return label
+    return f"{label}, on {'a log scale' if analysis.response.startswith('log') else 'the scale that it uses'}"
 
 
 def _helpful_remedy(analysis: Analysis) -> Remedy | None:
@@ -118,42 +142,39 @@ def _advice(analysis: Analysis) -> str:
     remedy = _helpful_remedy(analysis)
     if remedy is None:
         return (
-            "No remedy that was tried removes the fault. "
-            "Ask an analyst whether the data hold errors, or whether another kind of model would suit them."
+            "No remedy was found that removes the fault. "
+            "Ask an analyst whether more data, corrected data or another kind of model is needed."
         )
     return f"{sentence(remedy.description)} {outcome(remedy)}"
 
 
-def _conclusion(contrast: Contrast) -> str:
-    if not is_clear(contrast):
-        return "unclear"
-    return "up" if contrast.estimate > 0 else "down"
+def _predicted(model: ModelResult, analysis: Analysis) -> list[str]:
+    """A few are told one by one, though no figure is given from a model that is not to be relied on."""
+    predictions, names = analysis.predictions, model.names
+    if predictions is None or len(predictions.flags) > _MOST_TOLD or not 0 < len(predictions.inputs) <= _MOST_NAMED:
+        return [_doubted(predictions)]
+    told = []
+    for case, note in enumerate(predictions.notes):
+        values = {name: column.text(case) for name, column in predictions.inputs.items()}
+        where = listed([f"{names.prose(name)} is {names.amount(name, text)}" for name, text in values.items() if text])
+        if predictions.flags[case]:
+            told.append(f"Do not rely on the prediction where {where}. {note}")
+        elif not note and model.verdict != "fail":
+            told.append(f"Where {where}, the model predicts {_prediction(predictions, case, names, analysis)}.")
+    return told
 
 
-def _survival(model: ModelResult, analysis: Analysis) -> str:
-    """What the remedied model says: of an effect whose conclusion changes, or else of the strongest."""
-    remedy = _helpful_remedy(analysis)
-    if remedy is None or not remedy.effects:
-        return ""
-    names, response = model.names, analysis.response_variable
-    pairs = list(paired_contrasts(analysis.effects, remedy.effects))
-    changed = [(effect, old, new) for effect, old, new in pairs if _conclusion(old) != _conclusion(new)]
-    effect = changed[0][0] if changed else remedy.effects[0]
-    told = effect.sentence
-    if effect.shape != "curve" and (own := [(old, new) for each, old, new in changed or pairs if each is effect]):
-        old, new = own[0]
-        told = statement([new.condition], [new.change], [amount(new, names, response, response_words(analysis, names))])
-        told += f" Before, it was {amount(old, names, response)}."
-    if changed:
-        about = listed(list(dict.fromkeys(names.prose(effect.variable) for effect, _, _ in changed)), most=3)
-        return f"The conclusion about {about} changes. {told}"
-    return f"The conclusions stand. {told}" if model.verdict == "warn" else told
+def _prediction(predictions: Predictions, case: int, names: Names, analysis: Analysis) -> str:
+    estimate, low, high = (float(each[case]) for each in (predictions.estimate, predictions.low, predictions.high))
+    decimals = places(estimate, (high - low) / 2)
+    middle = fixed(estimate, decimals)
+    if analysis.response_variable:
+        middle = names.amount(analysis.response_variable, middle)
+    return f"{middle} (between {fixed(low, decimals)} and {fixed(high, decimals)} for a single case)"
 
 
-def _predicted(analysis: Analysis) -> str:
-    if analysis.predictions is None:
-        return ""
-    flags = analysis.predictions.flags
+def _doubted(predictions: Predictions | None) -> str:
+    flags = predictions.flags if predictions else ()
     reasons = {
         "impossible": "an impossible value",
         "extrapolation": "a case unlike any in the data",
@@ -162,8 +183,8 @@ def _predicted(analysis: Analysis) -> str:
     doubtful = [case for case in flags if case]
     if not doubtful:
         return ""
-    seen = set().union(*doubtful)
     which = "the prediction" if len(flags) == 1 else f"{len(doubtful):,} of the {len(flags):,} predictions"
+    seen = set().union(*doubtful)
     why = listed([words for flag, words in reasons.items() if flag in seen])
     return f"Do not rely on {which}, because of {why}. The table of predictions has the details."
 
@@ -186,7 +207,8 @@ def _cautions(analysis: Analysis) -> list[str]:
     checks = analysis.checks
     cautions = [*analysis.notes, *_rows_lost(analysis), *(check.summary for check in checks.values() if check.hint)]
     if unsure := [name for name, check in checks.items() if check.low_power and not check.hint]:
-        cautions.append(f"With only {count(analysis.fit.n, 'row')}, the checks could miss {_faults(unsure)}.")
+        missed = _faults(unsure) if len(unsure) < 3 else "any but a strong fault"
+        cautions.append(f"With only {count(analysis.fit.n, 'row')}, the checks could miss {missed}.")
     return cautions
 
 
@@ -194,4 +216,5 @@ def _news(history: History | None) -> list[str]:
     if history is None or history.last_run is None:
         return []
     changes = [change.summary for change in history.changes]
-    return [*(changes or ["Nothing has changed by more than chance would explain."]), history.forecast]
+    first, *others = changes or ["Nothing has changed by more than chance would explain."]
+    return [f"The last run was on {history.last_run.day} {history.last_run:%B %Y}. {first}", *others, history.forecast]

@@ -9,9 +9,10 @@ from reportgen.figures.picture import Picture
 from reportgen.render.document import VERDICT_WORDS, Document, Finding, ModelContent
 from reportgen.wording import count, listed
 
-# Millimetres, after print.css. Page 1's room is what Letter, the shorter paper, leaves between title and small print.
+# Millimetres, after print.css. Page 1's room is what the paper leaves between title and small print.
 TEXT_WIDTH = 174
-_ROOM = 208
+_ROOM = {"A4": 225, "Letter": 208}
+_TITLE_LINE, _TITLE_CHARACTERS = 9.2, 44
 _CONTENTS, _CONTENTS_LINE = 22, 5.6
 _CAPTION = 9
 
@@ -63,7 +64,6 @@ def outline(document: Document) -> dict[str, object]:
     detail, spare = _detail(document)
     terms = sum(len(model.details.coefficients.rows) for model in models if model.details)
     entries = len(models) + len(document.comparisons) + 2
-    tally = Counter(model.verdict for model in models)
     rows = {model.rows for model in models if model.rows}
     return {
         "title": document.title,
@@ -75,8 +75,7 @@ def outline(document: Document) -> dict[str, object]:
         "sources": list(dict.fromkeys(model.data for model in models)),
         "data": listed(list(dict.fromkeys(model.data.name for model in models)), most=3),
         "rows": rows.pop() if len(rows) == 1 else "",
-        "tally": f"{count(len(models), 'model')}: "
-        + listed([f"{tally[verdict]} {_TALLY_WORDS[verdict]}" for verdict in VERDICT_WORDS if tally[verdict]]),
+        "tally": _tally(models),
         "detail": detail,
         "cover": _cover(chapters[0], spare) if len(models) == 1 else 0,
         "long": len(models) >= _LONG_MODELS or terms >= _LONG_TERMS,
@@ -84,10 +83,18 @@ def outline(document: Document) -> dict[str, object]:
     }
 
 
+def _tally(models: Sequence[ModelContent]) -> str:
+    tally, total = Counter(model.verdict for model in models), count(len(models), "model")
+    if len(tally) == 1:
+        return f"{total}, {'both' if len(models) == 2 else 'all'} {_TALLY_WORDS[models[0].verdict]}"
+    return f"{total}: {listed([f'{tally[each]} {_TALLY_WORDS[each]}' for each in VERDICT_WORDS if tally[each]])}"
+
+
 def _detail(document: Document) -> tuple[str, float]:
     """The most that page 1 can hold of each model, and the room that this leaves."""
     models = document.models
-    room = _ROOM - _FULL.height(Finding("", comparison.summary) for comparison in document.comparisons)
+    room = _ROOM[document.style.paper] - _TITLE_LINE * (len(document.title) // _TITLE_CHARACTERS + bool(document.group))
+    room -= _FULL.height(Finding("", comparison.summary) for comparison in document.comparisons)
     spare = room - sum(_FULL.verdict + _FULL.height(model.findings) for model in models)
     if spare >= 0 or len(models) == 1:
         return "findings", spare

@@ -1,8 +1,10 @@
 """The PDF report: the same templates, laid out by WeasyPrint."""
 
+import ctypes.util
 import gc
 import logging
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
@@ -29,6 +31,7 @@ _REPORT_TEMPLATES = (
     "model.html",
     "appendix.html",
 )
+_TEXT_LIBRARIES = re.compile("gobject|pango|harfbuzz|fontconfig")
 _NO_PANGO = (
     "A PDF needs the Pango library, which is not installed. On Debian or Ubuntu run "
     '"apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-liberation", '
@@ -98,11 +101,26 @@ def _lay_out(html: str, style: Style) -> Layout:
 @cache
 def _load_weasyprint() -> Any:
     try:
-        with redirect_stdout(StringIO()):  # without Pango it prints a banner
+        with _no_library_search(), redirect_stdout(StringIO()):  # without Pango it prints a banner
             import weasyprint
     except OSError as error:
         raise RenderError(_NO_PANGO) from error
     return weasyprint
+
+
+@contextmanager
+def _no_library_search() -> Iterator[None]:
+    """WeasyPrint tries its libraries' Windows names first, and on Linux each miss runs ldconfig, gcc and ld.
+
+    Those 50 programs are half the cost of importing it. Its Linux names come next, and load with no search.
+    """
+    search = ctypes.util.find_library
+    if sys.platform == "linux":
+        ctypes.util.find_library = lambda name: None if _TEXT_LIBRARIES.search(name) else search(name)
+    try:
+        yield
+    finally:
+        ctypes.util.find_library = search
 
 
 @cache

@@ -6,14 +6,16 @@ from collections.abc import Mapping, Sequence
 import yaml
 
 from reportgen.config.settings import ModelSpec
-from reportgen.render.cells import ranged, significant
+from reportgen.meaning.terms import columns_in, fixed_effects
+from reportgen.render.cells import cell, places, significant, span
 from reportgen.render.document import Recipe, Row, Table
-from reportgen.render.findings import outcome, paired_contrasts
-from reportgen.results import Analysis, Coefficient, ModelResult, Remedy
+from reportgen.render.findings import outcome
+from reportgen.render.mended import paired_contrasts
+from reportgen.results import Analysis, Coefficient, Contrast, ModelResult, Remedy
 from reportgen.wording import capitalized
 
 _MOST_REMEDIES = 3
-_MOST_ESTIMATES = 5
+_MOST_ESTIMATES = 4
 _SHORT_VERDICTS = {"pass": "Sound", "warn": "Use with care", "fail": "Do not rely", "error": "Not fitted"}
 # Not `data` or `predict`, which can hold a path, a password or another group's cases.
 _PUBLIC_KEYS = (
@@ -74,43 +76,57 @@ def before_after(model: ModelResult, analysis: Analysis) -> Table | None:
         rows.append(Row("CV error as fitted, on the same rows", tuple(map(significant, before))))
         rows.append(Row("Rows used", tuple(f"{fit.n:,}" for fit in fits)))
     estimates = _coefficient_rows(analysis, remedies)
-    if not (estimates and remedies[0].same_scale):
+    if not _comparable(analysis, remedies[0]):
         estimates = _contrast_rows(analysis, remedies) + estimates
     head = ("", "As fitted", *(f"Remedy {number}" for number in range(1, len(remedies) + 1)))
-    caption = "Brackets hold 95% intervals." if estimates else ""
-    if any("–" in row.cells for row in estimates):
-        caption += " A dash stands where the remedy has no figure of the same meaning."
-    return Table(head, (*rows, *estimates), caption)
+    dashed = any("–" in row.cells for row in estimates)
+    return Table(head, (*rows, *estimates), "A dash stands where a remedy has no figure of the same meaning." * dashed)
+
+
+def _comparable(analysis: Analysis, remedy: Remedy) -> dict[str, Coefficient]:
+    """A coefficient changes its meaning with the response's scale, and with any other term in its columns."""
+    if not remedy.same_scale:
+        return {}
+    old, new = ({c.term: c for c in each.coefficients} for each in (analysis, remedy))
+    altered = {name for term in old.keys() ^ new.keys() for name in columns_in(term, analysis.predictors)}
+    return {term: new[term] for term in old if term in new and term != "Intercept" and not columns_in(term, altered)}
 
 
 def _coefficient_rows(analysis: Analysis, remedies: Sequence[Remedy]) -> list[Row]:
     """The terms that a remedy moves most, in the model's order."""
-    refits = [{c.term: c for c in remedy.coefficients} if remedy.same_scale else {} for remedy in remedies]
+    refits = [_comparable(analysis, remedy) for remedy in remedies]
+    background = fixed_effects(analysis.coefficients)
 
-    def movement(old: Coefficient) -> float:
+    def interest(old: Coefficient) -> tuple[bool, float]:
         new = next(refit[old.term] for refit in refits if old.term in refit)
         moved = (abs(new.low - old.low) + abs(new.high - old.high)) / old.se if old.se else 0
-        return 0 if math.isnan(moved) else moved
+        return old.term not in background, 0 if math.isnan(moved) else moved
 
-    shared = [c for c in analysis.coefficients if c.term != "Intercept" and any(c.term in refit for refit in refits)]
-    chosen = {c.term for c in sorted(shared, key=movement, reverse=True)[:_MOST_ESTIMATES]}
+    shared = [c for c in analysis.coefficients if any(c.term in refit for refit in refits)]
+    chosen = {c.term for c in sorted(shared, key=interest, reverse=True)[:_MOST_ESTIMATES]}
     return [
-        Row(
-            old.term,
-            tuple(ranged(c.estimate, c.low, c.high) if c else "–" for c in (old, *(r.get(old.term) for r in refits))),
-        )
+        row
         for old in shared
         if old.term in chosen
+        for row in _estimate_rows(old.term, [old, *(refit.get(old.term) for refit in refits)])
     ]
 
 
 def _contrast_rows(analysis: Analysis, remedies: Sequence[Remedy]) -> list[Row]:
     """Effects can be compared where the coefficients cannot. Only the first remedy has them."""
-    pairs = list(paired_contrasts(analysis.effects, remedies[0].effects))[:_MOST_ESTIMATES]
     return [
-        Row(
-            capitalized(f"{old.change} {old.condition}".strip()),
-            (*(ranged(c.estimate, c.low, c.high, "%" * c.relative) for c in (old, new)), *"–" * (len(remedies) - 1)),
+        row
+        for _, old, new in paired_contrasts(analysis.effects, remedies[0].effects)[:_MOST_ESTIMATES]
+        for row in _estimate_rows(
+            capitalized(f"{old.change} {old.condition}".strip()) + " (%)" * old.relative,
+            [old, new, *[None] * (len(remedies) - 1)],
         )
-        for _, old, new in pairs
     ]
+
+
+def _estimate_rows(name: str, figures: Sequence[Coefficient | Contrast | None]) -> list[Row]:
+    """Estimates over their intervals, all to the decimals that the narrowest supports."""
+    decimals = max(places(each.estimate, (each.high - each.low) / 2) for each in figures if each)
+    spans = tuple(span(each.low, each.high, decimals) if each else "–" for each in figures)
+    estimates = tuple(cell(each.estimate, decimals) if each else "–" for each in figures)
+    return [Row(name, estimates), Row("95% interval", spans, minor=True)]

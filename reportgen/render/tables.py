@@ -65,12 +65,14 @@ def lookup_table(analysis: Analysis, names: Names) -> Table | None:
     if not found:
         return None
     caption = (
-        "Expected is what the other rows predict, and the row is off by so many of their standard deviations. "
-        "Leaving it out moves a coefficient by at most so many standard errors."
+        "Expected is what the other rows predict. Off by is the gap in standard deviations. "
+        "Pull is the most that leaving the row out moves a coefficient, in standard errors."
     )
     if len(found) > _MOST_LOOKUPS:
         caption += f" These are the first {_MOST_LOOKUPS} of {len(found):,}; results.json has them all."
-    return Table(("Row", "Observed", "Expected", "Off by", "Moves fit"), tuple(found.values())[:_MOST_LOOKUPS], caption)
+    return Table(
+        ("Row", "Observed", "Expected", "Off by (SD)", "Pull (SE)"), tuple(found.values())[:_MOST_LOOKUPS], caption
+    )
 
 
 def _lookup_row(row: NamedRow, analysis: Analysis, names: Names, mark: str) -> Row:
@@ -99,14 +101,14 @@ def prediction_table(predictions: Predictions, response: str, names: Names) -> T
     """With too many cases to print, the flagged ones get the room first."""
     total = len(predictions.flags)
     shown = sorted(sorted(range(total), key=lambda case: not predictions.flags[case])[:_MOST_PREDICTIONS])
-    centre = "Typical value" if predictions.typical else "Average"
-    caption = f"{response}, with 95% intervals."
+    centre = "typical value" if predictions.typical else "average"
+    caption = f"{response}, with 95% intervals for the {centre} of such cases and for a single new one."
     if predictions.typical:
         caption += " The response is transformed, so each prediction is a typical (median) value, not an average."
     if total > len(shown):
         caption += f" These are {len(shown)} of {total:,} cases, flagged ones by preference; results.json has them all."
     rows = tuple(_prediction_row(predictions, case, names) for case in shown)
-    return Table(("Case", "Prediction", centre, "One new case"), rows, capitalized(caption))
+    return Table(("Case", "Prediction", f"For the {centre}", "For one case"), rows, capitalized(caption))
 
 
 def _prediction_row(p: Predictions, case: int, names: Names) -> Row:

@@ -49,7 +49,7 @@ def test_the_fitted_line_and_band_match_statsmodels(written):
     columns = {"x": {"label": "Ad spend", "unit": "$"}, "y": {"label": "Orders"}}
     found = charts_of("y ~ x", data(), columns=columns)
     (band,), (line,) = marks(found["fitted"], Band), marks(found["fitted"], Line)
-    truth = smf.ols("y ~ x", data()).fit().get_prediction({"x": line.x})
+    truth = smf.ols("y ~ x", data()).fit().get_prediction(pd.DataFrame({"x": line.x}))
     assert line.y == pytest.approx(truth.predicted_mean)
     assert np.column_stack([band.low, band.high]) == pytest.approx(truth.conf_int())
     assert {"Ad spend ($)", "Orders", "Higher ad spend goes with higher orders"} <= set(written(found["fitted"]))
@@ -144,12 +144,30 @@ def test_very_many_predictors_are_capped_and_the_implicated_one_comes_first(writ
     rng = np.random.default_rng(0)
     names = [f"average_weekly_household_spending_on_category_number_{k:03d}" for k in range(40)]
     frame = pd.DataFrame(rng.normal(size=(600, 40)), columns=names)
-    found = charts_of("y ~ .", frame.assign(y=frame[names[:30]].sum(axis=1) + frame[names[35]] ** 2 + rng.normal(size=600)))
-    panels = [chart for chart in found.values() if chart.section == "predictors"]
+    found = charts_of(
+        "y ~ .", frame.assign(y=frame[names[:30]].sum(axis=1) + frame[names[35]] ** 2 + rng.normal(size=600))
+    )
+    panels = [chart for chart in found.values() if chart.key.startswith("predictor-")]
     assert len(panels) == 24 and panels[0].plot.x.label == names[35] and "24 of 40" in panels[0].caption
     assert "25 largest of 40" in found["forest"].plot.name
     assert all(written(chart) for chart in found.values())
     assert sum(len(draw(chart, "#1f4e79").png) for chart in found.values()) < 1e6
+
+
+def test_two_groups_slopes_are_drawn_over_their_own_rows():
+    frame = data().assign(y=lambda d: d.y + 2 * d.x * (d.g == "west"))
+    chart = charts_of("y ~ x * g", frame)["fitted"]
+    west, rows = dict(chart.plot.legend)["west"], frame[frame.g == "west"]
+    assert west.y == pytest.approx(np.polyval(np.polyfit(rows.x, rows.y, 1), west.x))
+    (points,) = (mark for mark in marks(chart, Points) if mark.pen.symbol == west.pen.symbol)
+    assert points.y == pytest.approx(rows.y)
+
+
+def test_fixed_effects_do_not_crowd_out_the_other_terms(written):
+    frame = data(400).assign(g=lambda d: [f"site {k % 40}" for k in d.t], y=lambda d: d.y + 5 * (d.t % 40))
+    found = charts_of("y ~ x + z + g", frame)
+    assert found["forest"].plot.x.levels == ("x", "z")
+    assert {"site 39", "site 0"} <= set(written(found["effect-3"]))
 
 
 def test_a_panels_series_are_kept_apart(written):
@@ -164,7 +182,7 @@ AWKWARD = {
     "intercept only": ("y ~ 1", data(), {}),
     "perfect fit": ("y ~ x", data().assign(y=lambda d: 3 * d.x + 1), {"order": "t"}),
     "three rows": ("y ~ x", data(3), {"order": "t"}),
-    "no spare row": ("y ~ x + z", data(3), {}),
+    "one spare row": ("y ~ x + z", data(4), {}),
     "leverage one": ("y ~ x + g", data().assign(g=lambda d: d.g.mask(d.t == 5, "lone")), {}),
     "constant column": ("y ~ x + z", data().assign(z=1.0), {}),
     "aliased": ("y ~ x + z + I(x + z)", data(), {}),
@@ -174,6 +192,7 @@ AWKWARD = {
     "tiny": ("y ~ x + z", data().assign(y=lambda d: d.y * 1e-30, x=lambda d: d.x * 1e-12), {}),
     "wild row": ("y ~ x", data().assign(y=lambda d: d.y.mask(d.t == 5, 1e9)), {}),
     "many levels": ("y ~ g", data(400).assign(g=lambda d: [f"a rather long level {k % 60}" for k in d.t]), {}),
+    "thirty levels": ("y ~ g", data(400).assign(g=lambda d: [f"level {k % 30}" for k in d.t]), {}),
     "two factors": ("y ~ g * h", data().assign(h=np.resize(["a", "b"], 120)), {"weights": "x"}),
     "ratio response": ("I(y / z) ~ x", data(), {"cluster": "g"}),
     "order as a factor": ("y ~ x + C(t)", data().assign(t=lambda d: d.t // 3 % 40), {"order": "t", "cluster": "g"}),

@@ -13,7 +13,7 @@ from reportgen.errors import ReportgenError
 from reportgen.fit.methods import fit_model
 from reportgen.meaning.effects import effects
 from reportgen.meaning.predictions import predict
-from reportgen.meaning.sentences import amount, span
+from reportgen.meaning.sentences import Units
 from reportgen.results import Contrast
 from tests.formula.tables import names, sample, table
 
@@ -83,12 +83,25 @@ def test_other_transformations_are_told_on_the_responses_own_scale(response):
 def test_a_factor_is_told_against_its_reference_however_it_is_coded():
     found = effect("orders ~ 0 + region + spend", "region")
     assert figures(found.contrasts[0]) == pytest.approx(reference("orders ~ region + spend", {"region[T.South]": 1}))
-    assert re.search(r"with region North, region South goes with an increase .* West with no clear", found.sentence)
+    assert re.search(
+        r"region “South” rather than “North” goes with an increase .* “West” with no clear", found.sentence
+    )
 
 
 def test_of_many_levels_the_extremes_are_told():
     found = effect("orders ~ C(store)", "store")
-    assert len(found.grid) == 25 and "highest and lowest among 25 of its 40 levels" in found.sentence
+    assert len(found.grid) == 40 and "highest and lowest among its 39 other levels" in found.sentence
+    many = effect("orders ~ C(store)", "store", DATA | {"store": np.arange(N) % 80})
+    assert "among 60 of its 80 levels" in many.sentence
+
+
+@pytest.mark.parametrize(
+    ("response", "event"), [("promo", "promo is 1"), ('I(region == "South")', 'region is "South"')]
+)
+def test_a_yes_or_no_response_is_told_as_a_chance(response, event):
+    found = effect(f"{response} ~ orders + spend", "orders")
+    points = re.search(rf"of ([\d.]+) percentage points in the chance that {event} ", found.sentence)[1]
+    assert float(points) == pytest.approx(100 * found.contrasts[0].estimate, rel=0.03)
 
 
 @pytest.mark.parametrize(
@@ -97,6 +110,7 @@ def test_of_many_levels_the_extremes_are_told():
         ("promo", "having promo at 1 rather than 0"),
         ("day", "each year later in day"),
         ("age", "each extra 10 years of age"),
+        ("noise", "each rise of 1 in noise"),
     ],
 )
 def test_steps_suit_the_column(variable, change):
@@ -114,9 +128,11 @@ def test_a_curve_is_split_at_its_peak_and_never_told_as_one_slope(terms):
 def test_an_interaction_is_told_for_each_level():
     found = effect("fan ~ spend * region", "spend")
     west = reference("fan ~ spend * region", {"spend": 1000, "spend:region[T.West]": 1000})
-    assert found.contrasts[2].condition == "where region is West" and figures(found.contrasts[2]) == pytest.approx(west)
+    assert found.contrasts[2].condition == "where region is “West”" and figures(found.contrasts[2]) == pytest.approx(
+        west
+    )
     assert [curve.label for curve in found.curves] == ["North", "South", "West"]
-    assert "varies with region" in found.sentence
+    assert "varies with region" in found.sentence and "other predictors" not in found.sentence
     assert "may vary with noise" in effect("orders ~ spend * noise", "spend").sentence
 
 
@@ -155,17 +171,18 @@ def test_a_remedy_keeps_the_models_own_steps():
         ((-1.59, -2.61, -0.57), "%", "a decrease of 1.6 percentage points (between 0.6 and 2.6)"),
         ((12345.6, 9876.5, 14814.7), "$", "an increase of $12,300 (between $9,900 and $14,800)"),
         ((2.5, 1.2, 3.8), "$", "an increase of $2.50 (between $1.20 and $3.80)"),
+        ((5, 0.2, 19.8), None, "an increase of 5.0 (between 0.2 and 19.8)"),
         ((2, -3.2, 7.2), "kg", "no clear difference (anywhere from −3 to +7)"),
         ((5, 2, np.inf), "kg", "an increase of 5.00 kg (at least 2.00)"),
         ((5.4321, np.nan, np.nan), "kg", "an increase of 5.43 kg"),
     ],
 )
 def test_digits_follow_the_uncertainty(numbers, unit, words):
-    assert amount(Contrast("", "", *numbers, relative=False), names(y={"unit": unit}), "y") == words
+    assert Units(names(y={"unit": unit}), "y").amount(Contrast("", "", *numbers, relative=False)) == words
 
 
 def test_span():
-    assert span(Contrast("", "", -41, -51.2, -30.8, relative=True), NAMES, "spend") == "31% to 51%"
+    assert Units(NAMES, "spend").span(Contrast("", "", -41, -51.2, -30.8, relative=True)) == "31% to 51%"
 
 
 RESPONSES = ["orders", "log(orders)", "I(1/orders)", "sqrt(arch)", "I(fan - arch)", "log(orders / age)", "promo"]

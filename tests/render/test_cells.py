@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reportgen.render.cells import cell, p_value, places, ranged, share, significant
+from reportgen.render.cells import cell, p_value, places, share, significant
 
 
 @pytest.mark.parametrize(
@@ -34,8 +34,3 @@ def test_any_number_is_short_and_reads_back(value):
 def test_no_probability_or_share_is_rounded_to_certainty():
     assert [p_value(p) for p in (0.0, 0.00096, 0.04, math.nan)] == ["< 0.001", "< 0.001", "0.040", "–"]
     assert [share(part) for part in (0.001, 0.62, 0.9999, 1)] == ["under 1%", "62%", "over 99%", "100%"]
-
-
-def test_an_estimate_without_an_interval_stands_alone():
-    assert ranged(41.23, 35.1, 47.4) == "41.2 (35.1 to 47.4)"
-    assert ranged(41.23, math.nan, math.nan) == "41.23"

@@ -22,7 +22,7 @@ def test_page_one_tells_a_client_all_and_names_no_test(faulty):
     first = faulty.pages[0]
     for words in ("9 March 2026", "data.csv", "150 rows used, none left out", "ad spend", "Shop 7", "What to do"):
         assert words in first
-    assert "1 of the 2 predictions" in first
+    assert "Do not rely on the prediction where ad spend is $40 and region is south." in first
     assert not re.search(r"Breusch|Shapiro|Bonferroni|\bp ?[<=]|Std\. error", first)
 
 
@@ -34,17 +34,46 @@ def test_it_says_so_when_no_remedy_helps(faulty):
     [result] = faulty.results
     useless = replace(result.analysis.remedies[0], causes_after=result.analysis.causes)
     said = findings(with_analysis(result, remedies=(useless,)))
-    assert said["What to do"].startswith("No remedy") and "After that" not in said
+    assert said["What to do"].startswith("No remedy") and "Once mended" not in said
 
 
-def test_it_says_whether_the_conclusions_survive(build, shops):
+def test_the_mended_effect_stands_beside_the_first_and_agrees_with_the_verdict(build, shops):
     [result] = build(shops, [{"formula": "fan ~ spend"}]).results
-    assert "conclusions stand" in findings(result)["After that"]
+    assert result.verdict == "warn" and "conclusions stand" in findings(result)["Why it matters"]
+    [effect] = result.analysis.effects
+
+    def mended(verdict, low):
+        after = replace(effect, contrasts=tuple(replace(contrast, low=low) for contrast in effect.contrasts))
+        remedy = replace(result.analysis.remedies[0], effects=(after,))
+        return findings(replace(with_analysis(result, remedies=(remedy,)), verdict=verdict))["Once mended"]
+
+    assert re.fullmatch(r"Each rise of 1 in spend goes with .*\(between 5\.0 and .* Before, .*", mended("warn", 5.0))
+    assert mended("warn", -1.0).startswith("The conclusion about spend is not firm.")
+    assert mended("fail", -1.0).startswith("The conclusion about spend changes.")
+
+
+def test_a_lesser_cause_does_not_reassure_about_a_failing_model(build, shops):
+    [result] = build(shops.assign(bent=shops.fan + 3 * (shops.spend - 5) ** 2), [{"formula": "bent ~ spend"}]).results
+    said = findings(result)
+    assert result.verdict == "fail" and len(said["What is wrong"].splitlines()) == 2
+    assert "conclusions stand" not in " ".join(said.values()) and "not a straight line" in said["Once mended"]
+
+
+def test_a_coefficient_is_compared_only_where_it_means_the_same(build, shops):
+    [result] = build(shops, [{"formula": "slip ~ spend + region"}]).results
     remedy = result.analysis.remedies[0]
-    [effect] = remedy.effects
-    unclear = replace(effect, contrasts=tuple(replace(contrast, low=-1.0) for contrast in effect.contrasts))
-    changed = with_analysis(result, remedies=(replace(remedy, effects=(unclear,)),))
-    assert "conclusion about spend changes" in findings(changed)["After that"]
+    curved = replace(remedy, coefficients=(*remedy.coefficients, replace(remedy.coefficients[1], term="I(spend^2)")))
+    table = model_content(with_analysis(result, remedies=(remedy, curved))).details.before_after
+    cells = {row.name: row.cells for row in table.rows}
+    assert cells["spend"][1] != "–" == cells["spend"][2] and "–" not in cells["region[south]"]
+
+
+def test_a_few_predictions_are_told_on_page_one(build, shops):
+    [result] = build(shops, [{"formula": "sound ~ spend", "predict": [{"spend": 5}]}]).results
+    told = re.fullmatch(r"Where spend is 5, .* (\S+) \(between (\S+) and (\S+) for .*", findings(result)["Predictions"])
+    predicted = result.analysis.predictions
+    expected = [predicted.estimate[0], predicted.low[0], predicted.high[0]]
+    assert list(map(float, told.groups())) == pytest.approx(expected, abs=0.05)
 
 
 def test_many_rows_left_out_reach_page_one(build, shops):
@@ -60,10 +89,10 @@ def test_changes_since_the_last_run_reach_page_one(sound):
     [result], then = sound.results, datetime(2026, 3, 2, tzinfo=UTC)
     moved = History(then, (Change("rows", "The rows fell by half."),), "The last model still predicts well.")
     assert findings(replace(result, history=moved))["Since last run"].splitlines() == [
-        moved.changes[0].summary,
+        "The last run was on 2 March 2026. The rows fell by half.",
         moved.forecast,
     ]
-    assert findings(replace(result, history=History(then)))["Since last run"].startswith("Nothing has changed")
+    assert "Nothing has changed" in findings(replace(result, history=History(then)))["Since last run"]
     assert "Since last run" not in findings(replace(result, history=History()))
 
 
@@ -115,6 +144,6 @@ def test_content_does_not_grow_with_predictions_and_keeps_the_flagged(build, sho
 def test_users_text_stays_text(build, shops):
     label = "<script>x</script>{{7*7}}"
     frame = shops.assign(shop=shops.shop.where(shops.index != 7, label))
-    built = build(frame, [{"name": "<i>m", "formula": "slip ~ spend"}], label="shop", title="R&D <b>")
-    assert "<script>" not in built.html and "<i>" not in built.html
+    built = build(frame, [{"name": "m&amp;m", "formula": "slip ~ spend"}], label="shop", title="R&D <b>")
+    assert "<script>" not in built.html and "m&amp;amp;m" in built.html
     assert label in built.pages[0] and "R&D <b>" in built.pages[0]

@@ -73,11 +73,13 @@ def test_pictures_arrive_unchanged_though_the_layout_never_saw_them(sound):
 @pytest.mark.parametrize("report", ["wide", "many"])
 def test_nothing_is_cut_off_and_no_heading_is_stranded(report, request, tmp_path):
     built = request.getfixturevalue(report)
-    width = float(reader(built.pdf).pages[0].mediabox.width)
+    pdf = reader(built.pdf)
+    width, height = map(float, pdf.pages[0].mediabox[2:])
+    headings = {mark.title for entry in pdf.outline for mark in (entry if isinstance(entry, list) else [entry])}
     for words in word_boxes(built.pdf, tmp_path):
         assert min(word[1] for word in words) > 45 and max(word[3] for word in words) < width - 45
-    for page in built.pages:
-        assert not re.search(r"(Coefficients|Checks|Appendix|Standard plots|settings: \S+) Page \d+ of \d+$", page)
+        lowest = max(top for _, _, top, _ in words if top < height - 54)  # above the footer
+        assert " ".join(text for text, _, top, _ in words if top == lowest) not in headings
 
 
 def test_a_long_table_repeats_its_head_and_aligns_on_the_right(wide, tmp_path):
@@ -86,6 +88,8 @@ def test_a_long_table_repeats_its_head_and_aligns_on_the_right(wide, tmp_path):
     words = word_boxes(wide.pdf, tmp_path)[wide.pages.index(pages[1])]
     [edge] = [right for text, _, _, right in words if text == "Estimate"]
     assert sum(abs(right - edge) < 0.5 for text, _, _, right in words if re.fullmatch(NUMBER, text)) >= 10
+    margin = (612 + 174 * 72 / 25.4) / 2
+    assert [right for text, _, _, right in words if text == "p"] == [pytest.approx(margin, abs=1)]
 
 
 def test_the_contents_give_the_right_pages(many):

@@ -1,0 +1,42 @@
+"""A model's response and terms, as a reader knows them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from reportgen.meaning.sentences import Units, chance_of, is_chance
+from reportgen.results import Analysis, Coefficient
+from reportgen.wording import Names
+
+_MANY_LEVELS = 12
+_LEVEL = re.compile(r"([^\[\]]+)\[([^\[\]]*)\]")
+
+
+def response_units(analysis: Analysis, names: Names) -> Units:
+    plain = not (analysis.transformed and analysis.response_variable)
+    return Units(names, analysis.response_variable, plain and is_chance(analysis.observations.observed))
+
+
+def response_words(analysis: Analysis, names: Names) -> str:
+    column, expression = analysis.response_variable, re.sub(r"^I\((.*)\)$", r"\1", analysis.response)
+    if response_units(analysis, names).chance:
+        return chance_of(names, column, expression)
+    return names.prose(column) if column else expression
+
+
+def term_label(term: str, names: Names) -> str:
+    if level := _LEVEL.fullmatch(term):
+        return f"{names.label(level[1].strip('`'))}: {level[2]}"
+    return names.label(re.sub(r"^`([^`]*)`$", r"\1", term))
+
+
+def columns_in(term: str, columns: Iterable[str]) -> set[str]:
+    bare = re.sub(r"\[.*?\]", "", term)
+    return {name for name in columns if name in bare and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.(])", bare)}
+
+
+def fixed_effects(coefficients: Sequence[Coefficient]) -> set[str]:
+    """The levels of factors that have many. They are there to be allowed for, and would crowd out the other terms."""
+    factors = {each.term: each.term.partition("[")[0] for each in coefficients if "[" in each.term}
+    sizes = Counter(factors.values())
+    return {term for term, factor in factors.items() if sizes[factor] > _MANY_LEVELS}
