@@ -1,6 +1,7 @@
 """YAML or a Python mapping as a tree of text. Nothing is typed yet, so `no` and `010` stay as they were written."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Number
@@ -45,6 +46,8 @@ def from_python(value: object, depth: int = 0) -> Node:
 
 
 def from_yaml(text: bytes, file: str) -> Node:
+    # Text copied from a web page has no-break spaces where YAML needs plain ones.
+    text = re.sub(rb"(?m)(?:^|(?<=[-:,]))(?: |\xc2\xa0)+", lambda gap: gap[0].replace(b"\xc2\xa0", b" "), text)
     # Events, not yaml.compose: its C version overflows the stack on deep nesting.
     events = yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     try:
@@ -56,7 +59,7 @@ def from_yaml(text: bytes, file: str) -> Node:
         context = f" ({error.context} on line {begun.line + 1})" if begun and error.context else ""
         raise ConfigError(
             f"{file}, line {mark.line + 1 if mark else 1}: this is not valid YAML: {error.problem}{context}. "
-            'Indent with spaces, and put single quotes around a value that holds ": " or a backslash, '
+            'Indent with spaces, not tabs, and put single quotes around a value that holds ": " or a backslash, '
             'or starts with one of ` { [ , * & % @ ".'
         ) from None
     except yaml.YAMLError:

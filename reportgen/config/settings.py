@@ -42,6 +42,7 @@ class DataSource:
     date_order: Annotated[DateOrder | None, Key("The order of day, month and year in a date like 03/04/26.")] = None
     header_row: Annotated[int | None, Key("The line that names the columns, from 1.", least=1, most=10_000)] = None
     missing: Annotated[tuple[str, ...], Key("Further marks for a missing value, such as -999.")] = ()
+    totals: Annotated[Literal["skip", "keep"] | None, Key("Settles whether rows named like totals are data.")] = None
     url: Annotated[str | None, Key("A database URL. ${NAME} comes from the environment.")] = field(
         default=None, repr=False
     )

@@ -37,6 +37,10 @@ def _bits(array: pa.Array, buffer: int) -> Mask:
     return bits[array.offset : array.offset + len(array)].view(bool)
 
 
+def from_mask(mask: Mask) -> pa.Array:
+    return pa.Array.from_buffers(pa.bool_(), len(mask), [None, pa.py_buffer(np.packbits(mask, bitorder="little"))])
+
+
 def from_floats(values: Floats) -> pa.Array:
     return pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values)])
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -20,7 +20,7 @@ from reportgen.wording import count
 # Some programs leave off a row's empty last cells. Fewer short rows than this are damage, not such a habit.
 _HABIT = 3
 _BLOCK_BYTES = 1 << 22
-_TAIL_BYTES, _TAIL_LINES = 50_000, 10
+_TAIL_BYTES = 50_000
 
 
 def lines_of(text: bytes, start: int = 0) -> Iterator[str]:
@@ -44,17 +44,17 @@ class Body:
     header: list[str]
     name: str
     notes: list[str]
-    last_row: list[str] = field(default_factory=list)  # filled by `read`
+    last_rows: list[list[str]] = field(default_factory=list)  # filled by `read`
 
-    def _ending(self, notes: list[str]) -> tuple[list[str], int]:
-        """The last record and where it ends, above any footnotes and empty rows. Empty if none is near the end."""
+    def _ending(self, notes: list[str]) -> tuple[list[list[str]], int]:
+        """The last records and where they end, above any footnotes and empty rows. Empty if none is near the end."""
         lines = self.text[max(self.start, len(self.text) - _TAIL_BYTES) :].splitlines(keepends=True)
         used = [k for k, line in enumerate(lines) if line.strip(self.delimiter.encode() + b" \r\n")]
-        lines = lines[min(used[-_TAIL_LINES:], default=0) :]
+        lines = lines[min(used[-2 * grid.TAIL_ROWS :], default=0) :]
         rows = [next(split([line.decode(errors="replace")], self.delimiter))[0] for line in lines]
         kept = list(grid.records(rows, self.header, notes))
         below = takewhile(lambda pair: not kept or pair[0] is not kept[-1], zip(rows[::-1], lines[::-1], strict=True))
-        return kept[-1] if kept else [], len(self.text) - sum(len(line) for _, line in below)
+        return kept[-grid.TAIL_ROWS :], len(self.text) - sum(len(line) for _, line in below)
 
     def read(self, wanted: Wanted, numbers: Collection[int], decimal: str) -> Sequence[Cells]:
         """Columns in `numbers` arrive as numbers if every one of them holds only plain ones. The rest is text."""
@@ -83,11 +83,11 @@ class Body:
             any(grid.filled(column.unique().to_pylist()) for column in columns[len(wanted) :])
             or self._joins_lines(len(columns[0]), end)
             or (all(column.type != pa.float64() or column.null_count for column in columns) and self._has_gap(end))
-            or (any(column.type != pa.float64() for column in columns) and self._repeats_header())
+            or (all(column.type != pa.float64() for column in columns) and self._repeats_header())
         ):
             return None
         self.notes += notes
-        self.last_row[:] = last
+        self.last_rows[:] = last
         return columns[: len(wanted)]
 
     def _looks_irregular(self, end: int) -> bool:
@@ -114,13 +114,14 @@ class Body:
         writer = csv.writer(tidy, quoting=csv.QUOTE_ALL)
         width, named = len(self.header), grid.filled(self.header)[-1] + 1
         lengths, first_of_length, ends_empty = Counter[int](), dict[int, int](), False
+        last = deque[list[str]](maxlen=grid.TAIL_ROWS)
         for number, row in enumerate(grid.records(self._rows(), self.header, self.notes), 1):
             if len(row) > width and grid.filled(row[named:]):
                 raise self._too_long(number, len(row))
             lengths[len(row)] += 1
             first_of_length.setdefault(len(row), number)
             row += [""] * (width - len(row))
-            self.last_row[:] = row
+            last.append(row)
             ends_empty = ends_empty or not row[named - 1]
             writer.writerow([row[position] for position in wanted])
         # Where a last cell can be empty, a stray separator pushes nothing past the header but shifts what follows it.
@@ -128,6 +129,7 @@ class Body:
             raise self._too_long(first_of_length[max(lengths)], max(lengths))
         if short := [length for length in first_of_length if length < named]:
             self._judge_short(sum(lengths[length] for length in short), lengths.total(), first_of_length[short[0]])
+        self.last_rows[:] = last
         tidy.flush()
         return stream.getvalue()
 
@@ -155,7 +157,7 @@ class Body:
                 f"{self.name}, row {first}: fewer cells than the header has names, so they may be out of place, or the "
                 f"file cut short. Keep the {self.delimiter!r} of an empty cell, and quote a name that holds one."
             )
-        self.notes.append(f"{count(short, 'row')} ended early; the absent last cells were taken as empty.")
+        self.notes.append("Some rows end early; their absent last cells were taken as empty.")
 
 
 def _parse(

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from reportgen.config.settings import DataSource, ModelSpec
 from reportgen.data.header import folded
 from reportgen.data.naming import as_levels
@@ -82,5 +80,4 @@ def _spelt_like(column: Column, model: Column) -> Column:
     if column.kind != "text":
         return column
     spelt = as_levels(column.levels, model.levels)
-    codes = {level: code for code, level in enumerate(dict.fromkeys(spelt))}
-    return Column("text", np.array([*(codes[level] for level in spelt), -1], np.int32)[column.values], tuple(codes))
+    return column.recoded(list(dict.fromkeys(spelt)), spelt)

@@ -11,6 +11,7 @@ import pyarrow as pa
 from reportgen.arrays import Floats
 from reportgen.config.settings import DataSource
 from reportgen.data.arrow import from_strings, to_numpy
+from reportgen.data.levels import one_spelling
 from reportgen.data.opened import BadCell, Cells, Opened
 from reportgen.data.table import Column, Kind
 
@@ -24,11 +25,14 @@ def to_column(cells: Cells, form: Form, source: DataSource, opened: Opened, posi
     """The column, and a phrase on how it was read if that is worth saying."""
     kind = cells.type
     if pa.types.is_dictionary(kind):  # a categorical
-        return to_column(cells.cast(kind.value_type), "text" if form == "any" else form, source, opened, position)
+        column, how = to_column(
+            cells.cast(kind.value_type), "text" if form == "any" else form, source, opened, position
+        )
+        return _in_own_order(column, cells) if kind.ordered and column.kind == "text" else column, how
     if pa.types.is_boolean(kind):
         codes = to_numpy(cells.cast(pa.int32()), np.int32, -1)
         return Column("text", codes, ("False", "True")), ""
-    if kind in (pa.string(), pa.large_string(), pa.string_view()) or (form == "text" and _is_exact(kind)):
+    if is_text(cells) or (form == "text" and _is_exact(kind)):
         return _from_text(cells, form, source, opened)
     column = _from_values(cells, source)
     labels = opened.value_labels.get(position, {})
@@ -37,6 +41,18 @@ def to_column(cells: Cells, form: Form, source: DataSource, opened: Opened, posi
     if form in ("number", "date") and form != column.kind and not column.missing.all():
         raise BadCell(int(column.missing.argmin()), f"is a {column.kind}, where the model's data has a {form}.")
     return _as_levels(column, labels) if form == "text" else column, ""
+
+
+def is_text(cells: Cells) -> bool:
+    return cells.type in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _in_own_order(column: Column, cells: Cells) -> Column:
+    """A categorical's levels in the order of its categories, so that the first is the reference."""
+    whole = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    places = np.zeros(len(column.levels) + 1, np.int32)
+    places[column.values] = to_numpy(whole.indices.cast(pa.int32()), np.int32, -1)
+    return column.recoded([column.levels[code] for code in np.argsort(places[:-1])])
 
 
 def _is_exact(kind: pa.DataType) -> bool:
@@ -79,7 +95,10 @@ def _from_text(cells: Cells, form: Form, source: DataSource, opened: Opened) -> 
         return _numbers(numbers[0], source), numbers[1] and f"numbers with {numbers[1]}"
     if form != "text" and (dates := read_dates(words, source.date_order, form == "date")):
         return Column("date", dates[0]), ", ".join(filter(None, ("dates", dates[1])))
-    return words.as_text(), ""
+    column = words.as_text()
+    if form == "any" and (merged := one_spelling(column)) is not column:
+        return merged, "text, with levels joined that differ only in letter case, spaces or a full stop"
+    return column, ""
 
 
 def _as_levels(column: Column, labels: Mapping[float, str]) -> Column:

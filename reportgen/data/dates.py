@@ -7,13 +7,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Floats, Mask
-from reportgen.data.arrow import to_mask
+from reportgen.data.arrow import from_mask, to_mask
 from reportgen.data.numbers import stray_cell
 from reportgen.data.words import Words, floats
 
+# In English, German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTHS = (
-    *("jan(?:uary)?", "feb(?:ruary)?", "mar(?:ch)?", "apr(?:il)?", "may", "june?", "july?", "aug(?:ust)?"),
-    *("sep(?:t|tember)?", "oct(?:ober)?", "nov(?:ember)?", "dec(?:ember)?"),
+    "jan|januar[yi]?|jän|jänner|janv|janvier|ene|enero|gen|gennaio|janeiro",
+    "feb|februar[yi]?|f[ée]vr?|février|febrero|febbraio|fevereiro",
+    "mar|march|mär|märz|mrz|mars|marzo|março|mrt|maart",
+    "apr|aprile?|avr|avril|abr|abril",
+    "may|mai|mayo|mag|maggio|maio|mei",
+    "jun|june|juni|juin|junio|giu|giugno|junho",
+    "jul|july|juli|juil|juillet|julio|lug|luglio|julho",
+    "aug|august|août|ago|agosto|augustus",
+    "sept?|september|septembre|septiembre|set|settembre|setembro",
+    "oct|october|okt|oktober|octobre|octubre|ott|ottobre|out|outubro",
+    "nov|november|novembre|noviembre|novembro",
+    "dec|december|dez|dezember|déc|décembre|dic|diciembre|dicembre|dezembro",
 )
 _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})\.?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
@@ -21,12 +32,13 @@ _YEAR = r"'?(?P<y>\d{4}|\d\d)"
 _BAR = r"(?:[-/]|\. ?)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
 _TIME = (
-    r"(?:(?:t|,? +|:)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
+    r"(?:(?:t|,? +|:)(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))?"
+    r"[ \x{202f}]?(?P<half>[ap]\.?m\.?)? ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
 _PLAIN = (
-    rf"(?P<y>\d{{4}})[-/.年](?P<m>\d\d?)[-/.月](?P<d>\d\d?)日?{_TIME}",
-    rf"{_DAY}[-/ ]?{_MONTH},?[-/ ]?{_YEAR}{_TIME}",
+    rf"(?P<y>\d{{4}})[-/.年] ?(?P<m>\d\d?)[-/.月] ?(?P<d>\d\d?)[日.]?{_TIME}",
+    rf"{_DAY}(?:[-/ ]| de )?{_MONTH},?(?:[-/ ]| de )?{_YEAR}{_TIME}",
+    rf"{_MONTH} +{_DAY}{_TIME} (?P<y>\d{{4}})",
     rf"{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}{_TIME}",
     rf"(?P<y>\d{{4}})[-/ ]{_MONTH}(?:[-/ ]{_DAY})?{_TIME}",
     rf"{_MONTH},?[-/ ]?(?P<y>\d{{4}})",
@@ -43,17 +55,21 @@ _ORDERED = {
     "ymd": rf"(?P<y>\d\d){_BAR}(?P<m>\d\d){_BAR}(?P<d>\d\d){_TIME}",
 }
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-_CENTURY_PIVOT = 69  # two-digit years from here are 19xx, as in POSIX
+_CENTURY_PIVOT = 50  # two-digit years from here are 19xx
+_MOST_YEARS_APART = 80  # for two-digit years, past which some are likely in the wrong century
 
 
 def read_dates(words: Words, order: str | None, required: bool) -> tuple[Floats, str] | None:
     """The values and a phrase on their order, or None if the column is not one of dates."""
-    if not required and not words.mostly(words.matching(r"\d\d")):
+    if not required and (not words.mostly(words.matching(r"\d\d")) or _are_seasons(words)):
         return None
     plain = np.full(len(words.distinct), np.nan)
     for pattern in _PLAIN:
         if (np.isnan(plain) & words.present).any():
             plain = np.fmin(plain, _days(words, pattern))
+    if np.isfinite(plain[words.present]).all():
+        _refuse_damaged(words, plain, plain)
+        return words.spread(plain), ""
     readings = {name: np.fmin(plain, _days(words, _ORDERED[name])) for name in ([order] if order else _ORDERED)}
     if not order and _span(readings["ymd"]) >= min(_span(readings["dmy"]), _span(readings["mdy"])) > -1:
         del readings["ymd"]  # 04.11.24 is taken for 2004 only if that would put the dates closer together
@@ -71,7 +87,32 @@ def read_dates(words: Words, order: str | None, required: bool) -> tuple[Floats,
                 f"has two readings, as has every date here: {_ORDER_WORDS[best]} or {_ORDER_WORDS[name]}. "
                 f"Settle it with `date_order: {best}` or `date_order: {name}` under `data`, or write 2026-04-03.",
             )
+    _refuse_damaged(words, plain, readings[best])
     return words.spread(readings[best]), _ORDER_WORDS[best] if np.isnan(plain[valid]).any() else ""
+
+
+def _are_seasons(words: Words) -> bool:
+    """Such as 2009-10 and 2010-11, which are not October and November."""
+    if (words.matching(r"^\d{4}[-/]\d\d$") != words.present).any():
+        return False
+    cells = words.distinct.filter(from_mask(words.present)).to_pylist()
+    return all((int(cell[:4]) + 1) % 100 == int(cell[5:]) for cell in cells)
+
+
+def _refuse_damaged(words: Words, plain: Floats, days: Floats) -> None:
+    """`plain` has the dates that need no order, and `days` has all."""
+    if _span(days) > 365 * _MOST_YEARS_APART and (short := words.present & ~words.matching(r"\d{4}")).any():
+        raise words.bad_cell(short, "has a two-digit year, among dates a century apart. Write the years in full.")
+    converted, left = np.isfinite(plain), np.isnan(plain) & words.present
+    if converted.sum() > 1 and left.any():
+        dates = np.nan_to_num(days).astype("int64").astype("datetime64[D]")
+        late = (dates - dates.astype("datetime64[M]")).astype(int) >= 12
+        if late[left].all() and not late[converted].any():
+            raise words.bad_cell(
+                converted,
+                "may have its day and month swapped: the dates up to the 12th are spelt one way and later ones "
+                "another, as when Excel opens another country's file. Import the original again as text.",
+            )
 
 
 def _span(days: Floats) -> float:
@@ -94,7 +135,7 @@ def _days(words: Words, pattern: str) -> Floats:
     year += np.where(year < _CENTURY_PIVOT, 2000, 1900) * _has(parts["y"], "^..$")
     month += 3 * (_part(parts, "quarter", 1) - 1)
     if "name" in parts:
-        month = 1.0 + np.argmax([_has(parts["name"], f"(?i)^{name}$") for name in _MONTHS], axis=0)
+        month = 1.0 + np.argmax([_has(parts["name"], f"(?i)^({name})$") for name in _MONTHS], axis=0)
     first, following = (_first_of_month(12 * (year - 1970) + month + step) for step in (-1, 0))
     if "week" in parts:  # its Monday; week 1 holds 4 January
         first += 3 - (first + 6) % 7 + 7 * (_part(parts, "week", 1) - 1)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from reportgen.config.decoding import to_utf8
+from reportgen.config.decoding import ENCODINGS, to_utf8
 from reportgen.config.settings import DataSource
 from reportgen.data import grid
 from reportgen.data.body import Body, lines_of, split
@@ -18,7 +18,6 @@ from reportgen.errors import DataError
 
 # Of two that split the lines equally well the earlier wins, since commas and spaces also occur inside cells.
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 
 
 def decoded(raw: bytes, source: DataSource, name: str) -> tuple[bytes, str]:
@@ -29,14 +28,16 @@ def decoded(raw: bytes, source: DataSource, name: str) -> tuple[bytes, str]:
             f"{name} is not text in {source.encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
             "Name its encoding with `encoding` under `data`, or save it as UTF-8."
         ) from None
-    if b"\0" in text[:1000]:
+    if 4 * text[:1000].count(0) > len(text[:1000]):
         raise DataError(f"{name} holds NUL bytes. If it is text, set `encoding` under `data`, such as utf-16-le.")
-    return text, _ENCODINGS.get(encoding, encoding)
+    return text, ENCODINGS.get(encoding, encoding)
 
 
 def open_delimited(raw: bytes, source: DataSource, name: str, hints: Collection[str]) -> Opened:
     text, encoding = decoded(raw, source, name)
     skip = (source.header_row or 1) - 1
+    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table|meta)\b", text):
+        raise DataError(f"{name} is a web page or XML. Open it in a spreadsheet program, and save it as xlsx or CSV.")
     lines = list(islice(lines_of(text), skip + grid.HEAD_ROWS))
     declared = re.fullmatch(r'(?i)"?sep=([\t !#-~])"?[\s,;]*', lines[0]) if lines else None
     skip = max(skip, 1 if declared else 0)
@@ -48,11 +49,14 @@ def open_delimited(raw: bytes, source: DataSource, name: str, hints: Collection[
     grid.check_header(head.rows, head.index, name)
 
     notes = [f"Read as {encoding} text, separated by {_DELIMITERS.get(head.delimiter, repr(head.delimiter))}."]
-    notes += grid.header_note(skip + head.starts[head.index] + 1, "line")
-    above = skip + head.starts[head.index + 1]
+    first = grid.first_record(head.rows, head.index)
+    notes += grid.header_notes(skip + head.starts[head.index] + 1, "line", head.rows[head.index + 1 : first])
+    above = skip + head.starts[first]
     start = sum(len(line.encode()) for line in lines[:above])
-    body = Body(text, start, above, head.delimiter, head.rows[head.index], name, notes)
-    sample = [row for row in head.rows[head.index + 1 :] if row]
+    header, sample = grid.names_at(head.rows, head.index, hints), [row for row in head.rows[first:] if row]
+    if _has_row_names(lines[skip:], head.delimiter, header, sample):
+        header.insert(0, "")
+    body = Body(text, start, above, head.delimiter, header, name, notes)
     comma_country = has_decimal_commas(sample) or (head.delimiter == ";" and "." not in marks_shown(sample, "."))
     decimal = source.decimal or ("," if comma_country else ".")
 
@@ -63,7 +67,13 @@ def open_delimited(raw: bytes, source: DataSource, name: str, hints: Collection[
             notes.append("Its decimal mark is a comma.")
         return body.read(wanted, numbers, decimal)
 
-    return Opened(body.header, read, notes, sample, body.last_row, comma_country)
+    return Opened(body.header, read, notes, sample, body.last_rows, comma_country)
+
+
+def _has_row_names(lines: Sequence[str], delimiter: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """R's write.table starts each line with a quoted name, and gives that column no heading."""
+    longer = all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows)
+    return delimiter in " \t" and longer and all(line[0] == '"' for line in lines if line.strip())
 
 
 def _is_plain(sample: Sequence[Sequence[str]], position: int, decimal: str, doubtful: bool) -> bool:
@@ -95,7 +105,7 @@ class _Head:
 
     def merit(self, hints: Collection[str]) -> tuple[bool, bool, int, int]:
         """Whether it brings out the config's names and splits most rows, then how many it splits alike."""
-        header = self.rows[self.index] if self.rows else []
+        header = grid.names_at(self.rows, self.index, hints) if self.rows else []
         rows = [row for row in self.rows[self.index :] if any(row)]
         widths = Counter(len(row) for row in rows if len(row) > 1 and len(header) > 1)
         found = grid.names_found(header, hints)

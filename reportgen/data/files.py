@@ -73,6 +73,8 @@ def _drained(stream: IO[bytes], name: str) -> bytes:
 
 def _open_bytes(raw: bytes, suffix: str, source: DataSource, name: str, hints: Collection[str]) -> Opened:
     """Content outranks the suffix, since many an .xls is really text. Each reader is imported only for its format."""
+    if not raw:
+        raise DataError(f"{name} is empty.")
     if raw.startswith((_ZIP, _OLD_EXCEL)):
         from reportgen.data.workbook import open_workbook
 

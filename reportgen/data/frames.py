@@ -43,5 +43,6 @@ def _cells(values: Any, as_text: bool) -> Cells:
     kind = values.dtype.categories.dtype if isinstance(values.dtype, pd.CategoricalDtype) else values.dtype
     if not isinstance(kind, pd.PeriodDtype | pd.IntervalDtype):
         with suppress(pa.ArrowException, OverflowError):  # for a mix of types
-            return pa.array(values, from_pandas=True)
+            categorical = isinstance(values.dtype, pd.CategoricalDtype)
+            return pa.array(values.array.as_ordered() if categorical else values, from_pandas=True)
     return from_objects([None if absent else cell for cell, absent in zip(values, values.isna(), strict=True)], as_text)

@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, repeat
 from statistics import median_high
 from typing import Any, TypeVar
 
 from reportgen.data.header import folded
+from reportgen.data.spelling import MISSING_NUMBERS, is_number
 from reportgen.errors import DataError
-from reportgen.wording import count
 
 HEAD_ROWS = 100  # the header is looked for among these
+TAIL_ROWS = 10  # and footnotes and totals among these
 
 _REMARK = re.compile(r"[#*]+ |\w[\w ]*: ")
 _SENTENCE = re.compile(r"[(*#]|(\S+\s+){3}")
+_RULE = re.compile(r"[-+=_:|\s]*")
+_MOST_SUBHEADINGS = 3
 
 Row = TypeVar("Row", bound=Sequence[Any])
 
@@ -23,6 +27,13 @@ def filled(row: Sequence[Any]) -> list[int]:
 
 def names_found(row: Sequence[str], hints: Collection[str]) -> int:
     return len(set(map(folded, row)).intersection(hints))
+
+
+def names_at(rows: Sequence[Sequence[str]], index: int, hints: Collection[str]) -> list[str]:
+    """A row as a header. In one of two rows, a name that the config uses may stand above an empty cell."""
+    above = rows[index - 1] if index and names_found(rows[index], hints) else ()
+    pairs = zip(rows[index], chain(above, repeat("")), strict=False)
+    return [upper if not cell.strip() and folded(upper) in hints else cell for cell, upper in pairs]
 
 
 def find_header(rows: Sequence[Sequence[str]], hints: Collection[str]) -> int:
@@ -36,7 +47,7 @@ def find_header(rows: Sequence[Sequence[str]], hints: Collection[str]) -> int:
     best, best_score = 0, (-1, False, False)
     for k, row in enumerate(cells):
         spans = bool(row) and row[-1] >= last and 2 * len(row) >= usual and (len(row) > 1 or last < 2 or usual < 2)
-        score = (names_found(rows[k], hints), spans, spans and len(row) >= min(usual, 2))
+        score = (names_found(names_at(rows, k, hints), hints), spans, spans and len(row) >= min(usual, 2))
         if score > best_score:
             best, best_score = k, score
         if best_score == (len(hints), True, True):
@@ -44,21 +55,43 @@ def find_header(rows: Sequence[Sequence[str]], hints: Collection[str]) -> int:
     return best
 
 
-def header_note(line: int, unit: str) -> list[str]:
-    return [f"The header is on {unit} {line}; what stands above it was skipped."] if line > 1 else []
+def first_record(rows: Sequence[Sequence[str]], index: int) -> int:
+    """Where the data starts: below the header at `index`, and any rules, units or descriptions under it."""
+    start = index + 1
+    while start <= min(index + _MOST_SUBHEADINGS, len(rows) - 1) and _is_subheading(rows[start], rows[start + 1 :]):
+        start += 1
+    return start
+
+
+def _is_subheading(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """It holds no number, and words above two columns of numbers, or a word in brackets above one."""
+    if _RULE.fullmatch("".join(row)):
+        return True
+    words = {k: cell.strip() for k, cell in enumerate(row) if cell.strip() not in MISSING_NUMBERS}
+    if any(map(is_number, words.values())):
+        return False
+    evidence = 0
+    for k, word in words.items():
+        cells = [cell for other in below[:20] if k < len(other) and (cell := other[k].strip()) not in MISSING_NUMBERS]
+        if 2 * sum(map(is_number, cells)) > len(cells):
+            evidence += 2 if word[0] in "([" else 1
+    return evidence > 1
+
+
+def header_notes(line: int, unit: str, subheadings: Sequence[Sequence[str]]) -> list[str]:
+    notes = [f"The header is on {unit} {line}; what stands above it was skipped."] if line > 1 else []
+    return notes + ["Skipped below the header: units, descriptions or a rule."] * any(map(filled, subheadings))
 
 
 def records(rows: Iterable[Row], header: Sequence[str], notes: list[str]) -> Iterator[Row]:
-    """The rows that hold data: not empty ones, repeats of the header, or footnotes at the end."""
+    """The rows that hold data: not empty ones, rules, repeats of the header, or footnotes at the end."""
     named, names = filled(header), list(header)
     held: list[Row] = []
-    after_gap = False
-    skipped = 0
+    after_gap = skipped = False
     for row in rows:
         cells = [cell for cell in row if cell != "" and not (isinstance(cell, str) and cell.isspace())]
-        if not cells or row == names:
-            after_gap = True
-            skipped += 1
+        if not cells or row == names or _is_rule(cells):
+            after_gap = skipped = True
         elif len(cells) < len(named) and _is_footnote(cells, after_gap or bool(held) or len(row) < len(named)):
             held.append(row)
         else:
@@ -66,9 +99,14 @@ def records(rows: Iterable[Row], header: Sequence[str], notes: list[str]) -> Ite
             yield row
             held, after_gap = [], False
     if skipped:
-        notes.append(f"Skipped, and not counted in row numbers: {count(skipped, 'empty or repeated header row')}.")
+        notes.append("Rows that are empty or repeat the header were skipped, and are not counted in row numbers.")
     if held:
-        notes.append(f"Skipped below the table: {count(len(held), 'line')} of notes.")
+        notes.append("Notes below the table were skipped.")
+
+
+def _is_rule(cells: Sequence[Any]) -> bool:
+    first = cells[0]
+    return isinstance(first, str) and "--" in first and bool(_RULE.fullmatch("".join(map(str, cells))))
 
 
 def _is_footnote(cells: Sequence[Any], set_apart: bool) -> bool:

@@ -1,6 +1,7 @@
 """Text to numbers, when every cell of a column fits one spelling."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -8,10 +9,16 @@ import pyarrow.compute as pc
 from reportgen.arrays import Floats, Mask
 from reportgen.data.arrow import to_mask
 from reportgen.data.opened import BadCell, Opened
-from reportgen.data.spelling import NUMBER, marks_shown
+from reportgen.data.spelling import ACCOUNTING_ZERO, NUMBER, marks_shown
 from reportgen.data.words import Words, floats
 
-_MOST_LEVELS_WITH_UNIT = 12  # "36 months" and "60 months" are levels; a hundred weights in kg are not
+# Measurements that cannot be read as they stand: their pattern, and how many different ones may still be levels.
+# "36 months" and "60 months" are levels; a hundred weights in kg are not.
+_MEASURES = {
+    "a number with a unit": (r"^-?\d[\d.,]*( \D{1,8}|[a-zµ°'\"]\D{0,7}|[.,]\d+\D{1,8})$|^\D{1,4} ?\d+[.,]\d\d$", 12),
+    "a time or a duration": (r"^\d+:\d\d(:\d\d)?([.,]\d+)?$", 48),
+    "a number in a spelling that cannot be read": (r"^'-?[\d.,]+$|^\d+ \d/\d+$|^[０-９．，－]+$", 12),
+}
 _IF_LEVELS = "If the column holds categories, write C(...) around it."
 
 
@@ -25,11 +32,11 @@ def stray_cell(words: Words, stray: Mask, kind: str, required: bool) -> BadCell:
 
 def read_numbers(words: Words, decimal: str | None, opened: Opened, required: bool) -> tuple[Floats, str] | None:
     """The values and a phrase on their spelling, or None if the column is not one of numbers."""
+    if words.matching(ACCOUNTING_ZERO).any():
+        words = replace(words, distinct=pc.replace_substring_regex(words.distinct, ACCOUNTING_ZERO, "0"))
     fits = {mark: words.matching(pattern) for mark, pattern in NUMBER.items()}
     if words.present.any() and not required and not words.mostly(fits["."] | fits[","]):
-        measured = words.matching(r"^-?[0-9][0-9.,]* \D{1,8}$")
-        if measured.sum() > _MOST_LEVELS_WITH_UNIT and words.mostly(measured):
-            raise words.bad_cell(measured, f"is a number with a unit. Keep only the number in each cell. {_IF_LEVELS}")
+        _refuse_measures(words)
         return None
     mark = decimal or max(fits, key=lambda mark: fits[mark].sum())
     if (stray := words.present & ~fits[mark]).any():
@@ -47,6 +54,12 @@ def read_numbers(words: Words, decimal: str | None, opened: Opened, required: bo
     features = ["a decimal comma"] if mark == "," else []
     features += ["thousands marks"] if (to_mask(pc.not_equal(plain, digits)) & words.present).any() else []
     return words.spread(values), " and ".join(features + [f"the sign {sign} dropped" for sign in signs])
+
+
+def _refuse_measures(words: Words) -> None:
+    for what, (pattern, most_levels) in _MEASURES.items():
+        if (measured := words.matching(pattern)).sum() > most_levels and words.mostly(measured):
+            raise words.bad_cell(measured, f"is {what}. Give each cell as a plain number. {_IF_LEVELS}")
 
 
 def _settled(words: Words, opened: Opened) -> str:

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from reportgen.data.arrow import from_objects
-from reportgen.data.grid import HEAD_ROWS
+from reportgen.data.arrow import from_objects, spelt
+from reportgen.data.grid import HEAD_ROWS, TAIL_ROWS
 
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
 Wanted = Mapping[int, bool]  # columns by position; true for one whose text must be kept as typed
@@ -19,7 +19,7 @@ class Opened:
     read: Callable[[Wanted], Sequence[Cells]]  # in the order asked for
     notes: list[str]  # how it was read; `read` may add to them
     first_rows: Sequence[Sequence[str]] = ()
-    last_row: Sequence[str] = ()
+    last_rows: Sequence[Sequence[str]] = ()  # known once `read` has run; none where rows are never summaries
     comma_country: bool = False  # decimal commas are likely, so 1.234 may be over a thousand
     labels: Mapping[int, str] = field(default_factory=dict)
     value_labels: Mapping[int, Mapping[float, str]] = field(default_factory=dict)
@@ -44,4 +44,5 @@ def open_records(header: Sequence[str], rows: Sequence[Sequence[Any]], notes: li
         lambda wanted: [from_objects([row[k] for row in rows], as_text) for k, as_text in wanted.items()],
         notes,
         first_rows=[[cell if isinstance(cell, str) else "" for cell in row] for row in rows[:HEAD_ROWS]],
+        last_rows=[[spelt(cell) for cell in row] for row in rows[-TAIL_ROWS:]],
     )

@@ -3,29 +3,31 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints
 from reportgen.config.settings import DataSource
-from reportgen.data.columns import Form, to_column
+from reportgen.data import totals
+from reportgen.data.arrow import from_mask
+from reportgen.data.columns import Form, is_text, to_column
 from reportgen.data.files import open_file
 from reportgen.data.header import Header, folded
 from reportgen.data.opened import BadCell, Cells, Opened, Wanted
+from reportgen.data.spelling import is_number
 from reportgen.data.table import Column, Source
 from reportgen.errors import DataError, ReportgenError
 from reportgen.wording import count, listed, number
 
 Request = tuple[int, Form]  # a column's position, and the form in which it is wanted
 
-_SUMMARY = re.compile(r"(?i)(grand |column )?(totals?|totale|totaal|sum|summe|gesamt|average|mean|合計|合计|итого)\b")
 _WORTH_RELEASING = 4_000_000  # bytes in a column
-_ROUNDING = 0.002  # how far a printed total may be from the true one, as a share
 _TIME_NAME = re.compile(r"(.*[ _.])?(date|datum|timestamp)([ _.].*)?|datetime|year|yr|quarter|month|week|period|day")
 _DATE_CELL = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d\d(\d\d)?\b")
 
@@ -91,8 +93,14 @@ def read_cells(opened: Opened, source: DataSource, wanted: Wanted) -> dict[int, 
         cells = dict(zip(wanted, opened.read(wanted), strict=True))
     if not any(map(len, cells.values())):
         raise DataError(f"{opened.name} has names for its columns, but no rows.")
-    _drop_summary_row(cells, opened, source)
-    return cells
+    if not opened.last_rows or source.totals == "keep" or not (rows := _summary_rows(cells, opened, source)):
+        return cells
+    kept = np.ones(len(next(iter(cells.values()))), bool)
+    kept[rows] = False
+    if not kept.any():
+        return cells
+    opened.notes.append("Rows that sum up other rows were skipped, and are not counted in row numbers.")
+    return {position: column.filter(from_mask(kept)) for position, column in cells.items()}
 
 
 def _converted(
@@ -117,24 +125,30 @@ def _converted(
     return columns
 
 
-def _drop_summary_row(cells: dict[int, Cells], opened: Opened, source: DataSource) -> None:
-    """A last row that is called a total, and is one, would be the most influential row of the fit."""
-    title = next((cell.strip() for cell in opened.last_row if _SUMMARY.match(cell.strip())), None)
-    if title is None or sum(title in row for row in opened.first_rows) > 1:  # "Average" may be a level
-        return
-    sums, means = [], []
-    for position, column in cells.items():
+def _summary_rows(cells: Mapping[int, Cells], opened: Opened, source: DataSource) -> list[int]:
+    position = totals.title_column(opened)
+    if position is None:
+        return totals.unnamed_total(list(islice(_numbers(cells.values(), opened, source), 3)))
+    # The columns in use may all be rates, which do not add up.
+    others = {k: False for k, name in enumerate(opened.header[: totals.MOST_COLUMNS]) if name and k not in cells}
+    wanted, notes = others | {position: True}, list(opened.notes)
+    with _unreadable(opened.name):
+        more = dict(zip(wanted, opened.read(wanted), strict=True))
+    opened.notes[:] = notes
+    titles = to_column(more[position], "text", source, opened, position)[0]
+    numbers = list(_numbers([*cells.values(), *more.values()], opened, source))
+    try:
+        named = totals.named_summaries(titles, numbers, position in cells, source.totals == "skip")
+    except BadCell as error:
+        raise DataError(f"{opened.name}, row {error.position + 1}: {error}") from None
+    return named or totals.unnamed_total(numbers)
+
+
+def _numbers(columns: Iterable[Cells], opened: Opened, source: DataSource) -> Iterator[Floats]:
+    for cells in columns:
         with suppress(BadCell):
-            numbers = to_column(column, "number", source, opened, position)[0].values
-            last, rest = numbers[-1], numbers[:-1][~np.isnan(numbers[:-1])]
-            if len(rest) > 2 and not np.isnan(last):
-                sums.append(abs(last - rest.sum()) < _ROUNDING * abs(last))
-                means.append(abs(last - rest.mean()) < 10 * _ROUNDING * rest.std())
-    if any(sums) or (means and all(means)):
-        cells.update({position: column[:-1] for position, column in cells.items()})
-        opened.notes.append("The last row sums up the others, and was skipped.")
-    else:
-        opened.notes.append("The last row is named like a total, but does not add up to one, and was kept.")
+            if not is_text(cells) or any(is_number(str(cell).strip()) for cell in cells[:20]):
+                yield to_column(cells, "number", source, opened, -1)[0].values
 
 
 def _check_expectations(source: DataSource, opened: Opened, size: int, dates: Column | None) -> None:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 
-_MARKS = ("", "NA", "N/A", "NaN", "#N/A", "<NA>", "n.a.", "NaT", "null", "\\N", ".", "-", "–", "—")
+_MARKS: tuple[str, ...] = ("", "NA", "N/A", "NaN", "<NA>", "n.a.", "NaT", "null", "\\N", ".", "..", "-", "--", "–", "—")
+_MARKS += ("#N/A", "#NV", "#N/D", "#N/B", "#NULL!", "0000-00-00", "0000-00-00 00:00:00")  # Excel's, SPSS's, MySQL's
 MISSING_NUMBERS = frozenset(form for mark in _MARKS for form in (mark, mark.lower(), mark.upper(), mark.title()))
 
 _GAP = "[ \xa0\u2009\u202f]"
 _CURRENCY = (
-    "(?:[A-Z]{0,2}[$]|[€£¥₹₽₩₺₪฿₫₴₦₱￥]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr[.]?|zł|Kč|Ft|円|元)"
+    "(?:[A-Z]{0,2}[$]|[€£¥₹₽₩₺₪฿₫₴₦₱￥]|kr[.]?|Rs[.]?|Fr[.]|zł|Kč|Ft|lei|руб[.]?|円|元"
+    "|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|KRW|AED)"
 )
 _BEFORE = f"[-+−–(]?{_GAP}*(?:{_CURRENCY}{_GAP}*[-+−–(]?{_GAP}*)?"
 _AFTER = f"[)]?{_GAP}*(?:{_CURRENCY}|%)?[-)]?"
@@ -24,6 +26,11 @@ def _number(decimal: str, thousands: str) -> str:
 
 
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}  # by decimal mark
+ACCOUNTING_ZERO = f"^(?:{_CURRENCY}{_GAP}*-|-{_GAP}*{_CURRENCY})$"  # as Excel's accounting format writes it
+
+
+def is_number(cell: str) -> bool:
+    return any(re.match(pattern, cell) for pattern in NUMBER.values())
 
 
 def has_decimal_commas(rows: Sequence[Sequence[str]]) -> bool:

@@ -1,6 +1,6 @@
 """Typed columns, as every later stage sees them. Plain numpy, so a worker needs no pandas to receive one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -20,7 +20,9 @@ class Column:
 
     kind: Kind
     values: NDArray[Any]
-    levels: tuple[str, ...] = ()  # sorted, by value if all are numbers; some may be unused
+    levels: tuple[
+        str, ...
+    ] = ()  # sorted (by value if all are numbers), or in a categorical's order; some may be unused
 
     @property
     def missing(self) -> Mask:
@@ -28,6 +30,12 @@ class Column:
 
     def take(self, index: Ints | Mask) -> "Column":
         return replace(self, values=self.values[index])
+
+    def recoded(self, levels: Sequence[str], spelt: Sequence[str] | None = None) -> "Column":
+        """Text coded by other `levels`. `spelt` gives each present level's name among them, if that differs."""
+        codes = {level: code for code, level in enumerate(levels)}
+        new = np.array([*(codes[level] for level in spelt or self.levels), -1], np.int32)
+        return Column("text", new[self.values], tuple(levels))
 
     def text(self, position: int) -> str:
         """One cell, as a person would type it; empty if missing."""

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Floats, Ints, Mask
-from reportgen.data.arrow import from_strings, to_mask, to_numpy
+from reportgen.data.arrow import from_mask, from_strings, to_mask, to_numpy
 from reportgen.data.opened import BadCell, Cells
 from reportgen.data.spelling import MISSING_NUMBERS
 from reportgen.data.table import Column
@@ -23,14 +23,18 @@ class Words:
 
     @classmethod
     def of(cls, cells: Cells, missing: Collection[str]) -> "Words":
-        spaced = pc.replace_substring(cells.cast(pa.large_string()), "\xa0", " ")
-        trimmed = pc.utf8_trim(spaced, " \t\r\n\u2009\u200b\u202f\u3000\ufeff")
-        encoded = pc.dictionary_encode(trimmed.combine_chunks() if isinstance(trimmed, pa.ChunkedArray) else trimmed)
+        cells = cells if pa.types.is_string(cells.type) else cells.cast(pa.large_string())
+        encoded = pc.dictionary_encode(cells)
+        encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+        codes, distinct = to_numpy(encoded.indices, np.int32, -1), encoded.dictionary
+        if not (tidy := _tidied(distinct)).equals(distinct):
+            encoded = pc.dictionary_encode(tidy)
+            codes, distinct = np.append(to_numpy(encoded.indices, np.int32), np.int32(-1))[codes], encoded.dictionary
         absent, marked = (
-            to_mask(pc.is_in(encoded.dictionary, value_set=from_strings(list(marks))))
+            to_mask(pc.is_in(distinct, value_set=from_strings(list(marks))))
             for marks in (["", *missing], MISSING_NUMBERS)
         )
-        return cls(to_numpy(encoded.indices, np.int32, -1), encoded.dictionary, absent, ~absent & ~marked)
+        return cls(codes, distinct, absent, ~absent & ~marked)
 
     def matching(self, pattern: str) -> Mask:
         return to_mask(pc.match_substring_regex(self.distinct, pattern)) & self.present
@@ -55,22 +59,32 @@ class Words:
         return BadCell(int((self.codes == first).argmax()), f'"{shown}" {complaint}')
 
     def as_text(self) -> Column:
-        """Where all else is a number, the marks for a missing number are missing, and levels sort by value."""
+        """Among numbers or truth values the marks for a missing number are missing, and numbers sort by value."""
         plain = self.matching(r"^[-+]?[0-9]*\.?[0-9]+$")
         if plain.any() and (plain == self.present).all():
             kept = np.flatnonzero(plain)
             order = kept[np.argsort(floats(self.distinct, plain)[kept], kind="stable")]
         else:
             order = to_numpy(pc.sort_indices(self.distinct), np.int64)
-            order = order[~self.absent[order]]
+            logical = 0 < self.present.sum() <= 6 and (self.matching("(?i)^(true|false)$") == self.present).all()
+            order = order[(self.present if logical else ~self.absent)[order]]
         ranks = np.full(len(self.distinct) + 1, -1, np.int32)
         ranks[order] = np.arange(len(order))
         return Column("text", ranks[self.codes], tuple(np.array(self.distinct.to_pylist(), object)[order]))
 
 
+def _tidied(strings: pa.Array) -> pa.Array:
+    """Without what the eye cannot see, or the ="007" by which exports make Excel keep text as it is."""
+    if not to_mask(pc.string_is_ascii(strings)).all():
+        strings = pc.utf8_normalize(pc.replace_substring(strings, "\xa0", " "), "NFC")
+    strings = pc.utf8_trim(strings, " \0\t\r\n\u2009\u200b\u200e\u200f\u202a\u202c\u202d\u202f\u3000\ufeff")
+    if to_mask(pc.starts_with(strings, '="')).any():
+        strings = pc.replace_substring_regex(strings, '^="(.*)"$', r"\1")
+    return strings
+
+
 def floats(strings: pa.Array, chosen: Mask) -> Floats:
     """The chosen strings, which are plain numbers, as numbers. The others become NaN."""
-    flags = pa.Array.from_buffers(pa.bool_(), len(chosen), [None, pa.py_buffer(np.packbits(chosen, bitorder="little"))])
     values = np.full(len(chosen), np.nan)
-    values[chosen] = to_numpy(strings.filter(flags).cast(pa.float64()), np.float64)
+    values[chosen] = to_numpy(strings.filter(from_mask(chosen)).cast(pa.float64()), np.float64)
     return values

@@ -3,10 +3,12 @@
 import io
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 from zipfile import ZipFile
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
 from reportgen.config.settings import DataSource
 from reportgen.data import grid
@@ -35,7 +37,7 @@ def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[s
     book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
     best = None
     for title in _titles(book, source.sheet, name):
-        sheet = _look_at(book.get_sheet_by_name(title, load_merged_cells=False), source.header_row, hints)
+        sheet = _look_at(book.get_sheet_by_name(title, load_merged_cells=True), source.header_row, hints)
         if best is None or sheet.found > best.found:
             best = sheet
         if best.found == len(hints):
@@ -43,13 +45,23 @@ def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[s
     if best is None:
         raise DataError(f"{name} has no visible sheet. Name one with `sheet` under `data`.")
     grid.check_header(best.head, best.index, f'{name}, sheet "{best.sheet.name}",')
-    header = best.head[best.index]
-    notes = [f'Read from the sheet "{best.sheet.name}".', *grid.header_note(best.index + 1, "row")]
-    rows = list(grid.records(best.sheet.to_python(skip_empty_area=False)[best.index + 1 :], header, notes))
-    opened = open_records(header, rows, notes)
-    opened.last_row = [spelt(cell) for row in rows[-1:] for cell in row]
+    header, first = grid.names_at(best.head, best.index, hints), grid.first_record(best.head, best.index)
+    notes = [f'Read from the sheet "{best.sheet.name}".']
+    notes += grid.header_notes(best.index + 1, "row", best.head[best.index + 1 : first])
+    opened = open_records(header, list(grid.records(_unmerged(best.sheet, first), header, notes)), notes)
     opened.comma_country = has_decimal_commas(opened.first_rows)
     return opened
+
+
+def _unmerged(sheet: CalamineSheet, first: int) -> list[list[Any]]:
+    """The rows from `first` on. A cell that is merged down several rows belongs to each of them."""
+    rows = sheet.to_python(skip_empty_area=False)
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+            if left == right and first <= top < len(rows) and left < len(rows[top]):
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left] = rows[top][left]
+    return rows[first:]
 
 
 def _check_extent(raw: bytes, name: str) -> None:
@@ -78,8 +90,8 @@ def _titles(book: CalamineWorkbook, wanted: str | None, name: str) -> list[str]:
 
 
 def _look_at(sheet: CalamineSheet, header_row: int | None, hints: Collection[str]) -> _Sheet:
-    first = sheet.to_python(skip_empty_area=False, nrows=header_row or grid.HEAD_ROWS)
+    first = sheet.to_python(skip_empty_area=False, nrows=(header_row or 0) + grid.HEAD_ROWS)
     head = [[spelt(cell) for cell in row] for row in first]
     index = header_row - 1 if header_row else grid.find_header(head, hints)
     usable = index < len(head) and grid.filled(head[index])
-    return _Sheet(sheet, head, index, grid.names_found(head[index], hints) if usable else -1)
+    return _Sheet(sheet, head, index, grid.names_found(grid.names_at(head, index, hints), hints) if usable else -1)

@@ -12,6 +12,7 @@ NUMBERS = [
     (["1,234", "1,234,567"], [1234, 1234567]),
     (["1.234", "5.678"], [1.234, 5.678]),
     (["$1,234", "-$5", "$-6", "($7)", "$ (8)"], [1234, -5, -6, -7, -8]),
+    ([" $ -   ", " $ 1,200.50 "], [0, 1200.5]),
     (["1 234,5 zł", "2\u202f000 zł"], [1234.5, 2000]),
     (["CHF 1'234.50", "CHF 2"], [1234.5, 2]),
     (["₹12,34,567.5", "₹3"], [1234567.5, 3]),
@@ -23,7 +24,7 @@ NUMBERS = [
 
 @pytest.mark.parametrize(("cells", "expected"), NUMBERS)
 def test_spellings_of_numbers(column, cells, expected):
-    assert column(cells, encoding="utf-8").values.tolist() == expected
+    assert column(cells).values.tolist() == expected
 
 
 @pytest.mark.parametrize("mark", ["", " ", "NA", "n/a", "NaN", "#N/A", "NULL", ".", "-"])
@@ -48,6 +49,10 @@ def test_further_missing_marks(column):
         (["$5", "$6", "€7"], 'row 3: "€7" is in €'),
         (["5%", "0.06"], 'row 2: "0.06" has no % sign'),
         ([f"{k} kg" for k in range(20)], 'row 1: "0 kg" is a number with a unit'),
+        ([f"{k}.5K" for k in range(20)], 'row 1: "0.5K" is a number with a unit'),
+        ([f"1:{k:02}:07" for k in range(60)], "row 1.*a time or a duration"),
+        (["13/01/45", "13/01/55"], "row 1.*two-digit year"),
+        (["2024-01-02", "2024-02-02", "13/02/2024"], "row 1.*day and month swapped"),
         (["912", "1,234"], r'row 2: "1,234" has two readings.*`decimal'),
         (["03/04/2026", "05/06/2026"], r"row 1.*two readings.*`date_order"),
         (["24/11/04", "24/11/21"], "two readings.*ymd"),
@@ -110,6 +115,10 @@ def test_spellings_of_dates_agree_with_strptime(column, spelling):
         ("Q2 2024", {}, "2024-04-01"),
         ("2021-W01", {}, "2021-01-04"),
         ("2020-W53", {}, "2020-12-28"),
+        ("5. März 2024", {}, "2024-03-05"),
+        ("7 de dic. de 2024", {}, "2024-12-07"),
+        ("05-JAN-55 01.30.00.000000 PM", {}, "1955-01-05 13:30:00"),
+        ("Fri Jan  5 10:30:00 2024", {}, "2024-01-05 10:30:00"),
         ("3rd March 1950", {}, "1950-03-03"),
         ("2024-01-01 01:00:00+05:30", {}, "2023-12-31 19:30:00"),
         ("03/04/2026", {"date_order": "dmy"}, "2026-04-03"),
@@ -122,10 +131,29 @@ def test_other_dates(column, cell, keys, expected):
 
 
 @pytest.mark.parametrize(
-    "levels", [("18-24", "25-34"), ("36 months", "60 months"), ("May 10", "May 17"), ("-", "NA", "a")]
+    "levels",
+    [
+        ("18-24", "25-34"),
+        ("36 months", "60 months"),
+        ("May 10", "May 17"),
+        ("-", "NA", "a"),
+        ("2009-10", "2010-11"),
+        ("AABB", "AaBb"),
+        ("MW", "mW"),
+    ],
 )
 def test_levels_stay_text(column, levels):
     assert column(list(levels)).levels == levels
+
+
+def test_a_level_takes_its_commonest_spelling_unless_kept_as_typed(column):
+    cells = ["no", "No", "No", "YES", "Yes", "Yes"]
+    assert column(cells).levels == ("No", "Yes") and column(cells).values.tolist() == [0, 0, 0, 1, 1, 1]
+    assert len(column(cells, "y ~ C(x)").levels) == 4
+
+
+def test_na_among_truth_values_is_missing(column):
+    assert column(["TRUE", "NA", "FALSE"]).values.tolist() == [1, -1, 0]
 
 
 def test_a_factor_of_numbers_keeps_its_text_and_sorts_by_value(column):

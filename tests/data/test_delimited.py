@@ -20,6 +20,7 @@ def european(value):
     return f"{value:,.2f}".translate(str.maketrans(",.", ".,"))
 
 
+GROUPS = [(0, 12), (12, 13), (13, 30)]
 SAVED = {
     "plain": text,
     "bom and crlf": lambda f: text(f, lineterminator="\r\n").encode("utf-8-sig"),
@@ -45,6 +46,21 @@ SAVED = {
     "total": lambda f: text(f) + f"Total,,,{f.spend.sum():.2f},{f.sales.sum():.0f}\nNote: unaudited,,,,\n",
     "average": lambda f: text(f) + f"Average,,,{f.spend.mean():.2f},{f.sales.mean():.0f}\n",
     "total far above the end": lambda f: text(f) + f"Total,,,{f.spend.sum()},{f.sales.sum()}\n" + ",,,,\n" * 20_000,
+    "total with no name": lambda f: text(f) + f",,,{f.spend.sum():.2f},{f.sales.sum():.2f}\n",
+    "total first": lambda f: text(f).replace("\n", f"\nWorld,,,{f.spend.sum():.2f},{f.sales.sum():.2f}\n", 1),
+    "subtotals": lambda f: (
+        "".join(text(f[a:b], header=not a) + f"Subtotal,,,,{f.sales[a:b].sum():.2f}\n" for a, b in GROUPS)
+        + f"Grand Total,,,,{f.sales.sum():.2f}\n"
+    ),
+    "statistics": lambda f: text(f) + f"\nN,,,30,30\nMean,,,{f.spend.mean():.1f},{f.sales.mean():.0f}\nSD,,,1,2\n",
+    "units": lambda f: text(f).replace("\n", "\n,,,EUR,EUR\n", 1),
+    "header of two rows": lambda f: "shop,day,area,Money,\n,,,spend,sales\n" + text(f, header=False),
+    "rules": lambda f: text(f, sep="|").replace("\n", "\n----+----+----\n", 1) + "----+----\n(30 rows)\n",
+    "R's row names": lambda f: f.rename(str).to_csv(sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC),
+    "pounds from Windows": lambda f: spelled(f, lambda v: f"£{v:.2f}").encode("cp1252"),
+    "decomposed accents": lambda f: text(f).replace("é", "e\u0301", 3),
+    "text kept for Excel": lambda f: text(f.assign(shop='="' + f.shop + '"')),
+    "levels typed by hand": lambda f: text(f).replace("South East", "SOUTH  EAST.", 2),
     "joined files": lambda f: text(f[:9]) + text(f[9:]),
     "header's case": lambda f: text(f).replace("shop,day,area,spend,sales", "Shop, Day ,AREA, Spend ,SALES"),
     "trailing commas": lambda f: text(f).replace("\n", ",\n"),
@@ -91,6 +107,7 @@ DAMAGED = {
     "cut short": ("y,x,z\n" + ROWS + "9,8", "row 9: fewer cells"),
     "unclosed quote": ("y,x,z\n" + ROWS + '9,81,"a\n' + ROWS, "line 10: a quotation mark"),
     "no rows": ("y,x\n,\n", "no rows"),
+    "web page": ("<html><table><tr><td>y</td></tr></table>", "is a web page"),
     "empty": (" \n", "is empty"),
     "utf-16 with no mark": ("y,x\n1,2\n".encode("utf-16-le"), "`encoding`"),
 }
@@ -117,9 +134,37 @@ def test_a_row_that_is_empty_only_in_the_used_columns_keeps_its_number(read):
     assert read("id,y,x\na,1,2\nb,,\nc,3,4\n").table.rows.tolist() == [1, 2, 3]
 
 
-@pytest.mark.parametrize("last", ["Total,7,3", "Average,2.5,25"])
-def test_a_real_row_with_the_name_of_a_total_is_kept(read, last):
-    assert len(read(f"z,y,x\nAverage,1,10\nGood,2,20\nPoor,3,30\nGood,4,40\n{last}\n").table.rows) == 5
+GRADES = "z,y,x\nAverage,1,10\nGood,2,20\nPoor,3,30\nGood,4,45\n"
+
+
+@pytest.mark.parametrize("last", ["Total Wine,10,3", "Average,2.5,26.25", "N,10,1", "Max,2.5,26.25"])
+def test_a_real_row_with_the_name_of_a_summary_is_kept(read, last):
+    assert len(read(GRADES + last).table.rows) == 5
+
+
+def test_a_total_that_does_not_add_up_is_asked_about(read):
+    with pytest.raises(DataError, match=r'row 5: "Total" names a total.*`totals: skip`'):
+        read(GRADES + "Total,7,3")
+    assert [len(read(None, data={"totals": way}).table.rows) for way in ("skip", "keep")] == [4, 5]
+
+
+def test_a_total_is_proven_by_a_column_that_is_not_in_use(read):
+    assert len(read("z,y,x,cost\na,1,2,50\nb,2,3,60\nc,4,1,70\nTotal,2.2,2.1,180\n").table.rows) == 3
+
+
+def test_total_as_a_level_is_data_only_where_the_config_uses_it(read):
+    contents = "sex,y,x\n" + "".join(f"Men,{k},1\nWomen,30,2\nTotal,{k + 30},3\n" for k in range(4))
+    assert len(read(contents).table.rows) == 8
+    assert len(read(contents, {"formula": "y ~ x", "where": 'sex == "Total"'}).table.rows) == 12
+
+
+def test_a_doubling_dose_is_no_total(read):
+    assert len(read("y,x\n" + "".join(f"{3 * 2**k},{2**k}\n" for k in range(20))).table.rows) == 20
+
+
+def test_a_first_row_with_one_stray_word_is_not_taken_for_units(read):
+    with pytest.raises(DataError, match='row 1: "lost"'):
+        read("y,x\n,lost\n1,2\n2,3\n3,5\n")
 
 
 def test_very_long_lines(read):

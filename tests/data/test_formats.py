@@ -80,6 +80,19 @@ def test_a_sheet_by_name(read, workbook):
         read(None, name="d.xlsx", data={"sheet": "Latter"})
 
 
+def test_a_cell_merged_down_belongs_to_each_of_its_rows(read, tmp_path):
+    frame = pd.DataFrame({"area": list("NNNSS"), "shop": list("abcde"), "x": range(5), "y": range(5)})
+    frame.set_index(["area", "shop"]).to_excel(tmp_path / "d.xlsx")
+    assert read(None, "y ~ area", name="d.xlsx").table.values["area"].values.tolist() == [0, 0, 0, 1, 1]
+
+
+def test_ordered_categories_keep_their_order(read, tmp_path):
+    grades = pd.Categorical(["high", None, "low"], ["low", "mid", "high"], ordered=True)
+    pd.DataFrame({"y": range(3), "x": grades}).to_parquet(tmp_path / "d.parquet")
+    found = read(None, name="d.parquet").table.values["x"]
+    assert (found.levels, found.values.tolist()) == (("low", "high"), [1, -1, 0])
+
+
 def test_a_far_stray_cell_is_refused(read, tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = "x"

@@ -48,7 +48,7 @@ def test_an_example_loads_and_fits_the_schema(folder, example):
 
 def test_the_table_of_cells(column):
     assert len(CELLS) > 10
-    assert [column([cell], encoding="utf-8").text(0) for cell, _ in CELLS] == [value for _, value in CELLS]
+    assert [column([cell]).text(0) for cell, _ in CELLS] == [value for _, value in CELLS]
 
 
 @pytest.mark.parametrize("keys", [{"wieghts": "w"}, {"errors": "HC9"}, {"lags": -1}])
