@@ -59,6 +59,11 @@ class Names:
             return label[0].lower() + label[1:]
         return label or column
 
+    def subject(self, column: str) -> str:
+        """To open a sentence. A bare name keeps its case, since another column may differ only in that."""
+        label = self.spec(column).label
+        return capitalized(label) if label else column if column == capitalized(column) else f"The value of {column}"
+
     def axis(self, column: str) -> str:
         unit = self.spec(column).unit
         return f"{self.label(column)} ({unit})" if unit else self.label(column)

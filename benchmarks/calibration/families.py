@@ -169,6 +169,20 @@ def plateau(rng, n):
     return draft.model("linearity", y=draft.mean + 14 * draft.a / (1.5 + draft.a) + draft.noise)
 
 
+@family(50, 400)
+def plateau_in_a_skewed_predictor(rng, n):
+    draft = Draft(rng, n)
+    draft.x["dose"] = rng.lognormal(0, 1.2, n)
+    return draft.model("linearity", y=draft.mean + 12 * (1 - np.exp(-draft.x["dose"])) + draft.noise)
+
+
+@family(50, 400)
+def growth_in_a_skewed_predictor(rng, n):
+    draft = Draft(rng, n)
+    draft.x["size"] = rng.lognormal(0, 0.7, n)
+    return draft.model("linearity", y=draft.mean + 1.2 * draft.x["size"] ** 2 + draft.noise)
+
+
 @family(100, 600)
 def jump(rng, n):
     draft = Draft(rng, n)

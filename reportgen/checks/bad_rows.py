@@ -42,12 +42,14 @@ def named(case: Case, rows: Ints) -> str:
 def judge_rows(case: Case, faults: Account, harm: Damage) -> Finding:
     several = len(harm.rows) > 1
     lie, them, their = ("lie", "them", "their") if several else ("lies", "it", "its")
-    unusual = f"{'have' if several else 'has'} unusual predictor values and " if harm.remote else ""
+    have = f"{'have' if several else 'has'} unusual predictor values and " if harm.all_remote else ""
     summary = (
-        f"{named(case, harm.rows)} {unusual}{lie} far from the pattern of the other rows: "
-        f"{'up to ' if several else ''}{times(harm.distance)} their typical miss."
+        f"{named(case, harm.rows)} {have}{lie} far from the pattern of the other rows: "
+        f"{'up to ' if several else ''}{times(harm.miss)} as far as is typical."
     )
-    headline = f"{count(len(harm.rows), 'row')} {('pull' if several else 'pulls') + ' the fit' if harm.remote else lie + ' far from the rest'}"
+    who = named(case, harm.rows) if len(harm.rows) <= 2 else count(len(harm.rows), "row")
+    does = f"{'pull' if several else 'pulls'} the fit" if harm.remote else f"{lie} far from the rest"
+    headline = f"{who} {does}"
     check = Check("pass", headline, summary, pattern="remote_rows" if harm.remote else "rows")
     if not harm.matters:
         return Finding(replace(check, summary=f"{summary} Among so many rows that changes nothing."), rows=harm.rows)
@@ -61,7 +63,7 @@ def judge_rows(case: Case, faults: Account, harm: Damage) -> Finding:
     consequence = conclusions(changed, f"without {them}") or (
         f"Without {them}, an effect moves by {number(harm.shift, 2)} times its standard error and {widens}."
         if moves
-        else f"{capitalized(f'without {them}')}, the effects stay within their ranges and {widens}."
+        else f"Without {them}, the effects stay within their ranges and {widens}."
     )
     verdict = graded(changed, moves or harm.inflation >= thresholds.MATERIAL_INFLATION)
     return Finding(replace(check, verdict=verdict, consequence=consequence), faults, case.weight(faults), harm.rows)

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import special
 
 from reportgen.arrays import Floats
-from reportgen.checks.finding import Case, Finding, times
+from reportgen.checks.finding import Case, Finding, percent, times
 from reportgen.faults import thresholds
 from reportgen.faults.problem import unit_rows
 from reportgen.fit.result import Fit
 from reportgen.formula.sample import Term
 from reportgen.results import Check
-from reportgen.wording import Names, capitalized, listed, number
+from reportgen.wording import Names, listed, number
 
 MOST_WRITTEN_OUT = 3
 # A term belongs to a near dependence if it has this share of the largest term's weight in it.
@@ -115,7 +115,8 @@ def judge_fit(fit: Fit, names: Names) -> Finding:
     elif near and near.terms:
         check = _near(fit, names, near)
     elif near:
-        summary = f"Overlap between predictors widens no range by more than {times(np.sqrt(near.inflation))}."
+        widening = percent(max(np.sqrt(near.inflation) - 1, 0.01))
+        summary = f"Overlap between predictors widens no range by more than {widening}."
         return Finding(Check("pass", "The predictors can be told apart", summary))
     else:
         return Finding(Check("pass", "Nothing to overlap", "There are no two predictors that could overlap."))
@@ -179,10 +180,10 @@ def _near(fit: Fit, names: Names, near: Tangle) -> Check:
     called, (variables, terms) = _called(near.terms, names), _located(near.terms)
     return Check(
         "fail" if hidden else "warn",
-        f"{capitalized(_called(near.terms[:2], names))} carry nearly the same information"
+        f"The predictors {called} carry nearly the same information"
         if len(near.terms) == 2
         else "Several predictors carry nearly the same information",
-        f"{capitalized(called)} move together so closely that the range for a separate effect is up to "
+        f"The values of {called} move together so closely that the range for a separate effect is up to "
         f"{times(np.sqrt(near.inflation))} as wide as it would otherwise be.",
         "Each looks unimportant on its own although together they clearly matter. Predictions are not harmed."
         if hidden

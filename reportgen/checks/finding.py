@@ -16,6 +16,9 @@ from reportgen.fit.result import Fit
 from reportgen.results import Check
 from reportgen.wording import Names, capitalized, count, listed, number
 
+SKETCH_ROWS = 20_000
+UNSETTLED = "but the rows are too few to rule out chance."
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -53,6 +56,11 @@ class Case:
         return self.trials is self.searched
 
     @property
+    def subject(self) -> str:
+        """The response, to open a sentence."""
+        return listed([self.names.subject(name) for name in self.fit.sample.response.variables])
+
+    @property
     def response(self) -> str:
         return listed([self.names.prose(name) for name in self.fit.sample.response.variables])
 
@@ -75,10 +83,9 @@ class Case:
         return (score(self.account - faults) - score(self.account) + score(NO_FAULT) - score(faults)) / 2
 
     def typical_gap(self, first: Floats, second: Floats) -> str:
-        """The root mean square difference of two sets of fitted values, in the response's own units."""
-        sample = self.fit.sample
-        gaps = sample.undo(first) - sample.undo(second)
-        size = number(float(np.sqrt(np.mean(np.square(gaps[np.isfinite(gaps)])))), 2)
+        """The median difference between two sets of fitted values, in the response's own units."""
+        sample, step = self.fit.sample, max(len(first) // SKETCH_ROWS, 1)
+        size = number(float(np.nanmedian(np.abs(sample.undo(first[::step]) - sample.undo(second[::step])))), 2)
         return self.names.amount(sample.response.variables[0], size) if sample.undoable else size
 
     def changed(self, before: Floats, after: Floats, among: Mask | None = None) -> list[str]:
@@ -88,11 +95,14 @@ class Case:
         differs = (verdicts[0] != verdicts[1]) & (np.abs(before - after) > thresholds.DECISIVE_T)
         if among is not None:
             differs &= among
-        return [
-            " with ".join(map(self.names.prose, term.variables))
-            for term in self.fit.sample.terms
-            if differs[term.columns.start : term.columns.stop].any()
-        ]
+        found = []
+        for term in self.fit.sample.terms:
+            own = slice(term.columns.start, term.columns.stop)
+            # One coefficient of a spline or a polynomial is no conclusion: the term shows an effect or it does not.
+            curve = any(factor.shape in ("poly", "spline") for factor in term.factors)
+            if differs[own].any() and not (curve and verdicts[0][own].any() == verdicts[1][own].any()):
+                found.append(" with ".join(map(self.names.prose, term.variables)))
+        return found
 
 
 def t_statistics(refit: Refit) -> Floats:
@@ -126,6 +136,3 @@ def times(ratio: float) -> str:
 
 def percent(share: float) -> str:
     return f"{number(100 * share, 2)}%"
-
-
-UNSETTLED = "but the rows are too few to rule out chance."

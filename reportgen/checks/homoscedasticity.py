@@ -24,7 +24,6 @@ from reportgen.faults.score import chi_squared, spread_price
 from reportgen.fit.basis import row_squares
 from reportgen.fit.covariance import heteroscedastic
 from reportgen.results import Check
-from reportgen.wording import capitalized
 
 NOTICEABLY_NARROW = 1.1  # a robust standard error over the classical one
 
@@ -38,7 +37,7 @@ def judge(case: Case) -> Finding:
             case, "No sign of unequal spread", "There is no sign of a change in spread that would matter."
         )
     faults, ratio = frozenset(found), spreads.ratio(case.refit)
-    check = _described(case, case.refit, found[0], f"{capitalized(case.response)} varies")
+    check = _described(case, case.refit, found[0], f"{case.subject} varies")
     if len(found) > 1:
         also = " and ".join(case.called(spread.along) for spread in found[1:])
         check = replace(check, summary=f"{check.summary} It also changes with {also}, by {times(ratio)} in all.")

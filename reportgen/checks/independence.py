@@ -11,7 +11,7 @@ from reportgen.faults.kinds import Account, Bend, Clustered, Serial, every
 from reportgen.faults.noise import autocorrelation
 from reportgen.faults.score import chi_squared
 from reportgen.results import Check
-from reportgen.wording import capitalized, count, number
+from reportgen.wording import count, number
 
 FEW_CLUSTERS = 20  # below this, cluster errors are themselves too small
 PERSISTENT = 0.8  # above this correlation, HAC errors are
@@ -57,7 +57,7 @@ def _trend(case: Case) -> Finding | None:
     gap = case.typical_gap(before.expected, case.refit.expected)
     words = (
         f"The model misses a trend over {_order(case)}",
-        f"{capitalized(case.response)} drifts with {_order(case)}, which the model leaves out, by about {gap} on a typical row.",
+        f"{case.subject} drifts with {_order(case)}, which the model leaves out, by about {gap} on a typical row.",
     )
     # Robust errors widen the ranges, but cannot undo the bias from a trend that the predictors share.
     harmless = departure(case.refit, trends) < thresholds.MATERIAL_DEPARTURE or not _changed(case, faults)
@@ -72,9 +72,9 @@ def _serial(case: Case) -> Finding | None:
     rho = case.refit.noise.rho
     within = f" within each {case.names.prose(case.spec.cluster)}" if case.spec.cluster else ""
     words = (
-        f"Errors {'carry over' if rho > 0 else 'alternate'} along {_order(case)}",
-        f"When the model is too high at one {_order(case)}, it tends to be too {'high' if rho > 0 else 'low'} at the "
-        f"next{within} (a correlation of {number(rho, 2)}).",
+        f"Errors {'carry over' if rho > 0 else 'alternate'} from one row to the next",
+        f"Taken in order of {_order(case)}{within}, a row where the model is too high tends to be followed by one "
+        f"where it is too {'high' if rho > 0 else 'low'} (a correlation of {number(rho, 2)}).",
     )
     handled = _robust_errors(case) or case.spec.method == "gls"
     return _finding(case, handled, case.spec.order, "serial", words, frozenset([Serial()]))
@@ -140,7 +140,7 @@ def _hint(case: Case) -> Finding | None:
     rho, pairs = autocorrelation(refit.errors, refit.noise.time, 1)
     if rho < thresholds.SERIAL_CORRELATION or pairs * np.square(rho) < chi_squared(1, thresholds.HINT_LEVEL):
         return None
-    summary = f"Errors seem to carry over from one {_order(case)} to the next (a correlation of {number(rho, 2)}), {UNSETTLED}"
+    summary = f"Errors seem to carry over from one row to the next (a correlation of {number(rho, 2)}), {UNSETTLED}"
     variables = (case.spec.order or "",)
     check = Check("pass", "Errors may carry over", summary, pattern="serial", variables=variables, hint=True)
     return Finding(check, frozenset([Serial()]))

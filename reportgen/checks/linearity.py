@@ -66,11 +66,8 @@ def bent_scale(case: Case) -> Finding | None:
 def _sized(case: Case, before: Refit, size: float, changed: list[str], headline: str, what: str) -> Check:
     material = size >= thresholds.MATERIAL_DEPARTURE
     gap = case.typical_gap(before.expected[before.kept], case.refit.expected[before.kept])
-    against = times(size) if size >= 1.5 else f"{percent(size)} of"
-    summary = (
-        f"{what}. Missing this puts the model out by about {gap} on a typical row, "
-        f"{against} the scatter that would remain."
-    )
+    size_in_words = f"{times(size)}" if size >= 1.5 else "as much as" if size >= 0.8 else f"{percent(size)} of"
+    summary = f"{what}. That puts the model out by about {gap} on a typical row, or {size_in_words} the random scatter."
     consequence = conclusions(changed, "once that is allowed for") or (
         "Its predictions are too high in some ranges and too low in others, and one slope does not describe the effect."
         if material
@@ -94,8 +91,8 @@ def _in_words(case: Case, bend: Bend) -> str:
     if other:
         return f"the effect of {first} depends on {other[0]}"
     if bend.form == "step":
-        return f"{case.response} jumps at one value of {first}"
-    return f"{case.response} follows a curve in {first} that the model does not"
+        return f"there is a jump in {case.response} at one value of {first}"
+    return f"the link between {first} and {case.response} bends in a way that the model misses"
 
 
 def _headline(case: Case, bend: Bend) -> str:

@@ -10,7 +10,6 @@ from reportgen.faults.refit import Refit
 from reportgen.faults.score import shape_price
 from reportgen.faults.shape import moments
 from reportgen.results import Check
-from reportgen.wording import capitalized
 
 ENOUGH_FOR_COEFFICIENTS = 100  # residual degrees of freedom, past which averaging has made the coefficients normal
 REACH_95, REACH_99 = 1.96, 2.576
@@ -30,7 +29,7 @@ def misshapen(refit: Refit) -> str | None:
 
 def judge(case: Case) -> Finding:
     if case.trials.problem.binary:
-        summary = f"{capitalized(case.response)} takes only two values, which a straight line describes poorly."
+        summary = f"{case.subject} takes only two values, which a straight line describes poorly."
         consequence = (
             "The slopes are fair averages, but predictions can fall outside those values and their ranges mean little."
         )
@@ -47,7 +46,7 @@ def judge(case: Case) -> Finding:
         side = "high" if moments(scaled)[0] > 0 else "low"
         headline = f"Large misses are mostly on the {side} side"
         summary = (
-            f"{capitalized(case.response)} strays further on the {side} side: {percent(above)} of rows lie above the "
+            f"{case.subject} strays further on the {side} side: {percent(above)} of rows lie above the "
             f"model's 95% range and {percent(below)} below it, where 2.5% each is expected."
         )
     else:

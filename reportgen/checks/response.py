@@ -2,26 +2,34 @@
 
 import numpy as np
 
+from reportgen.arrays import Floats
+from reportgen.checks.finding import percent
 from reportgen.fit.result import Fit
-from reportgen.wording import Names, capitalized, listed
+from reportgen.wording import Names, listed
 
 # Whole numbers with a median above this are near enough to continuous.
 SMALL_COUNT = 10
+CONTINUOUS, PILE_SHARE = 15, 0.1  # distinct values; and the share of the rows that makes a pile
 SKETCH_ROWS = 10_000
 
 
 def response_notes(fit: Fit, names: Names) -> list[str]:
     sample, notes = fit.sample, []
-    name = capitalized(listed([names.prose(variable) for variable in sample.response.variables]))
+    name = listed([names.subject(variable) for variable in sample.response.variables])
     y = sample.y
     if fit.perfect:
         notes.append(
             f"The fit is perfect. {name} may be computed from the predictors, and then there is nothing to infer."
         )
     elif ((y == y.min()) | (y == y.max())).all():
-        notes.append(f"{name} has only two values, so a logistic model suits it better.")
+        notes.append("A logistic model suits a response with two values better.")
     elif _is_count(fit):
         notes.append(f"{name} looks like a count, so a Poisson model may suit it better.")
+    elif share := _share_at_a_bound(y):
+        notes.append(
+            f"{name} sits at its {'lowest' if share < 0 else 'highest'} in {percent(abs(share))} of the rows. If that "
+            "is a floor or a ceiling, the slopes understate the effects, and a censored model suits it better."
+        )
     return notes
 
 
@@ -31,3 +39,12 @@ def _is_count(fit: Fit) -> bool:
     median = float(np.median(y))
     whole = 0 <= y.min() <= max(1, median / 2) and median <= SMALL_COUNT and bool((y == y.round()).all())
     return whole and y.max() - median > median - y.min() - (y.min() == 0)
+
+
+def _share_at_a_bound(y: Floats) -> float:
+    """Of the rows in a pile at one end of an otherwise continuous response; negative for the low end."""
+    counts = np.unique(y[:: max(len(y) // SKETCH_ROWS, 1)], return_counts=True)[1]
+    pile = int(max(counts[0], counts[-1]))
+    if len(counts) < CONTINUOUS or pile < max(PILE_SHARE * counts.sum(), 3 * counts[1:-1].max(), 5):
+        return 0.0
+    return float(pile / counts.sum() * (-1 if pile == counts[0] else 1))

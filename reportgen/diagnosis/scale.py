@@ -7,7 +7,7 @@ from reportgen.checks import linearity
 from reportgen.checks.catalog import CHECKS, checks_showing
 from reportgen.checks.finding import Case, Finding
 from reportgen.diagnosis.search import Search, matters, on_every_row
-from reportgen.faults.kinds import FITTED, Account, Rescale, Spread, only, without
+from reportgen.faults.kinds import FITTED, Account, Rescale, Spread, without
 from reportgen.results import SEVERITY, CheckName
 
 # A scale that beats every account on the present one by this much has shown that odd-looking rows are not at fault.

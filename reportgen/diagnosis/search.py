@@ -4,6 +4,7 @@ One greedy path lets its first step swallow the other faults, so each kind of fa
 is tested again after each new one, and the ends compete.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -29,11 +30,14 @@ from reportgen.faults.kinds import (
 )
 from reportgen.faults.masking import Masking
 from reportgen.faults.refit import Refit
+from reportgen.faults.score import shape_credit
 from reportgen.faults.trials import Trials
 
 Proposer = Callable[[Trials, Account], list[Account]]
 PROPOSERS: tuple[Proposer, ...] = (bends.propose, spreads.propose, correlation.propose, suspects.propose)
 
+# What a shape gains hangs on the sharp edge of skewed errors, which any change to the fit blurs or sharpens by chance.
+SHAPE_NOISE = 1.5  # the margin that a fault must then win by, times the root of that gain
 MOST_STEPS = 10
 NEAR_MISS = 10.0  # a start that scores this much worse than no fault at all is still followed: another may mask it
 
@@ -53,6 +57,12 @@ def matters(refit: Refit, fault: Fault) -> bool:
         case Clustered():
             return correlation.design_effect(refit) >= thresholds.DESIGN_EFFECT
     return True
+
+
+def _explains(account: Account) -> bool:
+    """An odd power that still needs a curve is a fit to the noise, and no account of it."""
+    rescale = only(account, Rescale)
+    return rescale is not None and (rescale.power in (0, 0.5) or not every(account, Bend))
 
 
 class Search:
@@ -90,9 +100,13 @@ class Search:
             for offer in propose(self.trials, account)
             if self.trials.score(offer) < self.cost(account) - 1e-6
             and all(matters(self.trials.refit(offer), fault) for fault in offer - account)
-            and self.cost(offer) < self.cost(account) - 1e-6
+            and self._earns(offer, account)
         ]
         return sorted(better, key=self.cost)[: 2 if propose in (bends.propose, correlation.propose) else 1]
+
+    def _earns(self, richer: Account, plainer: Account) -> bool:
+        shape = min(shape_credit(self.trials.refit(each)) for each in (richer, plainer))
+        return self.cost(richer) < self.cost(plainer) - SHAPE_NOISE * math.sqrt(shape) - 1e-6
 
     def _descend(self, account: Account) -> Account:
         seen = {account}
@@ -108,7 +122,7 @@ class Search:
         refit = self.trials.refit(account)
         for fault in in_order(account):
             rest = account - {fault}
-            if not matters(refit, fault) or self.cost(rest) <= self.cost(account):
+            if not matters(refit, fault) or not self._earns(account, rest):
                 return self._pruned(rest)
         return account
 
@@ -120,7 +134,7 @@ class Search:
         for start in starts:
             if trials.score(start) < trials.score(without(start, Rescale)):
                 end = self._descend(start)
-                if only(end, Rescale) and self.symptoms(without(end, Rescale)):
+                if _explains(end) and self.symptoms(without(end, Rescale)):
                     ends.append(end)
         return ends
 

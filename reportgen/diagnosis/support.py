@@ -7,15 +7,16 @@ import math
 
 import numpy as np
 
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints
 from reportgen.faults.bad_rows import log_choices_by_place, log_choices_by_run
 from reportgen.faults.kinds import FITTED, NO_FAULT, Account, BadRows, Bend, Rescale, Spread, every, only, without
+from reportgen.faults.refit import Refit
 from reportgen.faults.score import deviance
 from reportgen.faults.trials import Trials
 
 FEW_ROWS = 3
 LEAST_SUPPORT = 5.0  # the deviance that a fault must still explain without the odd rows, plus two for each column
-UNSUPPORTED = 20.0  # added to the score of one that does not
+UNSUPPORTED = 15.0  # added to the score of one that does not
 NEAR_BEST = 3.0  # sets of rows that score this near the best are as much in doubt
 # A curve from the bulk foretells detached rows if it removes this much of their miss, or leaves only this many sigmas.
 FORETOLD_SHARE, FORETOLD_DISTANCE = 0.67, 3.0
@@ -75,7 +76,25 @@ class Support:
             return True
         bent, straight = self.trials.refit(aside), self.trials.refit(aside - {fault})
         rows = np.setdiff1d(bent.bad_rows, self.trials.refit(account).bad_rows, assume_unique=True)
-        left, before = (
-            float(np.sqrt(np.mean((each.residual[rows] / bent.spread[rows]) ** 2))) for each in (bent, straight)
-        )
-        return left <= max((1 - FORETOLD_SHARE) * before, FORETOLD_DISTANCE * bent.sigma)
+        spread = np.minimum(bent.spread[rows], np.quantile(bent.spread[bent.kept], 0.9))
+        misses = [each.residual[rows] / spread for each in (bent, straight)]
+        left, before = (float(np.sqrt(np.mean(each**2))) for each in misses)
+        near = FORETOLD_DISTANCE * bent.sigma
+        if before <= near or left <= max((1 - FORETOLD_SHARE) * before, near):
+            return True
+        level = _misses_if_level(bent, straight, fault, rows) / spread
+        return bool(np.mean((level * misses[1] <= 0) | (np.abs(level) <= near)) > 0.5)
+
+
+def _misses_if_level(bent: Refit, straight: Refit, bend: Bend, rows: Ints) -> Floats:
+    """The rows' residuals if the curve levelled off where the bulk ends. Between that and the line is plausible."""
+    predictor = bent.problem.drivers[bend.predictors[0]]
+    if predictor.column is None or len(bend.predictors) > 1:
+        return straight.residual[rows]
+    x, bulk = predictor.values, np.flatnonzero(bent.kept)
+    edges = np.where(x[rows] > predictor.quantile(0.5), bulk[x[bulk].argmax()], bulk[x[bulk].argmin()])
+    root = bent.problem.root_weights
+    rise = straight.beta[predictor.column] * (x[rows] - x[edges])
+    lift = (straight.residual[edges] - bent.residual[edges]) / root[edges]
+    misses: Floats = straight.residual[rows] + (rise - lift) * root[rows]
+    return misses

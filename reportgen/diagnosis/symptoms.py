@@ -6,11 +6,13 @@ from reportgen.checks.catalog import checks_showing
 from reportgen.diagnosis.search import Search
 from reportgen.diagnosis.verdicts import Diagnosis
 from reportgen.faults.kinds import NO_FAULT, Account, BadRows, without
+from reportgen.faults.suspects import damage
 from reportgen.results import Check, CheckName
 
 LOOKS: dict[CheckName, tuple[str, str]] = {
     "linearity": ("Looks curved", "The residuals look curved"),
     "outliers": ("Some rows look extreme", "Some rows look extreme"),
+    "influence": ("Some rows seem to pull the fit", "Some rows seem to pull the fit their own way"),
     "homoscedasticity": ("The spread looks unequal", "The spread looks unequal"),
     "independence": ("Errors look linked", "Neighbouring errors look linked"),
     "normality": ("Errors look skewed or heavy-tailed", "The errors look skewed or heavy-tailed"),
@@ -54,4 +56,14 @@ def _as_searched(search: Search, faults: Account) -> Account:
 
 
 def _showing(search: Search, account: Account) -> list[CheckName]:
-    return [checks_showing(symptom, account)[0] for symptom in search.symptoms(account)]
+    """The checks that would fail beyond this account."""
+    shown = []
+    for symptom in search.symptoms(account):
+        name, *of_rows = checks_showing(symptom, account)
+        if of_rows:
+            harm = damage(search.trials.refit(symptom), search.trials.refit(without(symptom, BadRows)))
+            if not harm.matters:
+                continue
+            name = "influence" if harm.remote else name
+        shown.append(name)
+    return shown

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.arrays import Floats
+from reportgen.faults import thresholds
 from reportgen.faults.kinds import ORDER, Account, Bend, BendForm, Rescale, every, only
 from reportgen.faults.problem import independent_part
 from reportgen.faults.refit import Refit
@@ -122,7 +123,10 @@ def _step(values: Floats, name: str, errors: Floats) -> list[Bend]:
     x, below = values[ranked], np.arange(1, n)
     centred = x - x.mean()
     room = below * (n - below) / n - np.cumsum(centred)[:-1] ** 2 / (centred @ centred)
-    allowed = (np.diff(x) > 0) & (np.minimum(below, n - below) >= max(8, n // 10))
+    gaps, fewer = np.diff(x), np.minimum(below, n - below)
+    # A jump across an empty stretch would only be a name for a remote cluster.
+    empty = (gaps > max(0.05 * np.ptp(x), 10 * np.median(gaps[gaps > 0]))) & (fewer <= thresholds.MOST_BAD_ROWS * n)
+    allowed = (gaps > 0) & ~empty & (fewer >= max(8, n // 10))
     if not allowed.any():
         return []
     split = np.argmax(allowed * np.cumsum(errors[ranked])[:-1] ** 2 / np.maximum(room, 1e-9))

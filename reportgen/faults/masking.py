@@ -12,7 +12,9 @@ from reportgen.fit.subsets import RIDGE, Subsets, search_rows
 SUBSET_ROWS = 250
 CORE_SHARE = 0.6  # of the rows, to which each trimmed fit is made
 RANDOM_STARTS = 100
-MOST_FITS = 8  # trimmed fits that are followed to the end
+MOST_FITS = 5  # of the best trimmed fits, which are followed to the end
+MOST_RIVALS, RIVAL_SQUARES = 3, 10.0  # and of those least like them, with at most this many times their sum of squares
+GROSS_JUMP = 1.5  # the ratio between one row's distance and the next that sets them apart
 FIRST_CUT = 2.8  # standard deviations
 # How many good rows may be expected among those named: a fifth of one, or a hundredth of them all.
 WRONGLY_NAMED, WRONGLY_NAMED_SHARE = 0.2, 0.01
@@ -43,14 +45,16 @@ class Masking:
         cores = np.vstack([subsets.directed_starts(size, rng), subsets.random_starts(RANDOM_STARTS, rng)])
         for _ in range(2):
             cores, squares = subsets.concentrate(cores, size)
-        cores = _unlike(cores[np.argsort(squares, kind="stable")], MOST_FITS, (subsets.n - size) // 4)
+        cores = cores[np.argsort(squares, kind="stable")][np.sort(squares) <= RIVAL_SQUARES * squares.min()]
+        rivals = cores[_furthest_apart(subsets.solve(cores))]
+        cores = np.vstack([_unlike(cores, MOST_FITS, (subsets.n - size) // 4), rivals])
         cores, squares = subsets.concentrate(cores, size)
         variance = squares / max(size - subsets.p, 1) / CORE_VARIANCE
         for _ in range(2):
             squared = subsets.residuals(cores) ** 2
             cores = squared <= FIRST_CUT**2 * np.maximum(variance, self.floor)[:, None]
             variance = (squared * cores).sum(axis=1) / np.maximum(cores.sum(axis=1) - subsets.p, 1)
-        return [self.around(rows[core]) for core in _unlike(cores, MOST_FITS, subsets.n // 50)]
+        return [self.around(rows[core]) for core in _unlike(cores, len(cores), subsets.n // 50)]
 
     def around(self, core: Ints) -> Ints:
         """The rows that disagree with the fit to these good ones."""
@@ -76,6 +80,14 @@ class Masking:
                 break
             rows = rows[stay]
         return rows
+
+    def gross_part(self, rows: Ints) -> Ints:
+        """Without any that are much nearer than the rest: good rows that chance put past the cut."""
+        q, y = self._q(rows), self.y[rows]
+        sizes = np.abs(y - q @ np.linalg.solve(self.gram - q.T @ q, self.cross - q.T @ y))
+        ordered = np.sort(sizes)
+        jumps = (ordered[1:] / (ordered[:-1] + 1e-300))[: len(rows) // 2]
+        return rows[sizes > ordered[jumps.argmax()]] if jumps.max(initial=0) > GROSS_JUMP else rows
 
     def beyond_gap(self) -> Ints:
         """Rows far beyond all the others, whatever the errors' shape, and even if only their innovations show it."""
@@ -104,11 +116,23 @@ class Masking:
         return found
 
     def plausible(self, rows: Ints) -> bool:
-        """Whether the rest could be the norm: most of the rows, and not just one value of the response repeated."""
+        """Whether the rest could be the norm: most of the rows and of each group, and not one value repeated."""
         if not 0 < len(rows) <= min(thresholds.MOST_BAD_ROWS * self.n, self.n - len(self.gram) - 3):
             return False
+        for codes, sizes in self.refit.problem.groupings:
+            if (2 * np.bincount(codes[rows], minlength=len(sizes)) > sizes + 1).any():
+                return False
         rest = np.sort(np.delete(self.refit.problem.y, rows)[:1000])
         return bool(rest[len(rest) // 10] < rest[-1 - len(rest) // 10])
+
+
+def _furthest_apart(fits: Floats) -> list[int]:
+    """After the first, each is the fit that is least like all those before it."""
+    distances, taken = row_squares(fits - fits[0]), list[int]()
+    for _ in range(MOST_RIVALS):
+        taken.append(int(distances.argmax()))
+        distances = np.minimum(distances, row_squares(fits - fits[taken[-1]]))
+    return taken
 
 
 def _unlike(cores: Mask, most: int, fewest_changes: int) -> Mask:
@@ -116,7 +140,7 @@ def _unlike(cores: Mask, most: int, fewest_changes: int) -> Mask:
     flags = cores.astype(float)
     sizes = row_squares(flags)
     apart = sizes[:, None] + sizes - 2 * flags @ flags.T > 2 * fewest_changes
-    taken, free = [], np.ones(len(cores), bool)
+    taken, free = list[int](), np.ones(len(cores), bool)
     while free.any() and len(taken) < most:
         taken.append(int(free.argmax()))
         free &= apart[taken[-1]]

@@ -45,7 +45,7 @@ class Predictor:
 
     @cached_property
     def detached(self) -> Ints:
-        """The rows beyond a wide gap at either end, which say nothing of the shape between them and the rest."""
+        """The rows beyond the last wide gap at either end, which say nothing of the shape between them and the rest."""
         x = np.sort(self.values)
         n, most = len(x), int(thresholds.MOST_BAD_ROWS * len(x))
         if self.levels or not most:
@@ -53,10 +53,10 @@ class Predictor:
         gaps, low, high = np.diff(x), x[0], x[-1]
         # The bulk must itself have enough values to show a curve: doses of 1, 2 and 10 are a design.
         steps = np.r_[0, np.cumsum(gaps > 0)]
-        ends = np.arange(n - 1 - most, n - 1)
+        ends = np.arange(n - 2, n - 2 - most, -1)
         wide = (gaps[ends] > thresholds.DETACHED_GAP * (x[ends] - x[n // 50])) & (steps[ends] >= FEWEST_IN_BULK)
         high = x[ends[wide.argmax()]] if wide.any() else high
-        starts = np.arange(most, 0, -1)
+        starts = np.arange(1, most + 1)
         wide = gaps[starts - 1] > thresholds.DETACHED_GAP * (min(high, x[-1 - n // 50]) - x[starts])
         wide &= steps[-1] - steps[starts] >= FEWEST_IN_BULK
         low = x[starts[wide.argmax()]] if wide.any() else low

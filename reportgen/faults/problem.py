@@ -114,6 +114,13 @@ class Problem:
         return names, straight, unit_rows(squares - straight * np.einsum("ij,ij->i", squares, straight)[:, None])
 
     @cached_property
+    def groupings(self) -> list[tuple[Ints, Ints]]:
+        """For each factor or two-valued predictor, every row's group and every group's size."""
+        grouped = [each for each in self.predictors.values() if each.levels or each.distinct == 2]
+        codes = [(each.values if each.levels else each.values > each.smallest).astype(np.intp) for each in grouped]
+        return [(each, np.bincount(each)) for each in codes]
+
+    @cached_property
     def binary(self) -> bool:
         y = self.sample.y
         return bool(((y == y.min()) | (y == y.max())).all())

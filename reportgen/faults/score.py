@@ -27,7 +27,7 @@ STACKING = 80.0  # for each pair of faults, over the rows: few rows can be fitte
 
 def score(refit: Refit) -> float:
     problem, account, layout = refit.problem, refit.account, refit.layout
-    total = deviance(refit) - max(refit.shape_gain - shape_price(), 0)
+    total = deviance(refit) - shape_credit(refit)
     for bend, to_bend in zip(every(account, Bend), layout.to_bends, strict=True):
         total += bend_price(problem, bend, columns_of(to_bend), len(refit.errors) - layout.own)
     total += sum(spread_price(problem, part.slopes.size) for part in refit.parts.values())
@@ -39,6 +39,10 @@ def score(refit: Refit) -> float:
         total += chi_squared(1, 2 * thresholds.CLUSTER_LEVEL)
     total += STACKING * math.comb(len(account), 2) / problem.n
     return total + (price_of_rows(refit) if len(refit.bad_rows) else 0)
+
+
+def shape_credit(refit: Refit) -> float:
+    return max(refit.shape_gain - shape_price(), 0)
 
 
 def deviance(refit: Refit) -> float:

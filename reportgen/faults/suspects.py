@@ -11,6 +11,8 @@ from reportgen.faults.masking import Masking
 from reportgen.faults.refit import Refit
 from reportgen.faults.trials import Trials
 
+MOST_GROUPS = 4
+
 
 def propose(trials: Trials, account: Account) -> list[Account]:
     """The quick candidates: rows far beyond the rest, and those already named, judged again."""
@@ -20,7 +22,17 @@ def propose(trials: Trials, account: Account) -> list[Account]:
     sets = [masking.confirmed(masking.beyond_gap())]
     if len(bad := masking.refit.bad_rows):
         sets.append(masking.around(np.delete(np.arange(masking.n), bad)))
-    return with_rows(masking, sets)
+    return with_rows(masking, sets + _detached_groups(masking))
+
+
+def _detached_groups(masking: Masking) -> list[Ints]:
+    """Rows that stand apart in a predictor, if they stand apart in the response too. A curve is no excuse for them."""
+    refit = masking.refit
+    groups = _distinct([predictor.detached for predictor in refit.problem.predictors.values()])[:MOST_GROUPS]
+    bent = {name for bend in every(refit.account, Bend) for name in bend.predictors}
+    unjudged = [refit.problem.drivers[name].detached for name in sorted(bent)]
+    both = [np.union1d(rows, refit.bad_rows) for rows in _distinct([*groups, *unjudged])]
+    return [*map(masking.confirmed, both), *(np.union1d(rows, refit.bad_rows) for rows in unjudged)]
 
 
 def propose_masked(trials: Trials, account: Account) -> list[Account]:
@@ -30,7 +42,8 @@ def propose_masked(trials: Trials, account: Account) -> list[Account]:
     masking = Masking(trials.refit(account))
     mean = only(account, Rescale), *every(account, Bend)
     sets = trials.once(("masked", mean), lambda: masking.searched() + masking.most_influential())
-    return with_rows(masking, [masking.confirmed(rows) for rows in _distinct(sets)])
+    sets = _distinct([masking.confirmed(rows) for rows in _distinct(sets)])
+    return with_rows(masking, sets + [masking.gross_part(rows) for rows in sets if len(rows) > 1])
 
 
 def with_rows(masking: Masking, sets: list[Ints]) -> list[Account]:
@@ -47,11 +60,13 @@ class Damage:
     """What the bad rows do when they are left in."""
 
     rows: Ints  # furthest first
-    distance: float  # of the furthest, in standard deviations of the other rows
+    distance: float  # of the furthest, in standard deviations of the other rows' prediction for it
+    miss: float  # the same in standard deviations of the other rows, however unsure that prediction is
     inflation: float  # of the residual spread
     shift: float  # of the coefficient that moves most, in its standard errors
     drift: float  # of the other rows' fitted values, in their standard deviations
     remote: bool  # whether they act mostly through their unusual predictors
+    all_remote: bool
 
     @property
     def matters(self) -> bool:
@@ -70,10 +85,12 @@ def damage(clean: Refit, spoilt: Refit) -> Damage:
     return Damage(
         rows=rows[np.argsort(-distance, kind="stable")],
         distance=float(distance.max()),
+        miss=float((distance * np.sqrt(1 + leverage)).max()),
         inflation=_scatter(spoilt) / _scatter(clean),
         shift=float(np.nanmax(slopes, initial=0)),
         drift=float(np.sqrt(step @ clean.gram @ step / len(clean.errors)) / clean.sigma),
         remote=bool(pull[remote].sum() > pull.sum() / 2),
+        all_remote=bool(remote.all()),
     )
 
 

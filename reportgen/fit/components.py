@@ -38,4 +38,5 @@ def principal_components(data: Weighted) -> Estimate:
     if used < len(variances):
         description += " (the intervals leave out the bias from dropping the rest)"
     beta = basis.coefficients(to_basis @ coordinates)
-    return Estimate(beta, data.unweigh(errors), errors, sigma, q, to_basis, errors, sigma, description)
+    covariance = sigma**2 * np.eye(q.shape[1])
+    return Estimate(beta, data.unweigh(errors), errors, sigma, q, to_basis, errors, covariance, description)

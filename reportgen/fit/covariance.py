@@ -14,6 +14,7 @@ from reportgen.wording import count
 
 # A row with a leverage this near 1 is fitted exactly, and its residual is only rounding.
 EXACT_LEVERAGE = 1 - 1e-8
+FEW_FOR_MM = 40  # residual degrees of freedom, below which its 95% intervals cover about 90%
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,12 @@ class Covariance:
 def covariance(sample: Sample, estimate: Estimate, leverage: Floats) -> Covariance:
     n, rank = estimate.q.shape
     kind = sample.spec.error_kind
-    if np.isnan(estimate.dispersion):
-        return Covariance(np.full((rank, rank), np.nan), n - rank, "It gives no standard errors or intervals")
+    if np.isnan(estimate.covariance).any():
+        return Covariance(estimate.covariance, n - rank, "It gives no standard errors or intervals")
     if kind == "classical":
-        return Covariance(estimate.dispersion**2 * np.eye(rank), n - rank, "Classical standard errors")
+        label = "Sandwich standard errors" if sample.spec.method == "mm" else "Classical standard errors"
+        label += ", which run narrow with so few rows" if sample.spec.method == "mm" and n - rank < FEW_FOR_MM else ""
+        return Covariance(estimate.covariance, n - rank, label)
     if kind == "cluster":
         return _clustered(sample, estimate)
     if kind == "HAC":

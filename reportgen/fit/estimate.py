@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Floats
 from reportgen.fit.basis import Basis, factorise
 from reportgen.formula.sample import Sample
 
@@ -42,11 +42,10 @@ class Estimate:
     q: Floats
     to_basis: Floats  # from coordinates in `q` to those of the design's basis
     scores: Floats  # each row's pull on the estimate along its row of `q`
-    dispersion: float  # the classical standard error of a coordinate; NaN if the method has none
+    covariance: Floats  # the method's own, of the coordinates; NaN if it has none
     description: str
     log_determinant: float = 0.0  # of the errors' correlation; NaN if the method has no likelihood
     extra_parameters: int = 0
-    rejected: Mask | None = None  # rows that a robust method gave no say
 
 
 def orthonormal(columns: Floats) -> tuple[Floats, Floats]:

@@ -30,7 +30,7 @@ def gls(data: Weighted) -> Estimate:
         q=q,
         to_basis=to_basis,
         scores=errors,
-        dispersion=sigma,
+        covariance=sigma**2 * np.eye(q.shape[1]),
         description=f"Generalised least squares with a correlation of {rho:.2f} between successive errors",
         log_determinant=float(continues.sum() * np.log1p(-(rho**2))),
         extra_parameters=1,

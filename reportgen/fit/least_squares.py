@@ -23,7 +23,8 @@ def least_squares(data: Weighted) -> Estimate:
         errors = data.weigh(residual)
     sigma = float(np.sqrt(errors @ errors / (len(errors) - basis.rank)))
     description = "Ordinary least squares" if data.root_weights is None else "Weighted least squares"
-    return Estimate(beta, residual, errors, sigma, basis.q, np.eye(basis.rank), errors, sigma, description)
+    identity = np.eye(basis.rank)
+    return Estimate(beta, residual, errors, sigma, basis.q, identity, errors, sigma**2 * identity, description)
 
 
 def _refined(data: Weighted, start: Floats) -> tuple[Floats, Floats]:

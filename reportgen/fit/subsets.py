@@ -43,7 +43,9 @@ class Subsets:
 
     def random_starts(self, most: int, rng: np.random.Generator) -> Mask:
         """Subsets just large enough to fit, so that some hold no bad row."""
-        how_many = int(min(most, 12 * 1.5**self.p if self.p < 30 else 0, STEP_BUDGET * most / 100 / self._step_cost))
+        how_many = int(
+            min(most, most / 8 * 1.5**self.p if self.p < 30 else 0, STEP_BUDGET * most / 100 / self._step_cost)
+        )
         return smallest(rng.random((how_many, self.n)), min(self.p + 1, self.n))
 
     def directed_starts(self, size: int, rng: np.random.Generator) -> Mask:

@@ -2,9 +2,9 @@
 
 import math
 
-from reportgen.checks.finding import Case
+from reportgen.checks.finding import Case, Finding
 from reportgen.faults.correlation import echo
-from reportgen.faults.kinds import Account, Serial
+from reportgen.faults.kinds import Serial
 from reportgen.faults.noise import autocorrelation
 from reportgen.fit.covariance import default_lags
 from reportgen.remedies.step import Step
@@ -13,7 +13,7 @@ from reportgen.remedies.step import Step
 STRONG = 0.5
 
 
-def steps(case: Case, faults: Account) -> list[Step]:
+def steps(case: Case, finding: Finding) -> list[Step]:
     spec, found = case.spec, []
     if spec.cluster and spec.method != "ransac":
         words = f"use standard errors that allow for links within each {case.names.prose(spec.cluster)}"
@@ -25,9 +25,11 @@ def steps(case: Case, faults: Account) -> list[Step]:
     if not spec.cluster and spec.method != "ransac":
         words = "use standard errors that allow for linked errors (HAC)"
         found.append(Step("HAC", words, {"errors": "HAC", "lags": _lags(case, rho)}))
-    if Serial() in faults and spec.method == "ols":
-        words = f"fit the link between one {case.names.prose(spec.order or '')} and the next (GLS)"
-        found.insert(len(found) if spec.cluster or rho < STRONG else 0, Step("gls", words, {"method": "gls"}))
+    if Serial() in finding.faults and spec.method == "ols":
+        # A verdict that conclusions change was reached by GLS, so that is the fit to show.
+        first = not spec.cluster and (rho >= STRONG or finding.check.verdict == "fail")
+        step = Step("gls", "use a fit that allows for errors carrying over (GLS)", {"method": "gls"})
+        found.insert(0 if first else len(found), step)
     return found
 
 

@@ -7,6 +7,7 @@ from reportgen.checks.finding import Case
 from reportgen.data.table import ModelInput
 from reportgen.diagnosis.search import Search
 from reportgen.diagnosis.verdicts import Diagnosis
+from reportgen.faults.bends import propose as propose_bends
 from reportgen.faults.kinds import (
     NO_FAULT,
     Account,
@@ -74,7 +75,13 @@ def plans(diagnosis: Diagnosis, model: ModelInput, causes: Sequence[CheckName]) 
         sure = only(account, Rescale) == blamed or addressed == ("normality",)
         plan = Plan((scales.rescaled(case, account),), addressed, speculative=not sure)
         (before if _burden(case, account) < _burden(case, plain) else after).append(plan)
-    steps = scales.untransformed(case) + (scales.skewed_predictors_logged(case) if "influence" in addressed else [])
+    steps = scales.untransformed(case)
+    if "influence" in addressed:  # remote rows that look wrong may instead be where a curve shows
+        bends = [bend for each in propose_bends(case.searched, NO_FAULT)[:1] for bend in every(each, Bend)]
+        steps += scales.skewed_predictors_logged(case)
+        steps += [
+            step for bend in bends if bend.form in ("square", "log") for step in curves.steps(case, NO_FAULT, bend)[:1]
+        ]
     after += [Plan((step,), addressed, speculative=True) for step in steps]
     return [*before[:2], *combinations[:1], *after[:2], *combinations[1:]]
 
@@ -98,13 +105,15 @@ def _options(diagnosis: Diagnosis, model: ModelInput, name: CheckName) -> list[l
     if pattern == "components":
         return [overlap.more_components(diagnosis.fit)]
     if name == "normality":
-        return [rows.robust_fits(case, remote=False)[::-1]] if pattern == "tails" else []
+        # A robust fit seldom answers skew, so it is not added to the remedy of another fault.
+        worth_trying = pattern == "tails" or (pattern == "skew" and len(diagnosis.causes) == 1)
+        return [rows.robust_fits(case, remote=False)[::-1][: 2 if pattern == "tails" else 1]] if worth_trying else []
     if name in ("outliers", "influence"):
         options = rows.steps(case, finding.rows, remote=pattern != "rows")
         return [[step for step in options if step.kind == "omit"] if pattern == "sole_row" else options]
     found = _for_faults(case, search.best, model, finding.faults)
     if name == "independence" and (pattern != "trend" or without(finding.faults, Bend)):
-        found.append(dependence.steps(case, finding.faults))
+        found.append(dependence.steps(case, finding))
     return found
 
 

@@ -16,8 +16,10 @@ def steps(case: Case, rows: Ints, *, remote: bool) -> list[Step]:
         return robust
     numbers = sorted(case.fit.sample.rows[case.trials.problem.in_sample(rows)].tolist())
     which = listed_rows(case, rows) if len(rows) <= MOST_NAMED else f"the {count(len(rows), 'row')}"
-    words = f"check {which} against the source, and correct or leave out {'those' if len(rows) > 1 else 'it'}"
-    words += " that are wrong" if len(rows) > 1 else " if it is wrong"
+    then = (
+        "correct or leave out those that are wrong" if len(rows) > 1 else "if it is wrong, correct it or leave it out"
+    )
+    words = f"check {which} against the source and{'' if len(rows) > 1 else ','} {then}"
     omit = Step("omit", words, {"omit": [*case.spec.omit, *numbers]})
     return [*robust[:1], omit, *robust[1:]] if len(rows) > MOST_TO_LOOK_UP else [omit, *robust]
 

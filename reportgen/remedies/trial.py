@@ -1,6 +1,6 @@
 """Runs each plan through the same fit and checks as any model, so that its YAML does what the report says."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -53,7 +53,13 @@ def remedies(diagnosis: Diagnosis, model: ModelInput) -> tuple[Remedy, ...]:
 
 def _shortfall(remedy: Remedy) -> tuple[int, bool]:
     """A remedy that leaves only a lesser, new doubt keeps its place: the order of the plans already prefers it."""
-    return len(set(remedy.addresses) & set(remedy.causes_after)), SEVERITY[remedy.verdict_after] > SEVERITY["warn"]
+    left = _families(remedy.addresses) & _families(remedy.causes_after)
+    return len(left), SEVERITY[remedy.verdict_after] > SEVERITY["warn"]
+
+
+def _families(checks: Iterable[CheckName]) -> set[CheckName]:
+    """Bad rows are one fault, whichever check names them."""
+    return {"outliers" if name == "influence" else name for name in checks}
 
 
 def _tried(start: Attempt, plan: Plan, model: ModelInput, earlier: list[Remedy]) -> list[Remedy]:
