@@ -43,6 +43,7 @@ class ModelDigest:
     brief: str  # its worst fault or its error, in one line
     coefficients: Mapping[str, Interval]  # the main ones
     changed: bool  # since the last recorded run, or there was none
+    news: str  # those changes, in sentences
     fingerprint: str  # the same for the same findings, whenever they are made
 
 

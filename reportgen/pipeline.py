@@ -12,7 +12,6 @@ from reportgen.batch.groups import Group, Groups
 from reportgen.batch.jobs import explain
 from reportgen.batch.report import Made, ReportJob, make_group_report, make_report
 from reportgen.batch.study import Brief, ModelJob
-from reportgen.batch.workers import Pool
 from reportgen.data.table import ModelInput
 from reportgen.deliver.files import locked, write_files, write_report
 from reportgen.inputs import load_inputs
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
     from reportgen.deliver.post import Post
     from reportgen.history.store import Past, Store
 
-# A single model is analysed where its rows are. So are several, if their tables have more cells than are worth sending.
-_CELLS_WORTH_SENDING = 25_000_000
 _CELLS_FOR_BLAS_THREADS = 2_000_000
 
 
@@ -37,7 +34,7 @@ class Run:
         self._brief = Brief(
             config.title,
             plan.created,
-            crew.carry(config.style) if config.by else config.style,
+            config.style,
             config.output.formats,
             mailed=bool(config.email),
             compared=len(config.models) > 1,
@@ -50,6 +47,9 @@ class Run:
     def all(self) -> Outcome:
         """Raises only while nothing has been written. After that, a failure is part of the outcome."""
         try:
+            self._crew.connect()
+            if self._config.by:
+                self._brief = replace(self._brief, style=self._crew.carry(self._config.style))
             self._progress.stage("Reading the data")
             inputs = load_inputs(self._config)
             groups = Groups(inputs, self._config.by) if self._config.by else None
@@ -60,9 +60,7 @@ class Run:
                 else:
                     with self._sparing_the_rest():
                         self._single(inputs)
-                if self._post:
-                    with self._sparing_the_rest():
-                        self._post.finish()
+                self._settle()
         except Exception as error:
             self._tell_owner([explain(error)])
             raise
@@ -79,21 +77,28 @@ class Run:
             from reportgen.history.store import Store
 
             with self._sparing_the_rest():
-                self._history = held.enter_context(closing(Store(config.history, plan.name_within(config.history))))
+                store = Store(config.history, plan.name_within(config.history), plan.rerun_since)
+                self._history = held.enter_context(closing(store))
         if config.email:
             from reportgen.deliver.post import Post
 
             with self._sparing_the_rest():
                 self._post = held.enter_context(closing(Post(plan, config.email, self._outcome, self._progress)))
 
+    def _settle(self) -> None:
+        """After a failure or a preview the records stay open, so that the next run takes up this one's work."""
+        previewed = self._config.email and self._config.email.preview
+        for record in (self._post, self._history):
+            if record and not (previewed or self._outcome.failures):
+                with self._sparing_the_rest():
+                    record.settle()
+
     def _single(self, inputs: Sequence[ModelInput]) -> None:
         crew = self._crew
         cells = max(len(model.table.rows) * len(model.table.values) for model in inputs)
-        here = (len(inputs) == 1 or cells > _CELLS_WORTH_SENDING) and not crew.scheduler
-        with _blas_threads(crew.jobs if here and cells > _CELLS_FOR_BLAS_THREADS else None):
-            made = make_report(
-                self._job(inputs), Pool() if here else crew.workers, crew.workers, crew.printer, self._progress
-            )
+        fitters = crew.fitters(self._config, cells)
+        with _blas_threads(crew.jobs if cells > _CELLS_FOR_BLAS_THREADS and not fitters.workers else None):
+            made = make_report(self._job(inputs), fitters, crew.workers, crew.printer, self._progress)
         self._outcome.results = [studied.result for studied in made.models.values() if studied.result]
         self._outcome.json, self._outcome.html = made.json, made.files.get("report.html")
         for model in made.digest.models:
@@ -110,10 +115,10 @@ class Run:
             self._progress.warning(groups.ungrouped)
         if groups.filtered_out:
             self._progress.note(f"No report for {count(groups.filtered_out, 'group')} that `where` rules out.")
-        self._crew.start(self._config, len(groups.all))
+        workers = self._crew.for_groups(self._config, len(groups.all))
         self._progress.stage("Making reports", len(groups.all))
         jobs = (self._job(groups.inputs(group), group) for group in groups.all)
-        for job, future in self._crew.workers.each(make_group_report, jobs, self._config.time_limit):
+        for job, future in workers.each(make_group_report, jobs, self._config.time_limit):
             assert job.group
             with self._sparing_the_rest(job.group):
                 digest = self._deliver(future.result(), job.group)
@@ -124,7 +129,7 @@ class Run:
         self._outcome.reports.sort(key=lambda digest: place[digest.group or ""])
         self._progress.stage("Making the index")
         with self._sparing_the_rest():
-            overview = make_index(self._brief, groups, self._outcome.reports, self._crew.workers)
+            overview = make_index(self._brief, groups, self._outcome.reports, workers)
             self._outcome.json, self._outcome.html = overview.files["results.json"], overview.files.get("index.html")
             for failure in overview.failures:
                 self._fail(failure)
@@ -158,7 +163,8 @@ class Run:
             with self._sparing_the_rest(group):
                 self._post.send_report(digest, made, group.heading if group else None)
         if self._history:
-            self._history.record(name or "", {model: s.entry for model, s in made.models.items() if s.entry})
+            with self._sparing_the_rest(group):
+                self._history.record(name or "", {model: s.entry for model, s in made.models.items() if s.entry})
         return digest
 
     @contextmanager

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import get_args
 
@@ -16,6 +16,7 @@ from reportgen.outcome import Outcome, Progress
 ConfigSource = str | os.PathLike[str] | Mapping[str, object]
 
 _DATE = "{date}"
+_DAYS_TO_RERUN = 5  # under a week, so that next Monday's run is a new one
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Plan:
         """The part of the output folder that is the same on every date."""
         wanted = self.config.output.dir
         return next(folder for folder in (wanted, *wanted.parents) if _DATE not in str(folder))
+
+    @property
+    def rerun_since(self) -> date:
+        """If a run failed on this day or later, this one takes up its work."""
+        return self.created.date() - timedelta(_DAYS_TO_RERUN)
 
     def name_within(self, folder: Path) -> str:
         """What tells this report from others that keep records in the same folder, also after both are moved."""

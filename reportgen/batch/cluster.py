@@ -3,10 +3,11 @@
 import hashlib
 import threading
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import reportgen
+from reportgen import __version__
 from reportgen.batch.jobs import JobError, pack
 from reportgen.batch.workers import Process
 from reportgen.config.settings import Style
@@ -14,8 +15,7 @@ from reportgen.deliver.files import write_files
 from reportgen.errors import ConfigError
 
 _CONNECT_SECONDS = 20
-# The time limit is kept where the job runs. This much later, the cluster is taken to have lost the job.
-_GRACE_SECONDS = 120
+_SECONDS_WITHOUT_WORKERS = 120  # time for dead ones to be restarted
 
 _here = threading.local()
 
@@ -24,8 +24,8 @@ def _run_on_dask_worker(job: bytes, limit: float, version: str, branding: dict[s
     """Each Dask thread keeps a process, since a thread cannot be stopped and pages are not drawn thread-safely."""
     from distributed import get_worker
 
-    if version != reportgen.__version__:
-        raise JobError(f"A Dask worker has reportgen {reportgen.__version__}. Install {version} on every machine.")
+    if version != __version__:
+        raise JobError(f"A Dask worker has reportgen {__version__}. Install {version} on every machine.")
     folder = Path(get_worker().local_directory, f"reportgen-{threading.get_ident()}")
     folder.mkdir(exist_ok=True)
     write_files(folder, {name: content for name, content in branding.items() if not (folder / name).exists()})
@@ -38,6 +38,7 @@ def _run_on_dask_worker(job: bytes, limit: float, version: str, branding: dict[s
 class Cluster:
     def __init__(self, address: str) -> None:
         self._branding: dict[str, bytes] = {}
+        self._deserted = False
         try:
             from distributed import Client
         except ImportError:
@@ -67,16 +68,22 @@ class Cluster:
         return replace(style, logo=logo, templates=there / "templates" if style.templates else None)
 
     def call(self, job: bytes, limit: float) -> bytes:
+        """The time limit is kept where the job runs, so a wait behind other people's jobs does not count."""
         from distributed import KilledWorker
 
-        future = self._client.submit(_run_on_dask_worker, job, limit, reportgen.__version__, self._branding, pure=False)
+        client = self._client
         try:
-            answer: bytes = future.result(timeout=limit + _GRACE_SECONDS)
+            if not self._deserted and client.status == "running":
+                future = client.submit(_run_on_dask_worker, job, limit, __version__, self._branding, pure=False)
+                while not self._deserted:
+                    with suppress(TimeoutError):
+                        return bytes(future.result(timeout=_CONNECT_SECONDS))
+                    client.wait_for_workers(1, timeout=_SECONDS_WITHOUT_WORKERS)
         except KilledWorker:
             raise JobError("Every Dask worker that tried it died, most often for want of memory.") from None
-        except (TimeoutError, CancelledError):
-            raise JobError("The Dask cluster gave no answer. Check its scheduler and workers.") from None
-        return answer
+        except (OSError, CancelledError):
+            self._deserted = True  # hundreds of groups must not each wait for it
+        raise JobError("The Dask cluster gives no answer. Check its scheduler and workers.")
 
     def stop(self) -> None:
         self._client.close()  # type: ignore[no-untyped-call]

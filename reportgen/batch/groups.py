@@ -20,6 +20,7 @@ from reportgen.wording import count, listed
 
 Key = tuple[str, ...]
 
+_MOST_GROUPS = 10_000
 _NO_ROWS = np.empty(0, dtype=np.intp)
 _LONGEST_FOLDER = 50  # characters; at four bytes each, still within any file system's limit
 # Windows' devices, and the files that stand beside the groups' folders.
@@ -44,6 +45,11 @@ class Groups:
         keys = list(dict.fromkeys(key for positions in self._positions.values() for key in positions))
         if not keys:
             raise DataError(f"by: no row has a value for {listed(by)}, so there is no group to report on.")
+        if len(keys) > _MOST_GROUPS:
+            raise DataError(
+                f"by: {listed(by)} has {len(keys):,} values, and a run makes at most {_MOST_GROUPS:,} reports. "
+                "Name the column that gives the groups, or split the data."
+            )
         names = [_name(key) for key in keys]
         self.all = [
             Group(key, name, ", ".join(f"{column}: {value}" for column, value in zip(by, key, strict=True)), folder)

@@ -23,25 +23,23 @@ from reportgen.wording import count
 _CHARTS = 12  # in all, though each model gets at least one
 _GROUPS_IN_MAIL = 30
 _NOTE_LENGTH = 240
+_COUNTED = {"pass": "sound", "warn": "to use with care", "fail": "not to rely on", "error": "failed"}
 
 
 @dataclass
 class Overview:
     digest: Digest
-    tally: str  # "3 use with care, 37 sound"
+    tally: str  # "3 to use with care, 37 sound"
     findings: list[Finding]  # for the mail
     files: dict[str, bytes] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
 
 
 def make_index(brief: Brief, groups: Groups, reports: Sequence[Digest], pool: Pool) -> Overview:
-    ranked = sorted(reports, key=lambda g: (-SEVERITY[g.verdict], -sum(SEVERITY[m.verdict] for m in g.models)))
+    ranked = sorted(reports, key=_urgency, reverse=True)
     verdicts = Counter(report.verdict for report in ranked)
-    tally = ", ".join(f"{how_many:,} {VERDICT_WORDS[verdict].lower()}" for verdict, how_many in verdicts.items())
-    findings = [Finding(f"{g.group} ({VERDICT_WORDS[g.verdict].lower()})", _note(g)) for g in ranked[:_GROUPS_IN_MAIL]]
-    if more := len(ranked[_GROUPS_IN_MAIL:]):
-        findings.append(Finding("", f"The overview lists {count(more, 'more group')}."))
-    overview = Overview(Digest.of(brief.title, ranked[0].verdict, reports), tally, findings)
+    tally = ", ".join(f"{how_many:,} {_COUNTED[verdict]}" for verdict, how_many in verdicts.items())
+    overview = Overview(Digest.of(brief.title, ranked[0].verdict, reports), tally, _findings(ranked))
 
     entries = [{key: getattr(g, key) for key in ("group", "dir", "verdict", "error", "files")} for g in reports]
     head = {"schema": SCHEMA, "title": brief.title, "verdict": ranked[0].verdict, "by": groups.by}
@@ -56,6 +54,22 @@ def make_index(brief: Brief, groups: Groups, reports: Sequence[Digest], pool: Po
     except JobError as error:
         overview.failures.append(f"The index was not made: {error}")
     return overview
+
+
+def _urgency(group: Digest) -> tuple[int, int, bool]:
+    models = group.models
+    return SEVERITY[group.verdict], sum(SEVERITY[m.verdict] for m in models), any(m.news for m in models)
+
+
+def _findings(ranked: Sequence[Digest]) -> list[Finding]:
+    """A mail names only the groups of which there is something to say."""
+    noted = [Finding(f"{g.group} ({VERDICT_WORDS[g.verdict].lower()})", note) for g in ranked if (note := _note(g))]
+    findings = noted[:_GROUPS_IN_MAIL]
+    if more := len(noted) - len(findings):
+        findings.append(Finding("", f"The overview has notes on {count(more, 'more group')}."))
+    if quiet := len(ranked) - len(noted):
+        findings.append(Finding("Sound, with nothing to note", f"{count(quiet, 'group')}."))
+    return findings
 
 
 def _page(kind: str, brief: Brief, charts: dict[str, list[Picture]], groups: Table, values: dict[str, object]) -> bytes:
@@ -83,9 +97,13 @@ def _table(ranked: Sequence[Digest], by: Sequence[str], kind: str) -> Table:
 
 
 def _note(group: Digest) -> str:
-    faulty = sorted((model for model in group.models if model.brief), key=lambda model: -SEVERITY[model.verdict])
-    named = len(group.models) > 1
-    note = group.error or " ".join(f"{f'{m.name}: ' * named}{m.brief.rstrip('.')}." for m in faulty)
+    """Why its verdict is what it is, and what changed."""
+    parts = [group.error] if group.error else []
+    for model in sorted(group.models, key=lambda model: -SEVERITY[model.verdict]):
+        fault = "" if not model.brief or model.brief in model.news else f"{model.brief.rstrip('.')}. "
+        if said := (fault + model.news).strip():
+            parts.append(f"{model.name}: {said}" if len(group.models) > 1 else said)
+    note = " ".join(parts)
     return note if len(note) <= _NOTE_LENGTH else f"{note[:_NOTE_LENGTH].rpartition(' ')[0]} …"
 
 

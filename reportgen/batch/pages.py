@@ -8,12 +8,26 @@ from typing import TYPE_CHECKING
 from reportgen.figures.picture import Picture
 
 if TYPE_CHECKING:
+    from reportgen.config.settings import Style
     from reportgen.figures.chart import Chart
     from reportgen.render.document import Document
     from reportgen.render.pdf import Layout
 
 # Laid-out pages cannot be sent anywhere, so they wait in the printer's process until their pictures are drawn.
 _laid_out: list[Layout] = []
+
+
+def warm_up(fitting: bool, drawing: bool, printing: Style | None) -> None:
+    """A worker's first job: the set-up that needs no data."""
+    if fitting:
+        import reportgen.analysis
+        import reportgen.batch.report
+    if drawing:
+        import reportgen.figures.draw  # noqa: F401
+    if printing:
+        from reportgen.render import pdf
+
+        pdf.warm_up(printing)
 
 
 def draw(chart: Chart, color: str) -> Picture:

@@ -101,12 +101,14 @@ def _presented(job: ModelJob, result: ModelResult) -> Studied:
 def _digest(result: ModelResult) -> ModelDigest:
     name, analysis, history = result.spec.name, result.analysis, result.history
     changed = bool(history and (history.changes or not history.last_run))
+    news = " ".join(change.summary for change in history.changes) if history else ""
     if not analysis:
-        return ModelDigest(name, "error", 0, result.error or "", {}, changed, name)
+        return ModelDigest(name, "error", 0, result.error or "", {}, changed, news, name)
     # Not the whole result: mending one group's rows changes the file's checksum, but no other group's findings.
     numbers = [analysis.fit.sse, *(value for c in analysis.coefficients for value in (c.estimate, c.se))]
     numbers += analysis.predictions.estimate.tolist() if analysis.predictions else []
     findings = (name, result.spec.formula, result.verdict, result.names, [f"{value:.8g}" for value in numbers])
     fault = analysis.checks[analysis.causes[0]].headline if analysis.causes else ""
     fingerprint = hashlib.sha256(repr(findings).encode()).hexdigest()
-    return ModelDigest(name, result.verdict, analysis.fit.n, fault, main_coefficients(result), changed, fingerprint)
+    coefficients = main_coefficients(result)
+    return ModelDigest(name, result.verdict, analysis.fit.n, fault, coefficients, changed, news, fingerprint)

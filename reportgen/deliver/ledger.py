@@ -3,11 +3,11 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
-from datetime import date
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from reportgen.errors import DeliveryError
+from reportgen.session import Plan
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sent (recipient TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, day TEXT NOT NULL);
@@ -19,24 +19,25 @@ CREATE TABLE IF NOT EXISTS unfinished (report TEXT PRIMARY KEY);
 class Ledger:
     """A mail is named by its group, or None for a single report or the overview."""
 
-    def __init__(self, folder: Path, report: str, today: date) -> None:
-        self._path, self._report, self._today = folder / ".reportgen-deliveries", report, today.isoformat()
-        try:
+    def __init__(self, plan: Plan) -> None:
+        self._path, self._report = plan.lasting_folder / ".reportgen-deliveries", plan.name_within(plan.lasting_folder)
+        self._today = plan.created.date().isoformat()
+        with self._explained():
             self._db = sqlite3.connect(self._path, timeout=60)
             self._db.executescript(_SCHEMA)
-            self._resuming = bool(self._db.execute("SELECT 1 FROM unfinished WHERE report = ?", (report,)).fetchone())
-        except sqlite3.Error as error:
-            raise self._unusable(error) from None
-        self._change("INSERT OR IGNORE INTO unfinished VALUES (?)", [(report,)])
+        rerun = self._holds("unfinished WHERE report = ?", self._report)
+        self._since = plan.rerun_since.isoformat() if rerun else self._today
+
+    def begun(self) -> None:
+        self._change("INSERT OR IGNORE INTO unfinished VALUES (?)", [(self._report,)])
 
     def has(self, mail: str | None, address: str, fingerprint: str) -> bool:
-        """The same findings count as delivered on the same day, and on later ones until a run ends without failure."""
-        query = "SELECT day FROM sent WHERE recipient = ? AND fingerprint = ?"
-        found = self._db.execute(query, (self._key(mail, address), fingerprint)).fetchone()
-        return bool(found) and (self._resuming or found[0] == self._today)
+        """The same findings count as delivered on the same day, and for a few more if the last run failed."""
+        rows = "sent WHERE recipient = ? AND fingerprint = ? AND day BETWEEN ? AND ?"
+        return self._holds(rows, self._key(mail, address), fingerprint, self._since, self._today)
 
     def is_owed(self, mail: str | None, address: str) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM owed WHERE recipient = ?", (self._key(mail, address),)).fetchone())
+        return self._holds("owed WHERE recipient = ?", self._key(mail, address))
 
     def owe(self, mail: str | None, addresses: Sequence[str]) -> None:
         self._change("INSERT OR IGNORE INTO owed VALUES (?)", [(self._key(mail, address),) for address in addresses])
@@ -56,12 +57,18 @@ class Ledger:
         """A hash, because output folders get shared and must not give away addresses."""
         return hashlib.sha256(json.dumps([self._report, mail, address.lower()]).encode()).hexdigest()
 
-    def _change(self, statement: str, rows: Iterable[tuple[str, ...]]) -> None:
-        try:
-            with self._db:
-                self._db.executemany(statement, rows)
-        except sqlite3.Error as error:
-            raise self._unusable(error) from None
+    def _holds(self, rows: str, *values: str) -> bool:
+        with self._explained():
+            return bool(self._db.execute(f"SELECT 1 FROM {rows}", values).fetchone())
 
-    def _unusable(self, error: sqlite3.Error) -> DeliveryError:
-        return DeliveryError(f"The delivery log {self._path} cannot be used: {error}. Free some space, or delete it.")
+    def _change(self, statement: str, rows: Iterable[tuple[str, ...]]) -> None:
+        with self._explained(), self._db:
+            self._db.executemany(statement, rows)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            advice = "Free some space; if it is damaged, delete it."
+            raise DeliveryError(f"The delivery log {self._path} cannot be used: {error}. {advice}") from None

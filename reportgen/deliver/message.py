@@ -41,7 +41,7 @@ def report_letter(
         ruling = Finding(VERDICT_WORDS[model.verdict], model.brief)
         return [ruling, *model.findings] if len(models) <= _MODELS_IN_FULL else [ruling]
 
-    sections = [Section(f"{model.name}: {model.formula}", findings(model)) for model in models]
+    sections = [Section(f"{m.name}: {m.formula}" if len(models) > 1 else m.name, findings(m)) for m in models]
     return Letter(title, VERDICT_WORDS[verdict], created, sections, files)
 
 

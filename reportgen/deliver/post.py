@@ -6,7 +6,7 @@ from email.message import EmailMessage
 
 from reportgen.batch.index import Overview
 from reportgen.batch.report import Made
-from reportgen.config.settings import Email
+from reportgen.config.settings import Email, Style
 from reportgen.deliver.files import write_files
 from reportgen.deliver.ledger import Ledger
 from reportgen.deliver.message import Letter, Section, compose, mailbox, report_letter
@@ -26,8 +26,10 @@ class Post:
 
     def __init__(self, plan: Plan, email: Email, outcome: Outcome, progress: Progress) -> None:
         self._plan, self._email, self._outcome, self._progress = plan, email, outcome, progress
-        self._ledger = Ledger(plan.lasting_folder, plan.name_within(plan.lasting_folder), plan.created.date())
+        self._ledger = Ledger(plan)
         self._server = Server(email.smtp)
+        if not email.preview:
+            self._ledger.begun()
 
     def send_report(self, digest: Digest, made: Made, heading: str | None) -> None:
         email, config = self._email, self._plan.config
@@ -51,9 +53,9 @@ class Post:
         letter = Letter(title, overview.tally, self._plan.created, sections, overview.files)
         self._send(letter, overview.digest, self._email.overview_to)
 
-    def finish(self) -> None:
-        if not self._outcome.failures:
-            self._ledger.finished()
+    def settle(self) -> None:
+        """The run ended without failure."""
+        self._ledger.finished()
 
     def close(self) -> None:
         self._server.close()
@@ -118,7 +120,7 @@ def send_notice(plan: Plan, email: Email, failures: Sequence[str], progress: Pro
         findings.append(Finding("", f"The run's log has {more:,} more."))
     section = Section(f"{count(len(failures), 'failure')} in {plan.path or plan.config.title}", findings)
     letter = Letter(plan.config.title, "The run failed", plan.created, [section], {})
-    message = compose(letter, plan.config.style, email.sender, email.on_failure)
+    message = compose(letter, Style(), email.sender, email.on_failure)  # the config's own style may be what failed
     with closing(Server(email.smtp)) as server:
         _transmit(server, message, addresses, lambda taken: progress.note(f"Mailed a notice to {listed(taken)}"))
 

@@ -14,8 +14,10 @@ from reportgen.render.document import VERDICT_WORDS
 from reportgen.results import Change, ModelResult, Verdict
 from reportgen.wording import Names, capitalized, count, decimals_for, fixed, listed, number
 
-# The chance of a false alarm about any coefficient, and about any predictor's range.
-COEFFICIENT_ALARM, RANGE_ALARM = 0.01, 0.002
+# The chance of a false alarm about any coefficient; and about the scatter, any range, or any level.
+COEFFICIENT_ALARM, OTHER_ALARM = 0.005, 0.002
+# The typical error matters once it grows or shrinks by this factor.
+SCATTER_RATIO = 1.25
 # A change in the row count matters from this share, and this many rows.
 ROWS_SHARE, ROWS_LEAST = 0.1, 3
 # An end of a range matters once it moves by this share of the range.
@@ -51,6 +53,22 @@ def of_rows(last: Snapshot, today: Snapshot) -> list[Change]:
     return [Change("rows", f"The rows used {way} from {last.rows:,} to {today.rows:,}.")]
 
 
+def of_scatter(last: Snapshot, today: Snapshot, sample: Sample, names: Names) -> list[Change]:
+    rounding = _ROUNDING * np.abs(sample.y).max()
+    shift = abs(math.log(max(today.error, rounding) / max(last.error, rounding)))
+    chance = -special.stdtrit(min(last.df, today.df), OTHER_ALARM / 2) * math.hypot(last.error_noise, today.error_noise)
+    if shift < max(chance, math.log(SCATTER_RATIO)):
+        return []
+    was, now = (on_response_scale(sample, names, run.error) for run in (last, today))
+    way = "rose" if today.error > last.error else "fell"
+    return [Change("scatter", f"The model's typical error {way} from {was} to {now}.")]
+
+
+def on_response_scale(sample: Sample, names: Names, value: float) -> str:
+    response, column = sample.response.text, sample.response.variables[0]
+    return names.amount(column, number(value)) if response.strip("`") == column else f"{number(value)} in {response}"
+
+
 def of_coefficients(
     last: Snapshot, today: Mapping[str, Estimate], level: Estimate | None, fit: Fit, names: Names
 ) -> list[Change]:
@@ -59,7 +77,7 @@ def of_coefficients(
     terms = [term for term in today if term in last.coefficients and term != "Intercept"]
     limit = -special.stdtrit(min(last.df, fit.df), COEFFICIENT_ALARM / 2 / (len(terms) + 1))
     rounding = _ROUNDING * np.abs(sample.y).max()
-    sizes = dict(zip(sample.column_names, np.abs(sample.x).max(axis=0), strict=True))
+    sizes = dict(zip(sample.column_names, np.maximum(sample.x.max(axis=0), -sample.x.min(axis=0)), strict=True))
     shifts = {term: _shift(last.coefficients[term], today[term], rounding / (sizes[term] or 1)) for term in terms}
     moved = sorted((term for term in terms if shifts[term] > limit), key=lambda term: -shifts[term])
     found = [
@@ -81,7 +99,7 @@ def of_predictors(last: Snapshot, today: Snapshot, sample: Sample, names: Names)
     for name in shared:
         was, now = last.deciles[name], today.deciles[name]
         chance = min(_chance_beyond(now, today.rows, was, last.rows), _chance_beyond(was, last.rows, now, today.rows))
-        if chance < RANGE_ALARM / 4 / len(shared):  # either end, in either direction
+        if chance < OTHER_ALARM / 4 / len(shared):  # either end, in either direction
             ends = replace(sample.variables[name], values=np.array([now[0], now[-1], was[0], was[-1]]))
             shown = [
                 ends.text(k) if ends.kind == "date" else names.amount(name, number(ends.values[k])) for k in range(4)
@@ -89,9 +107,11 @@ def of_predictors(last: Snapshot, today: Snapshot, sample: Sample, names: Names)
             summary = "{} now runs from {} to {}; it ran from {} to {}.".format(capitalized(names.label(name)), *shown)
             found.append(Change("range", summary))
     for name in (name for name in today.levels if name in last.levels):
-        before, after = set(last.levels[name]), set(today.levels[name])
-        for words, levels in (("now also has", after - before), ("no longer has", before - after)):
-            if levels:
+        for words, one, other in (("now also has", today, last), ("no longer has", last, today)):
+            # A rare level comes and goes by chance.
+            alarm = OTHER_ALARM / 2 / sum(map(len, one.levels.values()))
+            only = {level: rows for level, rows in one.levels[name].items() if level not in other.levels[name]}
+            if levels := [level for level, rows in only.items() if _chance_in_one(rows, one.rows, other.rows) < alarm]:
                 found.append(Change("levels", f"{capitalized(names.label(name))} {words} {listed(sorted(levels))}."))
     if len(found) > _MOST_LISTED:
         found[_MOST_LISTED:] = [
@@ -101,7 +121,7 @@ def of_predictors(last: Snapshot, today: Snapshot, sample: Sample, names: Names)
 
 
 def _shift(last: Estimate, today: Estimate, rounding: float) -> float:
-    """In standard errors of the difference; 0 where the method gives none."""
+    """In standard errors of the difference; 0 where there are none."""
     if last[1] is None or today[1] is None:
         return 0
     return abs(today[0] - last[0]) / max(math.hypot(last[1], today[1]), rounding)
@@ -117,11 +137,11 @@ def _chance_beyond(deciles: Sequence[float], rows: int, other: Sequence[float], 
     margin = RANGE_SHARE * (max(deciles[-1], other[-1]) - min(deciles[0], other[0]))
     above = sum(value > other[-1] for value in deciles) if deciles[-1] > other[-1] + margin else 0
     below = sum(value < other[0] for value in deciles) if deciles[0] < other[0] - margin else 0
-    beyond = max(max(above, below) - 1, 0) * rows // 10  # at least this many
+    return _chance_in_one(max(max(above, below) - 1, 0) * rows // 10, rows, other_rows)  # at least this many
+
+
+def _chance_in_one(some: int, rows: int, other_rows: int) -> float:
+    """That these rows would all be in the first sample, if the two samples' rows were dealt at random."""
     total = rows + other_rows
-    return math.exp(
-        math.lgamma(rows + 1)
-        - math.lgamma(rows - beyond + 1)
-        - math.lgamma(total + 1)
-        + math.lgamma(total - beyond + 1)
-    )
+    ways = math.lgamma(rows + 1) - math.lgamma(rows - some + 1)
+    return math.exp(ways - math.lgamma(total + 1) + math.lgamma(total - some + 1))

@@ -1,7 +1,9 @@
 """Today's model beside its recorded past: what changed, how the last model predicts, and the trend."""
 
 import math
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +11,8 @@ from reportgen.arrays import Floats
 from reportgen.batch.terms import main_coefficients
 from reportgen.data.table import ModelInput
 from reportgen.errors import ModelError
-from reportgen.fit.methods import fit_model
+from reportgen.fit.covariance import covariance
+from reportgen.fit.methods import fit_model, fit_weighted
 from reportgen.fit.result import Fit
 from reportgen.formula.prepare import prepare
 from reportgen.formula.replay import remember, replay
@@ -18,27 +21,40 @@ from reportgen.history import changes
 from reportgen.history.snapshot import Estimate, Snapshot
 from reportgen.history.store import Entry, Past
 from reportgen.results import Change, History, ModelResult, Trend
-from reportgen.wording import Names, count, number
+from reportgen.wording import Names, count
 
 _TRENDS = 3
-_SETTINGS = ("where", "weights", "order", "cluster", "errors", "method", "components")
+_NORMAL_SQUARES = math.sqrt(2)  # the coefficient of variation of squared normal errors
+_SETTINGS = ("where", "weights", "order", "cluster", "errors", "lags", "method", "components", "omit")
 
 
-def review(model: ModelInput, result: ModelResult, past: Past, created: datetime) -> tuple[History, Entry]:
-    """The history to show, and today's entry for it."""
-    found = changes.of_verdict(past.recent[-1].verdict, result) if past.recent else []
-    last_run, forecast = past.recent[-1].created if past.recent else None, ""
+def review(model: ModelInput, result: ModelResult, past: Past, created: datetime) -> tuple[History, Entry | None]:
+    """The history to show, and today's entry for it.
+
+    A rerun that fits what a failed run did tells the same news, which may have reached nobody, and adds no entry.
+    """
     if not result.analysis:
-        return History(last_run, tuple(found)), Entry(created, result.verdict, model.spec.formula, {})
+        entry = Entry(created, result.verdict, model.spec.formula, {})
+        return _history(past, entry, result, None), entry
     fit = fit_model(prepare(model.spec, model.table, model.names))
     today = _snapshot(fit)
-    if past.baseline and past.baseline.snapshot:
-        moved, forecast = _against(past.baseline.snapshot, today, fit, model.names)
-        found += moved
-        if past.recent[-1].verdict == "error":
-            forecast = f"The last run failed, so this is set against {past.baseline.created:%Y-%m-%d}. {forecast}"
     entry = Entry(created, result.verdict, model.spec.formula, main_coefficients(result), today)
-    return History(last_run, tuple(found), forecast, _trends(past, entry)), entry
+    if past.before and past.baseline and past.recent[-1].verdict != "error" and past.baseline.snapshot == today:
+        return _history(past.before, entry, result, fit), None
+    return _history(past, entry, result, fit), entry
+
+
+def _history(past: Past, today: Entry, result: ModelResult, fit: Fit | None) -> History:
+    if not past.recent:
+        return History()
+    last, baseline, forecast = past.recent[-1], past.baseline, ""
+    found = changes.of_verdict(last.verdict, result)
+    if fit and today.snapshot and baseline and baseline.snapshot:
+        moved, forecast = _against(baseline.snapshot, today.snapshot, fit, result.names)
+        found += moved
+        if last.verdict == "error":
+            forecast = f"The last run failed, so this is set against {baseline.created:%Y-%m-%d}. {forecast}"
+    return History(last.created, tuple(found), forecast, _trends(past, today))
 
 
 def _against(last: Snapshot, today: Snapshot, fit: Fit, names: Names) -> tuple[list[Change], str]:
@@ -48,6 +64,7 @@ def _against(last: Snapshot, today: Snapshot, fit: Fit, names: Names) -> tuple[l
         return found, "The last model had another formula, so its coefficients and predictions are not compared."
     if last == today:
         return found, "The fit is exactly that of the last run, so there are no new rows to test the last model on."
+    found += changes.of_scatter(last, today, fit.sample, names)
     try:
         # Polynomials, splines, scaling and levels are coded from the data. Only on the last run's coding
         # do its coefficients apply to today's rows, or mean the same as today's.
@@ -56,57 +73,66 @@ def _against(last: Snapshot, today: Snapshot, fit: Fit, names: Names) -> tuple[l
     except ModelError as error:
         found.append(Change("model", "The model's terms or levels have changed too much to compare coefficients."))
         return found, f"The last model cannot be tried on today's rows. {error}"
-    level = _estimates(alike, np.array([last.centre]))[0]
-    found += changes.of_coefficients(last, _coefficients(alike), level, alike, names)
+    found += changes.of_coefficients(last, *_estimates(alike, np.array(last.centre)), alike, names)
     return found, _forecast(last, sample, today.rows, names)
 
 
 def _snapshot(fit: Fit) -> Snapshot:
     sample = fit.sample
     centre = sample.x.mean(axis=0)
+    coefficients, level = _estimates(fit, centre)
+    squares = fit.residual**2
     predictors = {name: sample.variables[name] for term in sample.terms for name in term.variables}
     return Snapshot(
         formula=sample.spec.formula,
         settings={key: str(value) for key in _SETTINGS if (value := getattr(sample.spec, key))},
         rows=len(sample.y),
         df=float(fit.df),
-        error=math.sqrt(fit.residual @ fit.residual / fit.df_resid),
+        error=math.sqrt(squares.sum() / fit.df_resid),
+        error_noise=max(float(squares.std() / (squares.mean() or 1)), _NORMAL_SQUARES) / 2 / math.sqrt(fit.df_resid),
         design=remember(sample),
         beta=fit.beta.tolist(),
-        coefficients=_coefficients(fit),
+        coefficients=coefficients,
         centre=centre.tolist(),
-        level=_estimates(fit, centre[None])[0] or (float(centre @ fit.beta), None),
+        level=level or (float(centre @ fit.beta), None),
         deciles={
             name: np.quantile(column.values, np.linspace(0, 1, 11)).tolist()
             for name, column in predictors.items()
             if column.kind != "text"
         },
-        levels={name: list(column.levels) for name, column in predictors.items() if column.kind == "text"},
+        levels={
+            name: {column.levels[code]: rows for code, rows in enumerate(np.bincount(column.values).tolist()) if rows}
+            for name, column in predictors.items()
+            if column.kind == "text"
+        },
     )
 
 
-def _coefficients(fit: Fit) -> dict[str, Estimate]:
-    estimates = _estimates(fit, np.eye(len(fit.beta)))
-    return {name: found for name, found in zip(fit.sample.column_names, estimates, strict=True) if found}
+def _estimates(fit: Fit, centre: Floats) -> tuple[dict[str, Estimate], Estimate | None]:
+    """The coefficients and the prediction at `centre`, as far as the rows determine them."""
+    rows = np.vstack([np.eye(len(fit.beta)), centre])
+    found = zip((rows @ fit.beta).tolist(), _noise(fit, rows).tolist(), fit.estimable(rows), strict=True)
+    *slopes, level = [(value, se if math.isfinite(se) else None) if known else None for value, se, known in found]
+    return {name: slope for name, slope in zip(fit.sample.column_names, slopes, strict=True) if slope}, level
 
 
-def _estimates(fit: Fit, rows: Floats) -> list[Estimate | None]:
-    """None where the rows do not determine it, as for a level that is gone."""
-    found = zip((rows @ fit.beta).tolist(), fit.standard_error(rows).tolist(), fit.estimable(rows), strict=True)
-    return [(value, se if math.isfinite(se) else None) if determined else None for value, se, determined in found]
+def _noise(fit: Fit, rows: Floats) -> Floats:
+    """The widest of the standard errors that apply. A model with a fault understates its own, and would cry wolf."""
+    spec = fit.sample.spec
+    if spec.method == "ransac":  # which has none
+        fit = fit_weighted(replace(fit.data, sample=replace(fit.sample, spec=replace(spec, method="mm"))))
+    others = [replace(spec, errors="HC3")]
+    if spec.order:
+        others.append(replace(spec, errors="HAC", lags=math.isqrt(len(fit.residual))))
+    covariances = [covariance(replace(fit.sample, spec=other), fit.estimate, fit.leverage) for other in others]
+    return np.fmax.reduce([replace(fit, covariance=c).standard_error(rows) for c in (fit.covariance, *covariances)])
 
 
 def _forecast(last: Snapshot, sample: Sample, rows_today: int, names: Names) -> str:
     misses = sample.y - sample.x @ np.array(last.beta)
     error, bias = math.sqrt(np.mean(misses**2)), float(misses.mean())
-    column = sample.response.variables[0]
-    plain = sample.response.text.strip("`") == column
-
-    def amount(value: float) -> str:
-        return names.amount(column, number(value)) if plain else number(value)
-
+    amount = partial(changes.on_response_scale, sample, names)
     text = f"The last model predicts today's {count(len(misses), 'row')} with a typical error of {amount(error)}"
-    text += "" if plain else f" in {sample.response.text}"
     text += f", against {amount(last.error)} on its own rows."
     if abs(bias) > error / 2 and error > last.error:
         text += f" On average it runs {amount(abs(bias))} too {'low' if bias > 0 else 'high'}."

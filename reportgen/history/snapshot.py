@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-Estimate = tuple[float, float | None]  # and its standard error, if the method gives one
+Estimate = tuple[float, float | None]  # and its standard error, if there is one
 
 
 @dataclass(frozen=True)
@@ -13,10 +13,11 @@ class Snapshot:
     rows: int
     df: float
     error: float  # the residuals' root mean square, corrected for the coefficients fitted
+    error_noise: float  # the standard error of its logarithm
     design: dict[str, Any]  # from `formula.replay.remember`
     beta: list[float]  # 0 where aliased
     coefficients: dict[str, Estimate]  # those that the rows determine
     centre: list[float]  # the mean design row
     level: Estimate  # the prediction there
     deciles: dict[str, list[float]]  # of each numeric predictor, from its minimum to its maximum
-    levels: dict[str, list[str]]  # of each factor
+    levels: dict[str, dict[str, int]]  # of each factor, with their rows

@@ -60,10 +60,12 @@ def test_a_wrong_password_is_not_tried_for_every_group_nor_shown(project, inbox)
 
 
 def test_only_temporary_errors_are_tried_again(project, inbox):
-    inbox.replies = {"late@example.org": ["450 later"] * 2, "no@example.org": ["550 no"], "DATA": ["451 busy"]}
+    inbox.replies = {"late@example.org": ["450 later"] * 2, "no@example.org": ["550 no"]}
     done = project.run(email=inbox.settings(to=["a@example.org", "late@example.org", "no@example.org"]))
     assert inbox.recipients == ["a@example.org", "late@example.org"] and done.sent == 1
     assert done.status == 1 and "no@example.org" in done.failures[0] and "late@" not in done.failures[0]
+    inbox.replies = {"DATA": ["451 busy"] * 9}
+    assert "451 busy" in project.run(email=inbox.settings()).failures[0] and len(inbox.replies["DATA"]) == 5
 
 
 def test_a_server_that_hangs_up_midway_still_reaches_everyone(project, inbox):

@@ -2,7 +2,7 @@ import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
@@ -50,7 +50,7 @@ def test_a_failed_run_is_recorded_but_is_no_baseline(project):
 
 def test_concurrent_runs_lose_no_record(tmp_path):
     def record(report):
-        with closing(Store(tmp_path, report)) as store:
+        with closing(Store(tmp_path, report, date.max)) as store:
             for _ in range(10):
                 store.record("", {"m": ENTRY})
             return len(store.past("", "m").recent)
@@ -60,7 +60,7 @@ def test_concurrent_runs_lose_no_record(tmp_path):
 
 
 def test_a_long_history_is_read_only_in_part_and_stays_strict_json(tmp_path):
-    with closing(Store(tmp_path, "r")) as store, closing(sqlite3.connect(tmp_path / "history.sqlite")) as db:
+    with closing(Store(tmp_path, "r", date.max)) as store, closing(sqlite3.connect(tmp_path / "history.sqlite")) as db:
         store.record("", {f"m{k}": ENTRY for k in range(500)})
         with db:
             db.execute("UPDATE runs SET model = 'm'")
