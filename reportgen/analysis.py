@@ -8,7 +8,7 @@ from reportgen.checks.classical import classical_tests
 from reportgen.checks.collinearity import variance_inflation
 from reportgen.checks.response import response_notes
 from reportgen.data.table import ModelInput
-from reportgen.diagnosis.lookup import fitted_without, named_rows
+from reportgen.diagnosis.lookup import fitted_without, with_rows
 from reportgen.diagnosis.symptoms import with_symptoms
 from reportgen.diagnosis.verdicts import Diagnosis, diagnose_fit
 from reportgen.errors import ModelError
@@ -62,9 +62,7 @@ def _checks(diagnosis: Diagnosis, model: ModelInput) -> dict[CheckName, Check]:
     checks, case = with_symptoms(diagnosis), diagnosis.case
     for name, tests in classical_tests(diagnosis.fit).items():
         checks[name] = replace(checks[name], tests=tests)
-    if case:
-        for name, finding in diagnosis.findings.items():
-            checks[name] = replace(checks[name], rows=named_rows(case, finding.rows))
+    checks = {name: with_rows(name, check, diagnosis) for name, check in checks.items()}
     checks["collinearity"] = replace(checks["collinearity"], vif=variance_inflation(diagnosis.fit))
     if (likely := model.table.source.likely_order) and case and checks["independence"].verdict == "skipped":
         summary = f"{checks['independence'].summary} If the rows follow one another in time, set `order: {likely}`."

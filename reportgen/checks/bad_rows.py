@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Ints
 from reportgen.checks.finding import Case, Finding, conclusions, graded, percent, t_statistics, times
 from reportgen.faults import thresholds
 from reportgen.faults.kinds import Account, BadRows, every
@@ -66,7 +66,7 @@ def judge_rows(case: Case, faults: Account, harm: Damage) -> Finding:
         else f"Without {them}, the effects stay within their ranges and {widens}."
     )
     verdict = graded(changed, moves or harm.inflation >= thresholds.MATERIAL_INFLATION)
-    return Finding(replace(check, verdict=verdict, consequence=consequence), faults, case.weight(faults), harm.rows)
+    return Finding(replace(check, verdict=verdict, consequence=consequence), faults, rows=harm.rows)
 
 
 def _resisted(case: Case, harm: Damage) -> bool:
@@ -77,11 +77,3 @@ def _resisted(case: Case, harm: Damage) -> bool:
     gaps = ((problem.take(case.fit.fitted) - clean.expected) * problem.root_weights)[clean.kept]
     allowed = thresholds.MATERIAL_DEPARTURE + np.sqrt(len(clean.gram) / len(gaps))
     return bool(np.sqrt(np.mean(gaps**2)) < allowed * clean.sigma)
-
-
-def worth_a_look(case: Case, size: Floats, least: float, most: int) -> Ints:
-    """The few rows, not already at fault, whose size is largest and above `least`."""
-    size = np.nan_to_num(case.trials.problem.take(size))
-    size[case.refit.bad_rows] = 0
-    above = np.flatnonzero(size > least)
-    return above[np.argsort(-size[above], kind="stable")[:most]]

@@ -24,7 +24,7 @@ UNSETTLED = "but the rows are too few to rule out chance."
 class Finding:
     check: Check
     faults: Account = NO_FAULT  # what a remedy has to mend, also for a hint
-    weight: float = 0.0  # how much of the misfit it accounts for
+    weight: float = 0.0  # how much of the misfit it accounts for, beyond what its faults do
     rows: Ints = field(default_factory=lambda: np.zeros(0, int))  # in the problem, worst first
 
 
@@ -77,10 +77,12 @@ class Case:
     def lacking(self, faults: Account) -> Refit:
         return self.trials.refit(self.account - faults)
 
-    def weight(self, faults: Account) -> float:
-        """The mean of what they explain when allowed for last and when allowed for first."""
-        score = self.trials.score
-        return (score(self.account - faults) - score(self.account) + score(NO_FAULT) - score(faults)) / 2
+    def weight(self, finding: Finding) -> float:
+        """The mean of what its faults explain when allowed for last and when allowed for first."""
+        score, faults = self.trials.score, finding.faults & self.account
+        return (
+            finding.weight + (score(self.account - faults) - score(self.account) + score(NO_FAULT) - score(faults)) / 2
+        )
 
     def typical_gap(self, first: Floats, second: Floats) -> str:
         """The median difference between two sets of fitted values, in the response's own units."""

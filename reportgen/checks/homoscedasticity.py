@@ -21,7 +21,7 @@ from reportgen.faults.columns import spread_levels
 from reportgen.faults.kinds import Spread, every
 from reportgen.faults.refit import Refit
 from reportgen.faults.score import chi_squared, spread_price
-from reportgen.fit.basis import row_squares
+from reportgen.fit.basis import row_products, row_squares
 from reportgen.fit.covariance import heteroscedastic
 from reportgen.results import Check
 
@@ -31,12 +31,12 @@ NOTICEABLY_NARROW = 1.1  # a robust standard error over the classical one
 def judge(case: Case) -> Finding:
     if case.trials.problem.binary:
         return skipped("The spread of a response with two values is fixed by its mean.")
-    found = sorted(every(case.account, Spread), key=lambda spread: -spreads.ratio(case.refit, spread))
+    found = sorted(every(case.account, Spread), key=lambda spread: -case.refit.spread_ratios[spread])
     if not found:
         return _hint(case) or no_sign(
             case, "No sign of unequal spread", "There is no sign of a change in spread that would matter."
         )
-    faults, ratio = frozenset(found), spreads.ratio(case.refit)
+    faults, ratio = frozenset(found), case.refit.spread_ratios[None]
     check = _described(case, case.refit, found[0], f"{case.subject} varies")
     if len(found) > 1:
         also = " and ".join(case.called(spread.along) for spread in found[1:])
@@ -51,7 +51,7 @@ def judge(case: Case) -> Finding:
         if ranges
         else "The conclusions stand, but the range for a single new case is too narrow where the spread is wide."
     )
-    return Finding(replace(check, verdict=graded(changed), consequence=consequence), faults, case.weight(faults))
+    return Finding(replace(check, verdict=graded(changed), consequence=consequence), faults)
 
 
 def _described(case: Case, refit: Refit, spread: Spread, opening: str) -> Check:
@@ -60,8 +60,8 @@ def _described(case: Case, refit: Refit, spread: Spread, opening: str) -> Check:
     if spread.form == "levels":
         by_level = np.zeros(len(part.driver.levels))
         by_level[spread_levels(part.driver)] = part.slopes
-        common = np.bincount(part.driver.values.astype(int), minlength=len(by_level)).argmax()
-        judged = sorted([common, *spread_levels(part.driver)], key=by_level.__getitem__)
+        common = int(np.bincount(part.driver.values.astype(int)).argmax())
+        judged = sorted([common, *spread_levels(part.driver)], key=lambda level: float(by_level[level]))
         pattern, headline = "group_spread", f"The spread differs with {name}"
         where = f"where {name} is {part.driver.levels[judged[-1]]} as where it is {part.driver.levels[judged[0]]}"
     elif bow and part.driver.quantile(0.2) < part.driver.quantile(0.5) - slope / (2 * bow) < part.driver.quantile(0.8):
@@ -73,16 +73,19 @@ def _described(case: Case, refit: Refit, spread: Spread, opening: str) -> Check:
         pattern, headline = "fan", f"The spread {'grows' if slope > 0 else 'shrinks'} with {name}"
         where = f"where {name} is {wide} as where it is {narrow}"
     weighted = "" if case.fit.sample.weights is None else ", even with the weights"
-    summary = f"{opening} about {times(spreads.ratio(refit, spread))} as much {where}{weighted}."
+    summary = f"{opening} about {times(refit.spread_ratios[spread])} as much {where}{weighted}."
     variables = case.variables(spread.along)
     return Check("pass", headline, summary, pattern=pattern, variables=variables, terms=variables)
 
 
 def _effect_on_errors(case: Case, refit: Refit) -> tuple[list[str], float]:
     """The conclusions that robust standard errors change, and the most that they widen a slope's range."""
-    leverage = refit.layout.leverage if refit.q is refit.layout.q else row_squares(refit.q)
     to_beta = refit.layout.to_beta @ refit.inverse_root
-    variances = ((to_beta @ heteroscedastic(refit.q, refit.errors, leverage, "HC3")) * to_beta).sum(axis=1)
+    if refit.noise.plain and isinstance(refit.kept, slice):
+        q, leverage = refit.layout.q, refit.layout.leverage
+    else:
+        leverage = row_squares(q := refit.white @ refit.inverse_root)
+    variances = row_products(to_beta @ heteroscedastic(q, refit.errors, leverage, "HC3"), to_beta)
     widening = np.sqrt(np.maximum(variances, 1e-300)) / refit.standard_errors
     slopes = widening[int(case.fit.sample.intercept) :]
     return case.changed(t_statistics(refit), t_statistics(refit) / widening), float(np.nanmax(slopes, initial=1))
@@ -99,7 +102,7 @@ def _hint(case: Case) -> Finding | None:
     [(spread, part)] = refit.parts.items()
     gain = trials.score(case.account) - trials.score(best) + spread_price(refit.problem, part.slopes.size)
     level = thresholds.HINT_LEVEL / len(refit.problem.drivers)
-    if gain < chi_squared(part.slopes.size, level) or spreads.ratio(refit) < thresholds.SPREAD_RATIO:
+    if gain < chi_squared(part.slopes.size, level) or refit.spread_ratios[None] < thresholds.SPREAD_RATIO:
         return None
     check = _described(case, refit, spread, f"In the plot, {case.response} varies")
     headline = f"The spread may change with {case.called(spread.along)}"

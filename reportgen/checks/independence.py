@@ -38,7 +38,7 @@ def _finding(
 ) -> Finding:
     assert column is not None
     check = Check("pass" if handled else "warn", *words, pattern=pattern, variables=(column,))
-    return Finding(check, faults, case.weight(faults))
+    return Finding(check, faults)
 
 
 def _robust_errors(case: Case) -> bool:
@@ -111,7 +111,7 @@ def _changed(case: Case, faults: Account) -> list[str]:
 
 
 def _graded(case: Case, found: list[Finding]) -> Finding:
-    found = sorted(found, key=lambda each: -each.weight)
+    found = sorted(found, key=case.weight, reverse=True) if len(found) > 1 else found
     faults = frozenset(fault for each in found for fault in each.faults)
     changed = _changed(case, faults)
     consequence = conclusions(changed, "once that is allowed for") or (

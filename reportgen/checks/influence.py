@@ -1,11 +1,9 @@
 """Does the fit rest on a few rows with unusual predictors?"""
 
-from dataclasses import replace
-
 import numpy as np
 
 from reportgen.arrays import Ints
-from reportgen.checks.bad_rows import harm, judge_rows, named, worth_a_look
+from reportgen.checks.bad_rows import harm, judge_rows, named
 from reportgen.checks.finding import UNSETTLED, Case, Finding, no_sign, t_statistics
 from reportgen.faults import thresholds
 from reportgen.faults.kinds import Account, BadRows, without
@@ -17,7 +15,6 @@ from reportgen.wording import listed, number
 
 HINT_ODDS = 6.0  # how far a hint's score may fall short: odds of about 20 to 1
 HINT_SHIFT = 1.3  # standard errors
-IN_LINE = 2.0  # studentized residual
 MOST_SOLE_ROWS = 20
 
 
@@ -29,24 +26,11 @@ def judge(case: Case) -> Finding:
     if finding := _sole_rows(case) or finding or (None if found else _hint(case)):
         return finding
     others = "other " if found else ""
-    finding = no_sign(
+    return no_sign(
         case,
         f"No sign that {others}rows steer the fit",
         f"There is no sign of any {others}row that pulls the fit its own way.",
     )
-    return finding if found else _with_notable_rows(case, finding)
-
-
-def _with_notable_rows(case: Case, finding: Finding) -> Finding:
-    fit = case.fit
-    rows = worth_a_look(case, fit.cooks_distance, 4 / len(fit.leverage), 3)
-    remote = worth_a_look(
-        case, fit.leverage * (np.abs(fit.studentized) < IN_LINE), max(0.2, 4 * fit.leverage.mean()), 1
-    )
-    if len(remote):
-        note = f" {named(case, remote)} has unusual predictor values, but is in line with the other rows."
-        finding = replace(finding, check=replace(finding.check, summary=finding.check.summary + note))
-    return replace(finding, rows=np.array(list(dict.fromkeys([*rows, *remote])), dtype=int))
 
 
 def _sole_rows(case: Case) -> Finding | None:

@@ -49,7 +49,7 @@ def _bent(case: Case, bends: list[Bend]) -> Finding:
     changed = case.changed(t_statistics(before), t_statistics(case.refit), untouched)
     what = capitalized(listed([_in_words(case, bend) for bend in bends[:3]]))
     check = _sized(case, before, size, changed, _headline(case, bends[0]), what)
-    return Finding(_located(case, check, bends), faults, case.weight(faults))
+    return Finding(_located(case, check, bends), faults)
 
 
 def bent_scale(case: Case) -> Finding | None:

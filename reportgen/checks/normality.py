@@ -17,9 +17,10 @@ REACH_95, REACH_99 = 1.96, 2.576
 
 def misshapen(refit: Refit) -> str | None:
     """The pattern, if the errors' shape is both really and materially not normal."""
-    if refit.shape_gain <= shape_price():
-        return None
     skewness, kurtosis = moments(refit.errors)
+    small = abs(skewness) < thresholds.SKEWNESS and kurtosis < thresholds.EXCESS_KURTOSIS
+    if small or refit.shape_gain <= shape_price():
+        return None
     # A few rows in one heavy tail also make a large skewness, so the bulk must lean the same way.
     low, middle, high = np.quantile(refit.errors, [0.05, 0.5, 0.95])
     if abs(skewness) >= thresholds.SKEWNESS and np.sign(skewness) * (high + low - 2 * middle) > 0.12 * (high - low):

@@ -1,19 +1,48 @@
 """The figures that go with each row that a check names, and the fit without the rows at fault."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
+from reportgen.checks.bad_rows import named
 from reportgen.checks.finding import Case
 from reportgen.diagnosis.verdicts import Diagnosis
 from reportgen.faults.kinds import BadRows, every
 from reportgen.fit.basis import row_squares
 from reportgen.fit.result import Fit
-from reportgen.results import NamedRow
+from reportgen.results import Check, CheckName, NamedRow
 
 MOST_LISTED = 1000
+WORTH_A_LOOK, IN_LINE = 2.5, 2.0  # studentized residuals
+REMOTE, TIMES_MEAN = 0.2, 4  # a leverage worth a remark is above both
 
 
-def named_rows(case: Case, rows: Ints) -> tuple[NamedRow, ...]:
+def with_rows(name: CheckName, check: Check, diagnosis: Diagnosis) -> Check:
+    """The rows that the check blames or, where no row is to blame, the few that are worth looking up."""
+    case, rows = diagnosis.case, diagnosis.findings[name].rows
+    if case is None:
+        return check
+    fit = case.fit
+    if not len(rows) and not len(case.refit.bad_rows) and check.verdict != "skipped":
+        if name == "outliers":
+            rows = _largest(case, np.abs(fit.studentized), WORTH_A_LOOK, 2)
+        elif name == "influence":
+            rows = _largest(case, fit.cooks_distance, 4 / len(fit.leverage), 3)
+            in_line = fit.leverage * (np.abs(fit.studentized) < IN_LINE)
+            if len(remote := _largest(case, in_line, max(REMOTE, TIMES_MEAN * float(fit.leverage.mean())), 1)):
+                note = f" {named(case, remote)} has unusual predictor values, but is in line with the other rows."
+                check, rows = replace(check, summary=check.summary + note), np.r_[rows, np.setdiff1d(remote, rows)]
+    return replace(check, rows=_described(case, rows))
+
+
+def _largest(case: Case, size: Floats, least: float, most: int) -> Ints:
+    size = case.trials.problem.take(size)
+    above = np.flatnonzero(size > least)
+    return above[np.argsort(-size[above], kind="stable")[:most]]
+
+
+def _described(case: Case, rows: Ints) -> tuple[NamedRow, ...]:
     fit, sample, rows = case.fit, case.fit.sample, rows[:MOST_LISTED]
     if not len(rows):
         return ()

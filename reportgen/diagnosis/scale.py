@@ -38,8 +38,7 @@ def blame_the_scale(
         summary=f"{shown[name].check.summary} This {eases} when {case.response} is put on {scale}.",
         consequence=worst.consequence,
     )
-    weight = case.weight(frozenset([rescale]))
-    return {name: Finding(check, findings[name].faults | {rescale}, weight + findings[name].weight, shown[name].rows)}
+    return {name: Finding(check, findings[name].faults | {rescale}, findings[name].weight, shown[name].rows)}
 
 
 def _faults_of(case: Case, base: Account, symptoms: list[Account]) -> dict[CheckName, Finding]:

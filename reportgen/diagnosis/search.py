@@ -49,8 +49,8 @@ def matters(refit: Refit, fault: Fault) -> bool:
             return bends.departure(refit, [fault]) >= thresholds.CURVE_DEPARTURE
         case Spread():
             return (
-                spreads.ratio(refit) >= thresholds.SPREAD_RATIO
-                and spreads.ratio(refit, fault) >= thresholds.SPREAD_PART_RATIO
+                refit.spread_ratios[None] >= thresholds.SPREAD_RATIO
+                and refit.spread_ratios[fault] >= thresholds.SPREAD_PART_RATIO
             )
         case Serial():
             return correlation.serial_matters(refit)

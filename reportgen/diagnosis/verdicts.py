@@ -1,6 +1,7 @@
 """From a fit to its seven verdicts, with the causes ranked."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from reportgen.checks import collinearity
 from reportgen.checks.catalog import CHECKS
@@ -24,11 +25,16 @@ class Diagnosis:
     case: Case | None = None  # None if the residuals could not be judged
     search: Search | None = None
 
-    @property
+    @cached_property
     def causes(self) -> tuple[CheckName, ...]:
         """The worst first; among equals, the one that accounts for most."""
-        ranks = {name: (SEVERITY[each.check.verdict], each.weight) for name, each in self.findings.items()}
-        return tuple(sorted((name for name in ranks if ranks[name][0]), key=ranks.__getitem__, reverse=True))
+        severity = {name: level for name, each in self.findings.items() if (level := SEVERITY[each.check.verdict])}
+
+        def rank(name: CheckName) -> tuple[int, float]:
+            tied = list(severity.values()).count(severity[name]) > 1
+            return severity[name], self.case.weight(self.findings[name]) if self.case and tied else 0
+
+        return tuple(sorted(severity, key=rank, reverse=True))
 
     @property
     def hints(self) -> tuple[CheckName, ...]:

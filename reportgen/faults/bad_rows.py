@@ -17,7 +17,7 @@ from reportgen.fit.basis import row_squares
 TYPICAL_MISTAKE = 6.0  # standard deviations: the scale of the Cauchy distribution that mistakes are taken to follow
 CLUSTER_GAP = 1.3  # times a cluster's radius, within which no other row may lie
 SHORTEST_RUN = 4
-SKETCH_ROWS = 5000
+GLANCE_ROWS, SKETCH_ROWS = 100, 5000
 WAYS_OF_CHOOSING = (0.8, 0.4, 0.4)  # prior weights: at random, by pull, and by place
 
 
@@ -42,14 +42,19 @@ def _log_choices_by_pull(refit: Refit) -> float:
 def log_choices_by_place(refit: Refit) -> float:
     """The log of how many such sets the predictors alone would offer; infinite unless the rows stand apart there."""
     bad, n = refit.bad_rows, refit.problem.n
-    others = np.setdiff1d(np.arange(0, n, max(1, n // SKETCH_ROWS)), bad, assume_unique=True)
-    remoteness, ordinary = refit.leverage_of(bad), refit.leverage_of(others)
-    ordinary = np.sort(ordinary / np.maximum(1 - ordinary, 1e-9))  # as if each were left out too
-    typical, choices = ordinary[int(0.8 * len(ordinary))], math.inf
+    remoteness = refit.leverage_of(bad)
+    # Most sets are plainly not remote, which a few of the other rows are enough to show.
+    for most in (GLANCE_ROWS, SKETCH_ROWS):
+        others = np.setdiff1d(np.arange(0, n, max(1, n // most)), bad, assume_unique=True)
+        ordinary = refit.leverage_of(others)
+        ordinary = np.sort(ordinary / np.maximum(1 - ordinary, 1e-9))  # as if each were left out too
+        typical, choices = ordinary[int(0.8 * len(ordinary))], math.inf
+        if n < 2 * most or np.median(remoteness) <= CLUSTER_GAP * typical:
+            break
     if remoteness.min() >= thresholds.REMOTE_LEVERAGE * typical:
         pool = len(bad) + round(np.mean(ordinary >= remoteness.min()) * (n - len(bad)))
         choices = _log_choose(pool, len(bad)) + math.log(pool - len(bad) + 1)
-    if len(bad) > 1 and np.median(remoteness) > typical:
+    if len(bad) > 1 and np.median(remoteness) > CLUSTER_GAP * typical:
         centre = refit.layout.q[bad].mean(axis=0)
         inside, outside = (row_squares((refit.layout.q[rows] - centre) @ refit.inverse_root) for rows in (bad, others))
         if 1e-12 < CLUSTER_GAP**2 * inside.max() < outside.min():
@@ -59,12 +64,15 @@ def log_choices_by_place(refit: Refit) -> float:
 
 def log_choices_by_run(refit: Refit) -> float:
     """For rows that fill one stretch inside a predictor's range or the order, as a spell of bad readings does."""
-    bad, (names, straight, _) = refit.bad_rows, refit.problem.screen
-    if len(bad) >= SHORTEST_RUN:
-        low, high = straight[:, bad].min(axis=1, keepdims=True), straight[:, bad].max(axis=1, keepdims=True)
-        below, above = (straight < low).sum(axis=1), (straight > high).sum(axis=1)
-        if ((below + above + len(bad) == refit.problem.n) & (np.minimum(below, above) > 1)).any():
-            return math.log(refit.problem.n * len(names))
+    bad, problem = refit.bad_rows, refit.problem
+    drivers = [each for each in problem.drivers.values() if not each.levels] if len(bad) >= SHORTEST_RUN else []
+    for driver in drivers:
+        x, own = driver.values, driver.values[bad]
+        low, high = own.min(), own.max()
+        inside = driver.quantile(0.05) < low and high < driver.quantile(0.95)
+        narrow = inside and driver.share_between(low, high) < len(bad) / problem.n + 0.02
+        if narrow and np.count_nonzero((x >= low) & (x <= high)) == len(bad):
+            return math.log(problem.n * len(drivers))
     return math.inf
 
 

@@ -55,8 +55,8 @@ def departure(refit: Refit, bends: list[Bend]) -> float:
 
 def added_gain(refit: Refit, bend: Bend) -> tuple[float, int]:
     """The fall in deviance from adding a bend's columns, and how many of them are new."""
-    columns = refit.noise.whitened(refit.problem.weighted_columns(bend)[refit.kept])
-    extra, _ = independent_part(columns, columns - refit.q @ (refit.q.T @ columns))
+    columns, root = refit.noise.whitened(refit.problem.weighted_columns(bend)[refit.kept]), refit.inverse_root
+    extra, _ = independent_part(columns, columns - refit.white @ (root @ (root.T @ (refit.white.T @ columns))))
     sse, added = refit.sigma**2 * refit.df, extra.shape[1]
     if not 0 < added < refit.df - 1:
         return 0.0, 1
@@ -149,9 +149,10 @@ def _pairs(refit: Refit) -> list[Bend]:
     strength = np.triu(((columns * _errors_by_row(refit)) @ columns.T) ** 2, 1) * problem.n
     present = [set(term.variables) for term in problem.sample.terms if len(term.variables) > 1]
     found: dict[Bend, None] = {}
-    for flat in np.argsort(-strength, axis=None, kind="stable")[: 20 * MOST_PAIRS]:
+    strong = np.flatnonzero(strength > (1 if problem.n < 200 else 3))
+    for flat in strong[np.argsort(-strength.flat[strong], kind="stable")[: 20 * MOST_PAIRS]]:
         first, second = (owners[j] for j in divmod(int(flat), len(owners)))
-        if len(found) == MOST_PAIRS or strength.flat[flat] <= (1 if problem.n < 200 else 3):
+        if len(found) == MOST_PAIRS:
             break
         if first == second or ORDER in (first, second):
             continue

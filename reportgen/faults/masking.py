@@ -6,7 +6,7 @@ from scipy import special
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.faults import thresholds
 from reportgen.faults.refit import Refit
-from reportgen.fit.basis import row_squares, scaled_gram
+from reportgen.fit.basis import row_products, row_squares
 from reportgen.fit.subsets import RIDGE, Subsets, search_rows
 
 SUBSET_ROWS = 250
@@ -28,9 +28,9 @@ class Masking:
     def __init__(self, refit: Refit) -> None:
         self.refit, self.n, self.floor = refit, refit.problem.n, refit.layout.floor
         q, self.y = refit.layout.q, refit.layout.residual / refit.spread
-        self.gram = (scaled_gram(q, 1 / refit.spread) if refit.parts else np.eye(q.shape[1])) + RIDGE * np.eye(
-            q.shape[1]
-        )
+        # The refit has the same cross-products, unless it left out rows or allowed for correlation.
+        same = isinstance(refit.kept, slice) and not refit.noise.correlated
+        self.gram = refit.gram if same else refit.levelled_gram
         self.cross, self.total = q.T @ (self.y / refit.spread), float(self.y @ self.y)
 
     def _q(self, rows: Ints) -> Floats:
@@ -44,11 +44,12 @@ class Masking:
         size = max(int(CORE_SHARE * subsets.n), (subsets.n + subsets.p + 1) // 2)
         cores = np.vstack([subsets.directed_starts(size, rng), subsets.random_starts(RANDOM_STARTS, rng)])
         for _ in range(2):
-            cores, squares = subsets.concentrate(cores, size)
-        cores = cores[np.argsort(squares, kind="stable")][np.sort(squares) <= RIVAL_SQUARES * squares.min()]
-        rivals = cores[_furthest_apart(subsets.solve(cores))]
-        cores = np.vstack([_unlike(cores, MOST_FITS, (subsets.n - size) // 4), rivals])
-        cores, squares = subsets.concentrate(cores, size)
+            fits = subsets.solve(cores)
+            cores, squares = subsets.nearest(fits, size)
+        ranked = np.argsort(squares, kind="stable")[: np.count_nonzero(squares <= RIVAL_SQUARES * squares.min())]
+        rivals = ranked[_furthest_apart(fits[ranked])]
+        cores = np.vstack([_unlike(cores[ranked], MOST_FITS, (subsets.n - size) // 4), cores[rivals]])
+        cores, squares = subsets.nearest(subsets.solve(_unlike(cores, len(cores), 0)), size)
         variance = squares / max(size - subsets.p, 1) / CORE_VARIANCE
         for _ in range(2):
             squared = subsets.residuals(cores) ** 2
@@ -73,7 +74,7 @@ class Masking:
             if df < 2:
                 return rows[:0]
             variance = max((self.total - y @ y - cross @ inverse @ cross) / df, self.floor)
-            squares = (y - q @ (inverse @ cross)) ** 2 / (variance * (1 + np.abs(((q @ inverse) * q).sum(axis=1))))
+            squares = (y - q @ (inverse @ cross)) ** 2 / (variance * (1 + np.abs(row_products(q @ inverse, q))))
             wrongly_named = max(WRONGLY_NAMED, WRONGLY_NAMED_SHARE * len(rows))
             stay = squares > special.stdtrit(df, wrongly_named / self.n / 2) ** 2
             if stay.all():
@@ -104,16 +105,20 @@ class Masking:
 
     def most_influential(self) -> list[Ints]:
         """The one, two and three rows that move the fit most, each found with the ones before left out."""
-        q, found, rows = self._q(np.arange(self.n)), [], np.zeros(0, int)
+        q, scale, rows = self.refit.layout.q, 1 / self.refit.spread, list[int]()
+        inverse = np.linalg.inv(self.gram)
+        leverage = row_products(q @ inverse, q) * scale**2 if self.refit.parts else self.refit.layout.leverage
+        residual = self.y - scale * (q @ (inverse @ self.cross))
         for _ in range(min(3, self.n - len(self.gram) - 1)):
-            inverse = np.linalg.inv(self.gram - q[rows].T @ q[rows])
-            leverage = np.minimum(((q @ inverse) * q).sum(axis=1), 0.999)
-            residual = self.y - q @ (inverse @ (self.cross - q[rows].T @ self.y[rows]))
-            pull = residual**2 * leverage / (1 - leverage) ** 2
+            bounded = np.minimum(leverage, 0.999)
+            pull = residual**2 * bounded / (1 - bounded) ** 2
             pull[rows] = -1
-            rows = np.sort(np.append(rows, pull.argmax()))
-            found.append(rows)
-        return found
+            rows.append(row := int(pull.argmax()))
+            towards = inverse @ q[row] * scale[row]
+            shared, freedom = scale * (q @ towards), 1 - bounded[row]
+            inverse = inverse + np.outer(towards, towards) / freedom
+            leverage, residual = leverage + shared**2 / freedom, residual + shared * residual[row] / freedom
+        return [np.sort(rows[: k + 1]) for k in range(len(rows))]
 
     def plausible(self, rows: Ints) -> bool:
         """Whether the rest could be the norm: most of the rows and of each group, and not one value repeated."""

@@ -25,7 +25,11 @@ class Noise:
 
     @property
     def plain(self) -> bool:
-        return self.spread is None and not self.rho and not self.shared
+        return self.spread is None and not self.correlated
+
+    @property
+    def correlated(self) -> bool:
+        return bool(self.rho or self.shared)
 
     def levelled(self, values: Floats) -> Floats:
         if self.spread is None:

@@ -35,6 +35,9 @@ class Predictor:
     def quantile(self, share: float) -> float:
         return float(self._sketch[round(share * (len(self._sketch) - 1))])
 
+    def share_between(self, low: float, high: float) -> float:
+        return float(np.ptp(np.searchsorted(self._sketch, [low, high])) / len(self._sketch))
+
     @cached_property
     def distinct(self) -> int:
         return int(np.count_nonzero(np.diff(self._sketch))) + 1
@@ -48,9 +51,9 @@ class Predictor:
         """The rows beyond the last wide gap at either end, which say nothing of the shape between them and the rest."""
         x = np.sort(self.values)
         n, most = len(x), int(thresholds.MOST_BAD_ROWS * len(x))
-        if self.levels or not most:
-            return np.zeros(0, int)
         gaps, low, high = np.diff(x), x[0], x[-1]
+        if self.levels or not most or gaps.max() <= thresholds.DETACHED_GAP * (x[-1 - most] - x[most]):
+            return np.zeros(0, int)
         # The bulk must itself have enough values to show a curve: doses of 1, 2 and 10 are a design.
         steps = np.r_[0, np.cumsum(gaps > 0)]
         ends = np.arange(n - 2, n - 2 - most, -1)

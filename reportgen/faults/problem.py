@@ -16,8 +16,9 @@ from reportgen.fit.subsets import search_rows
 from reportgen.formula.sample import Sample
 from reportgen.formula.syntax import quote
 
-SEARCH_ROWS = 5000
-ROWS_PER_COLUMN = 10  # a very wide design is searched on more
+# On the fewest, a fault at its threshold still gains three times its price. Wide designs get fewer, as each costs more.
+SEARCH_ROWS, FEWEST_ROWS, SEARCH_CELLS = 5000, 2000, 200_000
+ROWS_PER_COLUMN = 10
 RUN_LENGTH = 100  # ordered or clustered rows are sampled in runs, so that neighbours stay together
 NEW_SERIES = 10**6  # steps of time between one cluster and the next
 
@@ -211,7 +212,7 @@ def unit_rows(rows: Floats) -> Floats:
 def problems(data: Weighted) -> tuple[Problem, Problem]:
     """The problem to search, which is a seeded sample when the rows are many, and the problem of every row."""
     sample, n = data.sample, len(data.y)
-    most = max(SEARCH_ROWS, ROWS_PER_COLUMN * data.basis.rank)
+    most = max(min(SEARCH_ROWS, SEARCH_CELLS // data.basis.rank), FEWEST_ROWS, ROWS_PER_COLUMN * data.basis.rank)
     rng = np.random.default_rng(0)
     if sample.order is None and sample.cluster is None:
         rows = search_rows(n, most, rng)

@@ -1,5 +1,6 @@
 """The model fitted with an account's faults allowed for, and how well it then describes the data."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,10 +11,14 @@ from reportgen.faults.columns import spread_columns
 from reportgen.faults.kinds import FITTED, Account, BadRows, Bend, Clustered, Rescale, Serial, Spread, every, only
 from reportgen.faults.noise import Noise, log_spread_slopes, relative_spread
 from reportgen.faults.predictors import Predictor
-from reportgen.faults.problem import SEARCH_ROWS, Layout, Problem
+from reportgen.faults.problem import Layout, Problem
 from reportgen.faults.shape import shape_gain
-from reportgen.fit.basis import row_squares
+from reportgen.fit.basis import row_squares, scaled_gram
 from reportgen.fit.subsets import RIDGE
+
+FEW_LEVELS = 8  # with more, the widest and the narrowest are partly chance
+TAIL = 0.05  # the spread's range is taken between this share of the rows and its complement
+ONE_ROUND_ROWS = 1000  # with more, the first residuals already tell the noise well enough
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,17 @@ class SpreadPart:
     driver: Predictor
     slopes: Floats
     log_spread: Floats  # on every row
+
+    def ratio(self, kept: Mask | slice) -> float:
+        if self.driver.distinct == 2 or 0 < len(self.driver.levels) <= FEW_LEVELS:
+            return math.exp(min(float(np.ptp(self.log_spread)), 7))
+        return _central_ratio(self.log_spread[kept])
+
+
+def _central_ratio(log_spread: Floats) -> float:
+    tail = int(TAIL * len(log_spread))
+    low, high = np.partition(log_spread, [tail, -1 - tail])[[tail, -1 - tail]].tolist()
+    return math.exp(min(high - low, 7))
 
 
 @dataclass(frozen=True)
@@ -48,7 +64,7 @@ class Refit:
     @cached_property
     def sigma(self) -> float:
         floor = self.layout.floor * (1 if self.noise.spread is None else float(np.mean(self.noise.spread**-2)))
-        return float(np.sqrt(max(self.errors @ self.errors / max(self.df, 1), floor)))
+        return math.sqrt(max(float(self.errors @ self.errors) / max(self.df, 1), floor))
 
     @cached_property
     def inverse_root(self) -> Floats:
@@ -56,10 +72,22 @@ class Refit:
         return np.linalg.inv(np.linalg.cholesky(self.gram)).T
 
     @cached_property
-    def q(self) -> Floats:
-        if self.noise.plain and isinstance(self.kept, slice):
-            return self.layout.q
-        return self.noise.whitened(self.layout.q[self.kept]) @ self.inverse_root
+    def white(self) -> Floats:
+        """The kept rows of the columns, whitened like the errors."""
+        return self.noise.whitened(self.layout.q[self.kept])
+
+    @cached_property
+    def levelled_gram(self) -> Floats:
+        """Of every row, with only the spread divided out."""
+        identity = np.eye(len(self.gram))
+        return (scaled_gram(self.layout.q, 1 / self.spread) if self.parts else identity) + RIDGE * identity
+
+    @cached_property
+    def spread_ratios(self) -> dict[Spread | None, float]:
+        """The widest standard deviation over the narrowest: along each driver, and under None in all."""
+        ratios: dict[Spread | None, float] = {each: part.ratio(self.kept) for each, part in self.parts.items()}
+        together = [_central_ratio(np.log(self.spread[self.kept]))] if len(ratios) > 1 else []
+        return ratios | {None: max([*ratios.values(), *together])}
 
     @cached_property
     def shape_gain(self) -> float:
@@ -94,7 +122,8 @@ class Refit:
 def refit(problem: Problem, account: Account) -> Refit:
     layout = problem.layout(only(account, Rescale), tuple(every(account, Bend)))
     kept: Mask | slice = slice(None)
-    gram, step = np.eye(layout.q.shape[1]) * (1 + RIDGE), np.zeros(layout.q.shape[1])
+    gram: Floats = np.eye(layout.q.shape[1]) * (1 + RIDGE)
+    step: Floats = np.zeros(len(gram))
     residual = layout.residual
     if bad := only(account, BadRows):
         rows = list(bad.positions)
@@ -104,26 +133,37 @@ def refit(problem: Problem, account: Account) -> Refit:
         step = np.linalg.solve(gram, -layout.q[rows].T @ residual[rows])
         residual = residual - layout.q @ step
 
-    noise = Noise(*(None if each is None else each[kept] for each in (problem.time, problem.clusters)))
+    time, clusters = (None if each is None else each[kept] for each in (problem.time, problem.clusters))
+    noise = Noise(time, clusters)
     spreads, serial, clustered = every(account, Spread), Serial() in account, Clustered() in account
     parts: dict[Spread, SpreadPart] = {}
-    spread = np.broadcast_to(1.0, problem.n)
-    # With many rows the first residuals already tell the noise well enough.
-    rounds = 2 if problem.n <= SEARCH_ROWS else 1
+    spread: Floats = np.broadcast_to(1.0, problem.n)
+    rounds = 1 if problem.n > ONE_ROUND_ROWS and not (spreads and (serial or clustered)) else 2
     for _ in range(rounds if spreads or serial or clustered else 0):
         if spreads:
             parts = _spread_parts(problem, layout, spreads, residual, kept, noise)
             spread = relative_spread(sum((part.log_spread for part in parts.values()), np.zeros(1)))
-        noise = Noise(noise.time, noise.clusters, spread[kept] if spreads else None)
+        noise = Noise(time, clusters, spread[kept] if spreads else None)
         noise = noise.with_correlation(residual[kept], serial=serial, clustered=clustered)
-        white = noise.whitened(layout.q[kept])
-        gram = white.T @ white + RIDGE * np.eye(len(gram))
-        step = np.linalg.solve(gram, white.T @ noise.whitened(layout.residual[kept]))
+        gram, step = _generalised(layout, noise, kept)
         residual = layout.residual - layout.q @ step
     errors = noise.whitened(residual[kept])
     return Refit(
         problem, account, layout, kept, noise, parts, spread, gram, layout.coordinates + step, residual, errors
     )
+
+
+def _generalised(layout: Layout, noise: Noise, kept: Mask | slice) -> tuple[Floats, Floats]:
+    """The whitened cross-products, and the step from the least squares fit to the generalised one."""
+    if noise.correlated:
+        white = noise.whitened(layout.q[kept])
+        gram, cross = white.T @ white, white.T @ noise.whitened(layout.residual[kept])
+    else:  # without a copy of the columns
+        factor = np.zeros(len(layout.y))
+        factor[kept] = 1 if noise.spread is None else 1 / noise.spread
+        gram, cross = scaled_gram(layout.q, factor), layout.q.T @ (layout.residual * factor * factor)
+    gram += RIDGE * np.eye(len(gram))
+    return gram, np.linalg.solve(gram, cross)
 
 
 def fitted_driver(problem: Problem, layout: Layout, residual: Floats) -> Predictor:

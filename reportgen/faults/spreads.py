@@ -8,14 +8,12 @@ from reportgen.faults.columns import FEWEST_FOR_SPREAD, spread_levels
 from reportgen.faults.kinds import FITTED, Account, Spread, SpreadForm, every
 from reportgen.faults.predictors import Predictor
 from reportgen.faults.problem import unit_rows
-from reportgen.faults.refit import Refit, fitted_driver
+from reportgen.faults.refit import TAIL, Refit, fitted_driver
 from reportgen.faults.trials import Trials
 
 MOST_SPREADS = 3
 MOST_LEVELS = 30
-FEW_LEVELS = 8  # with more, the widest and the narrowest are partly chance
 WORTH_TRYING = 0.15  # the screening test's p-value, after allowing for the number of drivers
-TAIL = 0.05  # the spread's range is taken between this share of the rows and its complement
 
 
 def propose(trials: Trials, account: Account) -> list[Account]:
@@ -62,19 +60,3 @@ def _numeric(name: str, driver: Predictor, slope: float, bow: float) -> tuple[fl
     if bow**2 > 4:
         forms.append("bulge")
     return float(min(special.chdtrc(1, slope**2), 2 * special.chdtrc(2, slope**2 + bow**2))), name, forms
-
-
-def ratio(refit: Refit, spread: Spread | None = None) -> float:
-    """The widest standard deviation over the narrowest: along one driver, or in all."""
-    if spread is None:
-        return max(_range(np.log(refit.spread[refit.kept])), *(ratio(refit, part) for part in refit.parts))
-    part = refit.parts[spread]
-    if part.driver.distinct == 2 or 0 < len(part.driver.levels) <= FEW_LEVELS:
-        return float(np.exp(min(np.ptp(part.log_spread), 7)))
-    return _range(part.log_spread[refit.kept])
-
-
-def _range(log_spread: Floats) -> float:
-    ordered = np.sort(log_spread)
-    tail = int(TAIL * len(ordered))
-    return float(np.exp(min(ordered[-1 - tail] - ordered[tail], 7)))

@@ -58,9 +58,13 @@ def blocks(matrix: Floats) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, len(matrix), step))
 
 
+def row_products(first: Floats, second: Floats) -> Floats:
+    products: Floats = np.einsum("ij,ij->i", first, second)
+    return products
+
+
 def row_squares(matrix: Floats) -> Floats:
-    squares: Floats = np.einsum("ij,ij->i", matrix, matrix)
-    return squares
+    return row_products(matrix, matrix)
 
 
 def scaled_gram(matrix: Floats, factor: Floats) -> Floats:

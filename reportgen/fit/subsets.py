@@ -18,13 +18,14 @@ FEW_COLUMNS = 24
 
 class Subsets:
     def __init__(self, q: Floats, y: Floats) -> None:
-        self.q, self.y = q, y
+        self.q, self.y = np.ascontiguousarray(q), y
         self.n, self.p = q.shape
         self._pairs = (q[:, :, None] * q[:, None, :]).reshape(self.n, -1) if self.p <= FEW_COLUMNS else None
 
     def grams(self, weights: Floats | Mask) -> Floats:
         if self._pairs is None:
-            grams = np.stack([(self.q.T * row) @ self.q for row in weights])
+            parts = (self.q[row] if row.dtype == bool else self.q * np.sqrt(row)[:, None] for row in weights)
+            grams = np.stack([part.T @ part for part in parts])
         else:
             grams = (weights @ self._pairs).reshape(-1, self.p, self.p)
         return grams + RIDGE * np.eye(self.p)
@@ -35,9 +36,9 @@ class Subsets:
     def residuals(self, weights: Floats | Mask) -> Floats:
         return self.y - self.solve(weights) @ self.q.T
 
-    def concentrate(self, weights: Floats | Mask, size: int) -> tuple[Mask, Floats]:
-        """One step of least trimmed squares: the `size` rows nearest each fit, and their sum of squares."""
-        squares = self.residuals(weights) ** 2
+    def nearest(self, fits: Floats, size: int) -> tuple[Mask, Floats]:
+        """The step of least trimmed squares: the `size` rows nearest each fit, and their sum of squares."""
+        squares = (self.y - fits @ self.q.T) ** 2
         nearest = smallest(squares, size)
         return nearest, (squares * nearest).sum(axis=1)
 
