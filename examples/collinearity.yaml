@@ -3,10 +3,10 @@ title: Employment in the United States, 1947 to 1962
 data: data/longley.csv
 label: year
 columns:
-  employed: {label: Employment, unit: thousand}
-  gnp: {label: GNP, unit: million dollars}
-  prices: {label: Price index}
-  population: {label: Population, unit: thousand}
+  employed: {label: Employment, unit: million}
+  gnp: {label: GNP, unit: billion dollars}
+  prices: {label: Price index, unit: points}
+  population: {label: Population, unit: million}
 models:
   - name: Employment
     formula: employed ~ gnp + prices + population

@@ -5,7 +5,7 @@ columns:
   flipper: {label: Flipper length, unit: mm}
   mass: {label: Body mass, unit: g}
 models:
-  - {name: Flipper, formula: mass ~ flipper}
-  - {name: With sex, formula: mass ~ flipper + sex}
-  - {name: With species, formula: mass ~ flipper + sex + species}
+  - {name: Sex, formula: mass ~ sex}
+  - {name: Sex and species, formula: mass ~ sex * species}
+  - {name: With flipper length, formula: mass ~ sex * species + flipper}
 output: {dir: out/comparison}

@@ -1,5 +1,5 @@
 # Richer households differ more in what they spend.
-title: Food spending in households under 2,000 francs a year
+title: Food spending in households under 1,500 francs a year
 data: data/engel.csv
 columns:
   income: {label: Household income, unit: francs}
@@ -7,5 +7,5 @@ columns:
 models:
   - name: Food spending
     formula: foodexp ~ income
-    where: income < 2000
+    where: income < 1500
 output: {dir: out/homoscedasticity}

@@ -1,11 +1,11 @@
 # One remote row pulls the line towards itself.
-title: Single-parent families and murder in the US states, 2009
+title: Single-parent families and schooling in the US states, 2009
 data: data/states.csv
 label: state
 columns:
   single: {label: Share of single-parent families, unit: "%"}
-  murder: {label: Murder rate, unit: "per 100,000"}
+  hs_grad: {label: High-school graduation rate, unit: "%"}
 models:
-  - name: Murder rate
-    formula: murder ~ single
+  - name: Graduation rate
+    formula: hs_grad ~ single
 output: {dir: out/influence}

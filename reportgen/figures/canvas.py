@@ -137,7 +137,7 @@ class Canvas:
         image = Image.fromarray(_indices(self._pixels))
         image.putpalette(_palette(color))
         file = BytesIO()
-        image.save(file, "PNG", compress_level=3)
+        image.save(file, "PNG", compress_level=2)
         return file.getvalue()
 
     def _context(self, pen: Pen, width: float) -> GraphicsContextBase:

@@ -15,6 +15,7 @@ from reportgen.results import Check
 from reportgen.wording import listed
 
 _MOST_GROUPS = 4
+_SUPPLE = 0.6  # the usual smoother is stiff so as not to invent a pattern; here one is known
 _SOUND = "In a sound model, "
 _LEVEL = _SOUND + "the points scatter evenly about zero, and the dark line, their running average, stays near it."
 _EVEN = _SOUND + "the dark limits, which hold about 95% of the rows, stay equally far apart from side to side."
@@ -53,7 +54,8 @@ def _evidence(view: View, check: Check, timeline: Timeline | None) -> tuple[Plot
             return residuals.normal_quantiles(view), _SOUND + "the points follow the line and stay in the grey band."
         case "near_dependence" | "exact_dependence":
             return _dependence(view, check.variables)
-    return residuals.residuals_along(view, "Residuals, and their running average", _along(view, check), LARGE), _LEVEL
+    name = "Residuals, and their running average"
+    return residuals.residuals_along(view, name, _along(view, check), LARGE, _SUPPLE), _LEVEL
 
 
 def _along(view: View, check: Check) -> Variable:

@@ -31,10 +31,12 @@ from reportgen.figures.chart import (
 )
 from reportgen.figures.scatter import MOST_POINTS, point_pen, scatter, with_marks
 from reportgen.figures.view import Variable, View
+from reportgen.meaning.story import VARIES
 from reportgen.meaning.terms import response_words
 from reportgen.results import Curve, Effect
 from reportgen.wording import number
 
+_MAIN: Size = (LARGE[0], 78)
 _MOST_EFFECTS = 8
 _MOST_RUG = 120
 _MOST_LEVELS = 8  # whose names fit down a small plot
@@ -46,13 +48,13 @@ def fitted_charts(view: View) -> Iterator[Chart]:
         yield _constant(view)
     elif len(predictors) == 1 and effects:
         (effect,) = effects
-        plot, size = _data_and_line(view, effect), LARGE
-        if 12 < len(effect.levels) <= MOST_LISTED:
+        plot, size = _data_and_line(view, effect), _MAIN
+        if 13 < len(effect.levels) <= MOST_LISTED:
             plot, size = replace(plot, sideways=True), list_size(len(effect.levels) + 1)
         yield Chart("fitted", "fitted", _title(view, effect), plot, size, effect.sentence, _how_to_read(view, effect))
     elif grouped := next((effect for effect in effects if _is_line_by_group(view, effect)), None):
-        yield Chart("fitted", "fitted", _title(view, grouped), _data_by_group(view, grouped), LARGE, grouped.sentence)
-        yield _observed_against_fitted(view, (THIRD[0], LARGE[1]))
+        yield Chart("fitted", "fitted", _title(view, grouped), _data_by_group(view, grouped), _MAIN, grouped.sentence)
+        yield _observed_against_fitted(view, (THIRD[0], _MAIN[1]))
     else:
         size = size_for(len(effects) + 1)
         yield from _effect_charts(view, effects, size)
@@ -89,7 +91,7 @@ def _data_by_group(view: View, effect: Effect) -> Plot:
     return replace(with_marks(replace(plot, marks=(*points, plot.marks[-1])), *_cropped(marks)), legend=tuple(legend))
 
 
-def _data(view: View, name: str, x: Variable, y: Variable, size: Size = LARGE) -> Plot:
+def _data(view: View, name: str, x: Variable, y: Variable, size: Size = _MAIN) -> Plot:
     """A client sees these, so a row with nothing wrong is not singled out."""
     plot = scatter(view, name, x, y, size)
     return replace(plot, labels=plot.labels[: view.flagged.size])
@@ -210,9 +212,11 @@ def _of_levels(effect: Effect) -> str:
 
 
 def _title(view: View, effect: Effect) -> str:
-    y, x = response_words(view.analysis, view.names).removeprefix("the "), view.names.prose(effect.variable)
+    y, x = response_words(view.analysis, view.names), view.names.prose(effect.variable)
     if effect.moderator:
-        return f"How {y} goes with {x}, by {view.names.prose(effect.moderator)}"
+        by = view.names.prose(effect.moderator)
+        clear = f" {VARIES} with " in effect.sentence
+        return f"The link of {y} with {x} {VARIES} with {by}" if clear else f"How {y} goes with {x}, by {by}"
     curve = effect.curves[0]
     if not effect.contrasts or not np.isfinite(curve.estimate).any():
         return f"The effect of {x} cannot be estimated"
@@ -221,16 +225,18 @@ def _title(view: View, effect: Effect) -> str:
         if len(effect.levels) > 2:
             return f"No level of {x} differs clearly from “{effect.levels[0]}”"
         return f"No clear link between {x} and {y}"
-    if effect.shape == "levels":
-        top, bottom = (effect.levels[int(effect.grid[pick(curve.estimate)])] for pick in (np.nanargmax, np.nanargmin))
-        if len(effect.levels) == 2:
-            return f"Higher {y} where {x} is “{top}”"
-        return f"Highest {y} for “{top}”, lowest for “{bottom}”{_of_levels(effect)}"
+    bare, column = y.removeprefix("the "), view.analysis.observations.variables[effect.variable]
+    if effect.shape == "levels" or (len(effect.grid) == 2 and column.kind == "number"):
+        ends = effect.grid[[np.nanargmax(curve.estimate), np.nanargmin(curve.estimate)]]
+        top, bottom = (f"“{effect.levels[int(end)]}”" if effect.levels else number(end, 7) for end in ends)
+        if len(effect.grid) == 2:
+            return f"Higher {bare} where {x} is {top}"
+        return f"Highest {bare} for {top}, lowest for {bottom}{_of_levels(effect)}"
     steps = np.diff(curve.estimate[np.isfinite(curve.estimate)])
     rise, fall = steps.clip(0).sum(), -steps.clip(max=0).sum()
-    more = "Later" if view.analysis.observations.variables[effect.variable].kind == "date" else "Higher"
+    more = "Later" if column.kind == "date" else "Higher"
     if min(rise, fall) <= 0.05 * max(rise, fall):
-        return f"{more} {x} goes with {'higher' if rise > fall else 'lower'} {y}"
+        return f"{more} {x} goes with {'higher' if rise > fall else 'lower'} {bare}"
     turns = np.count_nonzero(np.diff(steps > 0))
     course = "rises and falls" if turns > 1 else "rises, then falls" if steps[0] > 0 else "falls, then rises"
     return f"Along {x}, {y} {course}"

@@ -62,7 +62,7 @@ def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
     if len(shown) < len(terms):
         name = f"The {len(shown)} largest of {len(terms):,} c{name[1:]}"
     plot = Plot(name, Axis("", "levels", labels), axis, tuple(marks), baseline=0, sideways=True)
-    title = _forest_title([each for each, _ in terms], labels[0])
+    title = _forest_title([each for each, _ in terms], f"“{labels[0]}”")
     caption = "Each coefficient is multiplied by its term’s standard deviation, so that their sizes can be compared."
     caption += " Factors with many levels are left out." * partial
     yield Chart("forest", "forest", title, plot, list_size(len(shown)), caption=caption if len(terms) > 1 else "")

@@ -112,8 +112,12 @@ class Panel:
         widest = max(map(self.type.width, labels), default=0)
         self.frame = self.frame._replace(left=round(self.frame.left + widest + 2 * _GAP))
         overhang = line / 2 - _GAP + 1  # of a label at either end, into the heading or the other axis's labels
+        previous = -np.inf
         for y, label in zip(self._pixels_up(found.at), labels, strict=True):
             middle = min(max(y, self.frame.bottom + overhang), self.frame.top - overhang)
+            if not named and middle - previous <= line:  # the ticks of a log axis crowd together
+                continue
+            previous = middle
             self.canvas.text(label, self.type, self.frame.left - _GAP, middle, (1, 0.5), "dark" if named else "grey")
             if not named:
                 self.canvas.rectangle(Box(self.frame.left, round(y), self.frame.right, round(y) + 1), "dark", 0.14)

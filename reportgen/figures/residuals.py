@@ -36,9 +36,9 @@ _MOST_CLUSTERS = 30
 _MOST_CORRELATED = 12
 
 
-def residuals_along(view: View, name: str, x: Variable, size: Size = THIRD) -> Plot:
+def residuals_along(view: View, name: str, x: Variable, size: Size = THIRD, stiffness: float = 1) -> Plot:
     plot = scatter(view, name, x, view.residual, size)
-    return replace(with_marks(plot, *average(view, x, view.residual)), baseline=0)
+    return replace(with_marks(plot, *average(view, x, view.residual, stiffness)), baseline=0)
 
 
 def scale_location(view: View) -> Plot:
@@ -85,7 +85,7 @@ def normal_quantiles(view: View) -> Plot:
         Points(normal_quantile(ranks, view.size), ordered[ranks], replace(point_pen(len(ranks)), opacity=0.75)),
         Points(quantile_of(flagged), values[flagged], FLAGGED),
     )
-    named = view.notable[:3] or [int(np.abs(values).argmax())]
+    named = view.flagged[:3].tolist() or view.notable[:2] or [int(np.abs(values).argmax())]
     labels = tuple(Label(x, values[row], view.row_name(row)) for x, row in zip(quantile_of(named), named, strict=True))
     return Plot("Normal Q–Q, with a 95% envelope", Axis("Normal quantile"), view.standardized.axis, marks, labels)
 

@@ -37,8 +37,9 @@ def scatter(view: View, name: str, x: Variable, y: Variable, size: Size = THIRD)
     x = jittered(x)
     flagged = thinned(x, y, view.flagged)
     marks = (*cloud(x, y, size), Points(x.values[flagged], y.values[flagged], FLAGGED))
-    most = 4 if size == THIRD else 8
-    positions = view.notable[: most if view.flagged.size else 3] or _farthest(y, view)
+    positions = view.flagged[: 8 if size[0] > THIRD[0] else 4].tolist()
+    if not positions and size == THIRD:  # as a way into the data; a large plot makes one point, and they would blur it
+        positions = view.notable[:2] or _farthest(y, view)
     labels = tuple(Label(float(x.values[at]), float(y.values[at]), view.row_name(at)) for at in positions)
     return Plot(name, x.axis, y.axis, marks, labels)
 
@@ -104,12 +105,12 @@ def _farthest(y: Variable, view: View) -> list[int]:
     return [y.ends[int(high - middle >= middle - low)]] if low < high and not view.exact else []
 
 
-def average(view: View, x: Variable, y: Variable) -> tuple[Mark, ...]:
+def average(view: View, x: Variable, y: Variable, stiffness: float = 1) -> tuple[Mark, ...]:
     """The course of y along x, with the band within which chance could move it."""
     across, up = x.values[view.sample], y.values[view.sample]
     if x.axis.kind == "levels":
         return level_means(x.axis, across, up)
-    if view.exact or (course := smooth(across, up)) is None:
+    if view.exact or (course := smooth(across, up, stiffness)) is None:
         return ()
     band = Band(course.x, course.y - 2 * course.error, course.y + 2 * course.error, SHADE, cropped=True)
     return band, Line(course.x, course.y, DARK, cropped=True)

@@ -17,7 +17,8 @@ MOST_PREDICTORS = 24
 def standard_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
     def chart(key: str, name: CheckName, plot: Plot, size: Size = THIRD) -> Chart:
         check = view.analysis.checks[name]
-        return Chart(key, "standard", check.headline, plot, size, check.summary)
+        title = "No check rests on this plot" if check.verdict == "skipped" else check.headline
+        return Chart(key, "standard", title, plot, size, check.summary)
 
     against_fitted = residuals.residuals_along(view, "Residuals against fitted values", view.fitted)
     if view.exact:

@@ -46,7 +46,7 @@ def group_means(codes: Ints, values: Floats, groups: int) -> tuple[Floats, Ints]
     return np.bincount(codes, values, groups) / np.where(sizes, sizes, np.nan), sizes
 
 
-def smooth(x: Floats, y: Floats) -> Smooth | None:
+def smooth(x: Floats, y: Floats, stiffness: float = 1) -> Smooth | None:
     """A local linear fit with tricube weights, through the means of narrow bins. None if the rows cannot bear one."""
     if len(x) < _FEWEST_TO_SMOOTH:
         return None
@@ -64,7 +64,7 @@ def smooth(x: Floats, y: Floats) -> Smooth | None:
     if len(centres) >= 5:
         beyond = max(len(x) // 500, min(len(x) // _SMOOTHER_BINS, 2))  # a stray row or two cannot carry a curve
         at = (np.linspace(ordered[beyond], ordered[-1 - beyond], 48) - start) / span
-        weights = _local_weights(at, centres, sizes, share=float(np.clip(2.2 * len(x) ** -0.25, 0.2, 1)))
+        weights = _local_weights(at, centres, sizes, share=stiffness * float(np.clip(2.2 * len(x) ** -0.25, 0.2, 1)))
     fit = weights @ means
     noise = np.mean((means - np.interp(centres, at, fit)) ** 2 * sizes) * len(sizes) / len(x)
     noise += max(float(y @ y - sizes @ means**2), 0) / len(x)

@@ -13,7 +13,7 @@ from reportgen.figures.chart import Axis
 from reportgen.results import Analysis, Check, NamedRow
 from reportgen.wording import Names
 
-_SAMPLE = 30_000  # rows that a smoother reads; more would not move it by the width of its line
+_SAMPLE = 8_000  # rows that a smoother reads; more would hardly move it
 _ROUNDING = 1e-13  # residuals this small, as a share of the response, are the arithmetic's and not the data's
 
 
@@ -39,7 +39,7 @@ class Variable:
 
 
 def is_finding(check: Check) -> bool:
-    return check.verdict in ("warn", "fail") or check.hint
+    return check.verdict in ("warn", "fail") or check.hint or bool(check.pattern)
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ class View:
         ]
         if self.size <= _SAMPLE:
             return np.delete(np.arange(self.size), at_fault)
-        drawn = np.sort(np.random.default_rng(0).integers(self.size, size=_SAMPLE))
+        drawn = np.sort(np.random.default_rng(0).choice(self.size, _SAMPLE, replace=False, shuffle=False))
         return drawn[~np.isin(drawn, at_fault)]
 
     def row_name(self, position: int) -> str:

@@ -10,6 +10,7 @@ from reportgen.fit.result import Fit
 from reportgen.formula.sample import Sample
 from reportgen.meaning.axis import Axis, Step
 from reportgen.meaning.response import Response, describe_response, is_straight
+from reportgen.meaning.sentences import is_clear
 from reportgen.meaning.story import Finding, Form, Story, tell
 from reportgen.meaning.surface import Surface, value_and_reach
 from reportgen.results import Contrast, Curve, Effect
@@ -34,6 +35,9 @@ def _effect(surface: Surface, response: Response, name: str, *, first: bool) -> 
     slices = surface.slices(name, grid, moderator)
     form, steps = _steps(axis, grid, slices, fit)
     findings = _findings(surface, response, name, steps, moderator, settings) if steps else []
+    if form == "curve" and len(steps) > 1 and not any(is_clear(finding.contrast) for finding in findings):
+        # Steps that are each too short to show a link may still add up to one.
+        findings = _findings(surface, response, name, [axis.move(steps[0].start, steps[-1].end)], moderator, settings)
     story = Story(axis, form, findings, {surface.axis(other).label: moderators[other] for other in moderators})
     shape: Literal["line", "curve"] = "line" if form in ("line", "switch") and response.scale == "linear" else "curve"
     return Effect(

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
 
 from reportgen.meaning.axis import Axis, Step
 from reportgen.meaning.response import Response
-from reportgen.meaning.sentences import statement
+from reportgen.meaning.sentences import is_clear, statement
 from reportgen.results import Contrast
 from reportgen.wording import capitalized, listed
 
 Form = Literal["constant", "levels", "switch", "line", "ratio", "curve"]
 MOST_CLAUSES = 3  # levels in one sentence, and settings of a moderator
+VARIES = "varies"  # said only of an effect that a moderator clearly alters
 ROBUST_METHODS = ("huber", "mm", "ransac")
 
 
@@ -43,11 +44,23 @@ def tell(story: Story, response: Response, *, first: bool, several: bool) -> str
     shown = _chosen(groups, story)
     openings = _openings(story, response, first=first, several=several)
     sentences = [_introduction(story, response)]
+    if len(groups) > 1 and (nowhere := _nowhere_clear(story)):
+        sentences, shown = [], [[nowhere]]
     for group in shown:
         sentences.append(_statement(story, group, response, openings, named=group is shown[0]))
         openings = []
     sentences += _caveats(story, first=first)
     return " ".join(filter(None, sentences))
+
+
+def _nowhere_clear(story: Story) -> Finding | None:
+    """One finding that spans a step's ranges at all the moderator's settings, if every one of them holds zero."""
+    first, contrasts = story.findings[0], [finding.contrast for finding in story.findings]
+    if any(map(is_clear, contrasts)) or any(finding.step != first.step for finding in story.findings):
+        return None
+    low, high = min(each.low for each in contrasts), max(each.high for each in contrasts)
+    condition = f"at each value of {next(iter(story.moderators))} that was tried"
+    return replace(first, contrast=replace(first.contrast, condition=condition, low=low, high=high))
 
 
 def _chosen(groups: list[list[Finding]], story: Story) -> list[list[Finding]]:
@@ -68,7 +81,7 @@ def _introduction(story: Story, response: Response) -> str:
     clear = [label for label, shown in story.moderators.items() if shown]
     bend = "is not a straight line, and " * (story.form == "curve")
     return (
-        f"{capitalized(link)} {bend}{'varies' if clear else 'may vary'} with {listed(clear or [*story.moderators], 3)}."
+        f"{capitalized(link)} {bend}{VARIES if clear else 'may vary'} with {listed(clear or [*story.moderators], 3)}."
     )
 
 
@@ -86,7 +99,7 @@ def _openings(story: Story, response: Response, *, first: bool, several: bool) -
 def _statement(story: Story, group: list[Finding], response: Response, openings: list[str], *, named: bool) -> str:
     changes = [finding.step.short for finding in group]
     amounts = [response.units.amount(each.contrast, response.label * (named and each is group[0])) for each in group]
-    if story.form == "levels" or (story.form == "curve" and named):
+    if story.form == "levels" or named:
         changes[0] = group[0].step.change
     if not named and len({finding.step for finding in story.findings}) == 1:
         changes[0] = "it"
@@ -98,7 +111,9 @@ def _caveats(story: Story, *, first: bool) -> list[str]:
     levels, compared = len(story.axis.column.levels), len({finding.step for finding in story.findings}) + 1
     if levels and compared > MOST_CLAUSES + 1:
         among = f"its {levels - 1} other levels" if compared == levels else f"{compared} of its {levels:,} levels"
-        caveats.append(f"These are the highest and lowest among {among}.")
+        clear = sum(is_clear(finding.contrast) for finding in story.findings)
+        apart = f", of which {clear or 'none'} clearly differ{'s' * (clear < 2)} from {story.axis.text(0)}"
+        caveats.append(f"These are the highest and lowest among {among}{apart * (not story.moderators)}.")
     if len(story.moderators) > 1:
         caveats.append(f"These figures hold {listed(list(story.moderators)[1:], 3)} at a typical value.")
     if not all(finding.exact for finding in story.findings):

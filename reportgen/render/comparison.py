@@ -8,7 +8,7 @@ from reportgen.results import Comparison, NestedTest
 
 _MOST_TERMS = 40
 _MOST_TESTS = 30
-_LONGEST_HEAD = 18  # characters; longer names are replaced by their rank
+_LONGEST_HEAD = 24  # characters; longer names are replaced by their rank
 
 
 def comparison_content(comparison: Comparison, models: Sequence[ModelContent]) -> ComparisonContent:
@@ -56,7 +56,7 @@ def _side_by_side(details: Mapping[str, Details], same_scale: bool) -> Table:
 def _nested(tests: Sequence[NestedTest]) -> Table:
     rows = tuple(
         Row(
-            f"{test.larger} against {test.smaller}",
+            f"“{test.larger}” against “{test.smaller}”",
             (significant(test.f), "{:,} and {:,}".format(*test.df), p_value(test.p)),
         )
         for test in tests[:_MOST_TESTS]

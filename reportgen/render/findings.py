@@ -46,12 +46,11 @@ def findings(model: ModelResult, analysis: Analysis) -> tuple[Finding, ...]:
     remedy = _helpful_remedy(analysis)
     return _with_text(
         ("What it says", _says(analysis, model.names)),
-        ("What is wrong", [analysis.checks[name].summary for name in analysis.causes]),
-        ("Why it matters", [check.consequence for check in _decisive(model, analysis)]),
+        *_wrong(model, analysis),
         ("What to do", [_advice(analysis)]),
         ("Once mended", [once_mended(model, analysis, remedy)] if remedy else []),
         ("Predictions", _predicted(model, analysis)),
-        ("Keep in mind", _cautions(analysis)),
+        ("Keep in mind", _cautions(model, analysis)),
         ("Since last run", _news(model.history)),
     )
 
@@ -66,6 +65,14 @@ def gist(model: ModelResult, analysis: Analysis) -> tuple[Finding, ...]:
         ("Keep in mind", [" ".join([*analysis.notes[:1], *_rows_lost(analysis), _doubted(analysis.predictions)])]),
         ("Since last run", [change.summary for change in changes[:1]]),
     )
+
+
+def _wrong(model: ModelResult, analysis: Analysis) -> list[tuple[str, list[str]]]:
+    """Of several causes, each keeps its consequence beside it."""
+    causes, decisive = [analysis.checks[name] for name in analysis.causes], _decisive(model, analysis)
+    if len(causes) == 1:
+        return [("What is wrong", [causes[0].summary]), ("Why it matters", [causes[0].consequence])]
+    return [("What is wrong", [f"{check.summary} {check.consequence * (check in decisive)}" for check in causes])]
 
 
 def _decisive(model: ModelResult, analysis: Analysis) -> list[Check]:
@@ -93,8 +100,10 @@ def _says(analysis: Analysis, names: Names) -> list[str]:
     if not analysis.predictors:
         return [f"The model has no predictors, so it gives only the usual level of {response}."]
     room = _EFFECTS_LENGTH if analysis.causes else _SOUND_EFFECTS_LENGTH
-    lengths = accumulate(len(effect.sentence) for effect in analysis.effects[:_MOST_EFFECTS])
-    shown = analysis.effects[: max(sum(length <= room for length in lengths), 1)]
+    few = len(analysis.predictors) < _MOST_NAMED
+    telling = [effect for effect in analysis.effects if few or not _no_link(effect)] or analysis.effects[:1]
+    lengths = accumulate(len(effect.sentence) for effect in telling[:_MOST_EFFECTS])
+    shown = telling[: max(sum(length <= room for length in lengths), 1)]
     named = {name for effect in shown for name in (effect.variable, effect.moderator)}
     unclear = [effect.variable for effect in analysis.effects if effect.variable not in named and _no_link(effect)]
     others = [name for name in analysis.predictors if name not in named and name not in unclear]
@@ -203,9 +212,16 @@ def rows_left_out(how_many: int, reason: str) -> str:
     return f"{count(how_many, 'row')} {'was' if how_many == 1 else 'were'} left out because {reason}."
 
 
-def _cautions(analysis: Analysis) -> list[str]:
+def _cautions(model: ModelResult, analysis: Analysis) -> list[str]:
     checks = analysis.checks
-    cautions = [*analysis.notes, *_rows_lost(analysis), *(check.summary for check in checks.values() if check.hint)]
+    # Hints, and faults that the model's own settings handle.
+    seen = [check.summary for check in checks.values() if check.verdict == "pass" and (check.hint or check.pattern)]
+    cautions = [*analysis.notes, *_rows_lost(analysis), *seen]
+    if (time := model.source.likely_order) and checks["independence"].verdict == "skipped":
+        cautions.append(
+            f"The rows are taken to be unrelated. If they form a series by {model.names.prose(time)}, "
+            "the ranges may be too narrow: that was not checked."
+        )
     if unsure := [name for name, check in checks.items() if check.low_power and not check.hint]:
         missed = _faults(unsure) if len(unsure) < 3 else "any but a strong fault"
         cautions.append(f"With only {count(analysis.fit.n, 'row')}, the checks could miss {missed}.")

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reportgen.meaning.sentences import Units, is_clear, statement
-from reportgen.meaning.terms import response_units, response_words
+from reportgen.meaning.terms import columns_in, response_units, response_words
 from reportgen.results import Analysis, Contrast, Effect, ModelResult, Remedy
 from reportgen.wording import listed
 
 _MOST_LEVELS = 12  # among more, some level's conclusion changes by chance
+_SAME = 0.01  # a movement that is only rounding
+_LONG_SENTENCE = 320  # characters, past which the other side of an interaction is told if it is shorter
 
 
 class Pair(NamedTuple):
@@ -50,29 +52,43 @@ def paired_contrasts(before: Sequence[Effect], after: Sequence[Effect]) -> list[
 def once_mended(model: ModelResult, analysis: Analysis, remedy: Remedy) -> str:
     """Of an effect that takes a new shape, else one whose conclusion changes, else the one that moves most."""
     pairs = paired_contrasts(analysis.effects, remedy.effects)
+    units, response = response_units(analysis, model.names), response_words(analysis, model.names)
+
+    def told(contrast: Contrast) -> str:
+        # A percentage is of the quantity inside a logarithm, which has no name unless it is a column.
+        subject = "" if contrast.relative and not analysis.response_variable else response
+        return statement([contrast.condition], [contrast.change], [units.amount(contrast, subject)])
+
     reshaped = [effect for effect in remedy.effects if all(pair.variable != effect.variable for pair in pairs)]
     bent = analysis.checks["linearity"].variables if "linearity" in analysis.causes else ()
-    if effect := next((effect for effect in reshaped if effect.variable in bent), None):
-        return effect.sentence
+    if preferred := [effect for effect in reshaped if effect.variable in bent] or ([] if pairs else reshaped):
+        return min(preferred[:2], key=lambda effect: max(len(effect.sentence), _LONG_SENTENCE)).sentence
     if not pairs:
-        return reshaped[0].sentence if reshaped else ""
+        return ""
     changed = [pair for pair in pairs if pair.changed]
     pair = max(changed or [pair for pair in pairs if is_clear(pair.new)] or pairs, key=lambda pair: pair.movement)
-    # A percentage is of the quantity inside a logarithm, which has no name unless it is a column.
-    subject = "" if pair.new.relative and not analysis.response_variable else response_words(analysis, model.names)
-    told = _before_and_after(pair, response_units(analysis, model.names), subject)
+    sentences = f"{told(pair.new)} {_before(pair, units)}"
+    if dropped := _dropped(analysis, remedy) if pair.movement > _SAME else []:
+        sentences += f" It now takes in the part of {listed([model.names.prose(name) for name in dropped], most=3)}."
     if not changed:
-        return told
+        return sentences
     about = listed(list(dict.fromkeys(model.names.prose(pair.variable) for pair in changed)), most=3)
     # The verdict alone says whether a conclusion is overturned: a range that barely crosses zero overturns none.
-    return f"The conclusion about {about} {'changes' if model.verdict == 'fail' else 'is not firm'}. {told}"
+    return f"The conclusion about {about} {'changes' if model.verdict == 'fail' else 'is not firm'}. {sentences}"
 
 
-def _before_and_after(pair: Pair, units: Units, subject: str) -> str:
+def _dropped(analysis: Analysis, remedy: Remedy) -> list[str]:
+    """The predictors that the remedy no longer holds fixed."""
+    gone = {each.term for each in analysis.coefficients} - {each.term for each in remedy.coefficients}
+    touched = {name for term in gone for name in columns_in(term, analysis.predictors)}
+    kept = {name for each in remedy.coefficients for name in columns_in(each.term, touched)}
+    return [name for name in analysis.predictors if name in touched - kept]
+
+
+def _before(pair: Pair, units: Units) -> str:
     old, new = units.amount(pair.old), units.amount(pair.new)
     if old == new:
-        return "The effects and their ranges hardly move."
-    told = statement([pair.new.condition], [pair.new.change], [units.amount(pair.new, subject)])
+        return "That is as before."
     if old.partition(" (")[0] == new.partition(" (")[0] and (span := units.span(pair.old)):
-        return f"{told} Before, the range was {span}."
-    return f"{told} Before, {'it' if is_clear(pair.old) else 'there'} was {old}."
+        return f"Before, the range was {span}."
+    return f"Before, {'it' if is_clear(pair.old) else 'there'} was {old}."

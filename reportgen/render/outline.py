@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from reportgen.figures.picture import Picture
 from reportgen.render.document import VERDICT_WORDS, Document, Finding, ModelContent
@@ -14,7 +15,7 @@ TEXT_WIDTH = 174
 _ROOM = {"A4": 225, "Letter": 208}
 _TITLE_LINE, _TITLE_CHARACTERS = 9.2, 44
 _CONTENTS, _CONTENTS_LINE = 22, 5.6
-_CAPTION = 9
+_CAPTION, _STRIP_GAP = 9, 2.5
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,11 @@ class Strip:
     caption: str
     beside: bool  # there is room for the caption to their right
 
+    @property
+    def height(self) -> float:
+        below = _CAPTION if self.caption and not self.beside else 0
+        return max(picture.height_mm for picture in self.pictures) + below + _STRIP_GAP
+
 
 @dataclass(frozen=True)
 class Chapter:
@@ -61,7 +67,8 @@ def outline(document: Document) -> dict[str, object]:
         Chapter(f"model-{number}", model, _sections(document.pictures.get(model.name, ())))
         for number, model in enumerate(models, start=1)
     ]
-    detail, spare = _detail(document)
+    fitted = chapters[0].strips.get("fitted", ()) if len(models) == 1 else ()
+    detail, type_, spare = _detail(document, fitted)
     terms = sum(len(model.details.coefficients.rows) for model in models if model.details)
     entries = len(models) + len(document.comparisons) + 2
     rows = {model.rows for model in models if model.rows}
@@ -77,7 +84,8 @@ def outline(document: Document) -> dict[str, object]:
         "rows": rows.pop() if len(rows) == 1 else "",
         "tally": _tally(models),
         "detail": detail,
-        "cover": _cover(chapters[0], spare) if len(models) == 1 else 0,
+        "small_type": type_ is _SMALL,
+        "cover": sum(height <= spare for height in accumulate(strip.height for strip in fitted)),
         "long": len(models) >= _LONG_MODELS or terms >= _LONG_TERMS,
         "contents_first": len(models) >= _LONG_MODELS and spare > _CONTENTS + _CONTENTS_LINE * entries,
     }
@@ -90,30 +98,19 @@ def _tally(models: Sequence[ModelContent]) -> str:
     return f"{total}: {listed([f'{tally[each]} {_TALLY_WORDS[each]}' for each in VERDICT_WORDS if tally[each]])}"
 
 
-def _detail(document: Document) -> tuple[str, float]:
-    """The most that page 1 can hold of each model, and the room that this leaves."""
-    models = document.models
+def _detail(document: Document, fitted: Sequence[Strip]) -> tuple[str, _Type, float]:
+    """The most that page 1 can hold of each model, in what type, and the room that this leaves for `fitted`."""
+    models, picture = document.models, sum(strip.height for strip in fitted[:1])
     room = _ROOM[document.style.paper] - _TITLE_LINE * (len(document.title) // _TITLE_CHARACTERS + bool(document.group))
     room -= _FULL.height(Finding("", comparison.summary) for comparison in document.comparisons)
-    spare = room - sum(_FULL.verdict + _FULL.height(model.findings) for model in models)
-    if spare >= 0 or len(models) == 1:
-        return "findings", spare
-    spare = room - sum(_SMALL.verdict + _SMALL.height(model.gist) for model in models)
-    if spare >= 0:
-        return "gist", spare
-    return "list", room - _FULL.height(Finding("", f"{model.name}: {model.brief}") for model in models)
-
-
-def _cover(chapter: Chapter, room: float) -> int:
-    """How many strips of the fitted picture go on page 1, under the findings."""
-    strips = chapter.strips.get("fitted", ())
-    for taken, strip in enumerate(strips):
-        room -= max(picture.height_mm for picture in strip.pictures) + _CAPTION * (
-            not strip.beside and bool(strip.caption)
-        )
-        if room < 0:
-            return taken
-    return len(strips)
+    choices = [("findings", _FULL, picture), ("findings", _SMALL, picture), ("findings", _FULL, 0)]
+    choices += [("findings", _SMALL, -math.inf)] if len(models) == 1 else [("gist", _SMALL, 0)]
+    for detail, type_, wanted in choices:
+        verdict = type_.verdict if len(models) > 1 else _FULL.verdict
+        spare = room - sum(verdict + type_.height(getattr(model, detail)) for model in models)
+        if spare >= wanted:
+            return detail, type_, spare
+    return "list", _FULL, room - _FULL.height(Finding("", f"{model.name}: {model.brief}") for model in models)
 
 
 def _sections(pictures: Sequence[Picture]) -> dict[str, tuple[Strip, ...]]:

@@ -28,6 +28,7 @@ _REPORT_TEMPLATES = (
     "parts.html",
     "header.html",
     "summary.html",
+    "contents.html",
     "model.html",
     "appendix.html",
 )

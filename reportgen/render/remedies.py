@@ -16,6 +16,7 @@ from reportgen.wording import capitalized
 
 _MOST_REMEDIES = 3
 _MOST_ESTIMATES = 4
+_MOST_EFFECTS = 2
 _SHORT_VERDICTS = {"pass": "Sound", "warn": "Use with care", "fail": "Do not rely", "error": "Not fitted"}
 # Not `data` or `predict`, which can hold a path, a password or another group's cases.
 _PUBLIC_KEYS = (
@@ -73,14 +74,14 @@ def before_after(model: ModelResult, analysis: Analysis) -> Table | None:
     rows.append(Row("CV error", tuple(significant(fit.cv_rmse) for fit in fits)))
     if any(fit.n != analysis.fit.n for fit in fits):
         before = [analysis.fit.cv_rmse, *(remedy.cv_rmse_before for remedy in remedies)]
-        rows.append(Row("CV error as fitted, on the same rows", tuple(map(significant, before))))
+        rows.append(Row("as fitted, on those rows", tuple(map(significant, before)), minor=True))
         rows.append(Row("Rows used", tuple(f"{fit.n:,}" for fit in fits)))
     estimates = _coefficient_rows(analysis, remedies)
     if not _comparable(analysis, remedies[0]):
         estimates = _contrast_rows(analysis, remedies) + estimates
     head = ("", "As fitted", *(f"Remedy {number}" for number in range(1, len(remedies) + 1)))
     dashed = any("–" in row.cells for row in estimates)
-    return Table(head, (*rows, *estimates), "A dash stands where a remedy has no figure of the same meaning." * dashed)
+    return Table(head, (*rows, *estimates), "A dash stands where a fit has no figure of the same meaning." * dashed)
 
 
 def _comparable(analysis: Analysis, remedy: Remedy) -> dict[str, Coefficient]:
@@ -113,20 +114,25 @@ def _coefficient_rows(analysis: Analysis, remedies: Sequence[Remedy]) -> list[Ro
 
 
 def _contrast_rows(analysis: Analysis, remedies: Sequence[Remedy]) -> list[Row]:
-    """Effects can be compared where the coefficients cannot. Only the first remedy has them."""
+    """Effects stand in for coefficients that cannot be compared. Only the first remedy has them."""
+    effects = remedies[0].effects
+    before = {pair.new: pair.old for pair in paired_contrasts(analysis.effects, effects)}
+    contrasts = [new for effect in effects for new in effect.contrasts[:2]][:_MOST_EFFECTS]
     return [
         row
-        for _, old, new in paired_contrasts(analysis.effects, remedies[0].effects)[:_MOST_ESTIMATES]
+        for new in contrasts
         for row in _estimate_rows(
-            capitalized(f"{old.change} {old.condition}".strip()) + " (%)" * old.relative,
-            [old, new, *[None] * (len(remedies) - 1)],
+            capitalized(f"{new.change} {new.condition}".strip()) + ", in %" * new.relative,
+            [before.get(new), new, *[None] * (len(remedies) - 1)],
         )
     ]
 
 
 def _estimate_rows(name: str, figures: Sequence[Coefficient | Contrast | None]) -> list[Row]:
     """Estimates over their intervals, all to the decimals that the narrowest supports."""
-    decimals = max(places(each.estimate, (each.high - each.low) / 2) for each in figures if each)
+    known = [each for each in figures if each]
+    ranged = [each for each in known if each.high > each.low] or known
+    decimals = max(places(each.estimate, (each.high - each.low) / 2) for each in ranged)
     spans = tuple(span(each.low, each.high, decimals) if each else "–" for each in figures)
     estimates = tuple(cell(each.estimate, decimals) if each else "–" for each in figures)
     return [Row(name, estimates), Row("95% interval", spans, minor=True)]

@@ -136,6 +136,20 @@ def test_an_interaction_is_told_for_each_level():
     assert "may vary with noise" in effect("orders ~ spend * noise", "spend").sentence
 
 
+def test_an_effect_that_is_nowhere_clear_is_told_once():
+    found = effect("orders ~ spend + noise * region", "noise", DATA | {"noise": np.cos(np.arange(N))})
+    low, high = map(float, re.search(r"from −([\d.]+) to \+([\d.]+)\)", found.sentence).groups())
+    assert found.sentence.count("no clear difference") == 1 and "at each value of region" in found.sentence
+    ends = [-min(each.low for each in found.contrasts), max(each.high for each in found.contrasts)]
+    assert [low, high] == pytest.approx(ends, abs=0.5)
+
+
+def test_a_weak_curve_is_judged_over_its_whole_range():
+    found = effect("weak ~ poly(age, 2)", "age", DATA | {"weak": ERROR + 0.012 * DATA["age"]})
+    (whole,) = found.contrasts
+    assert re.search(r"from 2\d to 6\d years", whole.change)
+
+
 def test_a_sum_inside_a_term_is_no_interaction():
     assert effect("orders ~ I(scale(spend) + scale(age))", "spend").moderator is None
 

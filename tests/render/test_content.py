@@ -68,6 +68,26 @@ def test_a_coefficient_is_compared_only_where_it_means_the_same(build, shops):
     assert cells["spend"][1] != "–" == cells["spend"][2] and "–" not in cells["region[south]"]
 
 
+def test_an_effect_is_said_to_take_in_a_dropped_predictor(build, shops):
+    frame = shops.assign(twin=shops.spend + (shops.index % 7) / 50)
+    [result] = build(frame, [{"formula": "sound ~ spend + twin"}]).results
+    assert re.search(r"It now takes in the part of (twin|spend)\.$", findings(result)["Once mended"])
+
+
+def test_a_sound_verdict_owns_up_to_what_it_rests_on(build, shops):
+    [robust] = build(shops, [{"formula": "slip ~ spend", "method": "mm"}], label="shop").results
+    assert robust.verdict == "pass" and "Shop 7" in findings(robust)["Keep in mind"]
+    [dated] = build(shops.assign(year=1850 + shops.index), [{"formula": "sound ~ spend"}]).results
+    assert "series by year" in findings(dated)["Keep in mind"]
+
+
+def test_page_one_holds_all_of_its_findings_and_the_fit(build, shops):
+    models = [{"formula": "slip ~ poly(spend, 2) * region"}]
+    for paper in ("A4", "Letter"):
+        built = build(shops, models, title="A long title " * 7, style={"paper": paper})
+        assert "These are associations" in built.pages[0] and "The fit" not in built.pages[1]
+
+
 def test_a_few_predictions_are_told_on_page_one(build, shops):
     [result] = build(shops, [{"formula": "sound ~ spend", "predict": [{"spend": 5}]}]).results
     told = re.fullmatch(r"Where spend is 5, .* (\S+) \(between (\S+) and (\S+) for .*", findings(result)["Predictions"])

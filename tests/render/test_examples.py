@@ -1,5 +1,6 @@
 """Each example shows what its name and the gallery claim."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -33,9 +34,10 @@ def test_an_impossible_prediction_is_flagged(build):
 def test_the_comparison_ranks_and_tests_nested_models(build):
     [comparison] = build(EXAMPLES / "comparison.yaml").document.comparisons
     ranking, _, nested = comparison.tables
-    assert ranking.rows[0].name == "1. With species" and nested.rows
+    assert ranking.rows[0].name == "1. With flipper length" and nested.rows
 
 
 def test_the_gallery_lists_every_example():
     gallery = (ROOT / "docs/gallery.md").read_text(encoding="utf-8")
     assert [path.name for path in EXAMPLES.glob("*.yaml") if f"../examples/{path.name}" not in gallery] == []
+    assert all((ROOT / "docs" / image).is_file() for image in re.findall(r'src="(.*?)"', gallery))

@@ -5,6 +5,8 @@ import sys
 from dataclasses import replace
 from io import BytesIO
 
+import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from pypdf import PdfReader, PdfWriter
@@ -61,6 +63,13 @@ def test_a_sound_model_takes_four_numbered_pages_at_most(sound, paper, size):
     assert "Appendix" in str(pdf.outline)
 
 
+def test_a_model_takes_under_two_megabytes_whatever_its_rows(build):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.uniform(1, 9, (40_000, 30))).add_prefix("x")
+    built = build(frame.assign(y=frame.sum(axis=1) + rng.normal(0, frame.x0)).round(3), [{"formula": "y ~ ."}])
+    assert max(len(built.pdf), len(built.html.encode())) < 2e6
+
+
 def test_pictures_arrive_unchanged_though_the_layout_never_saw_them(sound):
     document = sound.document
     blank = {name: [replace(picture, png=b"") for picture in pictures] for name, pictures in document.pictures.items()}
@@ -76,10 +85,12 @@ def test_nothing_is_cut_off_and_no_heading_is_stranded(report, request, tmp_path
     pdf = reader(built.pdf)
     width, height = map(float, pdf.pages[0].mediabox[2:])
     headings = {mark.title for entry in pdf.outline for mark in (entry if isinstance(entry, list) else [entry])}
-    for words in word_boxes(built.pdf, tmp_path):
+    for page, words in zip(pdf.pages, word_boxes(built.pdf, tmp_path), strict=True):
         assert min(word[1] for word in words) > 45 and max(word[3] for word in words) < width - 45
-        lowest = max(top for _, _, top, _ in words if top < height - 54)  # above the footer
-        assert " ".join(text for text, _, top, _ in words if top == lowest) not in headings
+        lowest = max((top for _, _, top, _ in words if 40 < top < height - 54), default=0)  # within the margins
+        last_line = " ".join(text for text, _, top, _ in words if top == lowest)
+        over_pictures = last_line in ("The fit", "Standard plots") and b" Do" in page.get_contents().get_data()
+        assert last_line not in headings or over_pictures
 
 
 def test_a_long_table_repeats_its_head_and_aligns_on_the_right(wide, tmp_path):
