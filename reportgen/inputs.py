@@ -1,5 +1,6 @@
 """Joins a config to its data: finds the columns that each model needs, and reads each source once for all of them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from reportgen.data.opened import Opened
 from reportgen.data.reading import Loaded, Request, header_of, open_source, read_source
 from reportgen.data.table import ModelInput, Table
 from reportgen.errors import ConfigError, DataError, ReportgenError
+from reportgen.formula.levels import truth_as_numbers
 from reportgen.formula.needs import Needs, needs
 from reportgen.formula.parser import parse_expression
 from reportgen.formula.terms import parse_formula
@@ -80,18 +82,18 @@ class _Loader:
         if len(self.headers) == len(by_source):
             self._check_described_columns()
         if self.problems:
-            self.problems.found.update(dict.fromkeys(self.data_errors))
+            self.problems.found.update(dict.fromkeys(self.data_errors, math.inf))
             raise ConfigError(str(self.problems))
         if self.data_errors:
             raise DataError("\n".join(self.data_errors))
         return tuple(self.inputs[index] for index in range(len(self.config.models)))
 
     @contextmanager
-    def _noting(self, key: str) -> Iterator[None]:
+    def _noting(self, key: str, advice: str = "") -> Iterator[None]:
         try:
             yield
         except ConfigError as error:
-            self.problems.add(key, str(error))
+            self.problems.add(key, f"{error}{advice}")
         except DataError as error:
             self.data_errors.append(str(error))
 
@@ -120,7 +122,7 @@ class _Loader:
         opened = self.frame or open_source(source, [name for _, name in named], self.config.folder)
         self.headers.append(header := header_of(opened))
         for key, name in named:
-            with self._noting(key):
+            with self._noting(key, " A level goes in quotes." if key.endswith(".where") else ""):
                 header.position(name)
         if self.problems:
             return
@@ -137,6 +139,7 @@ class _Loader:
     def _model_input(self, plan: _Plan, loaded: Loaded, header: Header) -> ModelInput:
         spec, path = self.config.models[plan.index], f"models[{plan.index}]"
         values = {name: loaded.columns[request] for name, request in plan.values.items()}
+        values |= {name: truth_as_numbers(values[name]) for name in plan.needs.response}
         keys = {name: loaded.columns[request] for name, request in plan.keys.items()}
         table = Table(loaded.source, plan.dot, loaded.rows, values, keys)
         if spec.order and values[spec.order].kind == "text":

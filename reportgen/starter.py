@@ -1,6 +1,7 @@
 """A commented config for a data file, ready to run."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from reportgen.inputs import load_inputs
 _MOST_PREDICTORS = 5
 _MOST_LEVELS = 12
 _MOST_LISTED = 30
+_IDENTIFIER = re.compile(r"(?i)(.*[ _.])?(id|code|zip|no)|.*(?-i:[a-z]I[dD])")
 
 _TEMPLATE = """\
 # Run with: reportgen run THIS_FILE. Paths are relative to this file.
@@ -85,7 +87,7 @@ def _usable_columns(path: Path, hints: tuple[str, ...]) -> dict[str, Column]:
 
 
 def _guessed_formula(columns: dict[str, Column], path: Path) -> str:
-    useful = [name for name, column in columns.items() if _can_explain(column)]
+    useful = [name for name, column in columns.items() if _can_explain(column) and not _IDENTIFIER.fullmatch(name)]
     numbers = [name for name in useful if columns[name].kind == "number"]
     if not numbers:
         raise DataError(f"{path.name} has no column of numbers that could be a response. Give one with --formula.")

@@ -32,6 +32,13 @@ def test_a_remedy_can_be_passed_straight_back(project):
     assert reportgen.diagnose(frame=frame, **remedy["model"]).causes == remedy["causes_after"]
 
 
+def test_truth_values_as_the_response_and_categories_in_their_own_order(project):
+    frame = project.line().assign(won=lambda f: f.y > f.y.median(), size=pd.Categorical([*"SML"] * 20, [*"SML"]))
+    found = reportgen.diagnose("won ~ x + size", frame).coefficients.set_index("term").estimate
+    truth = smf.ols("won ~ x + size", frame.astype({"won": int})).fit().params
+    assert found.to_dict() == pytest.approx({term.replace("T.", ""): value for term, value in truth.items()})
+
+
 def test_pages(project):
     result = reportgen.diagnose("y ~ x", project.line(), columns={"x": {"label": "Spend"}})
     result.to_html(project.folder / "new/r.html")
@@ -68,7 +75,7 @@ assert "numpy" not in sys.modules
 import matplotlib, numpy, pandas
 def state():
     return [dict(os.environ), gc.get_threshold(), gc.isenabled(), signal.getsignal(signal.SIGTERM), numpy.geterr(),
-            dict.copy(matplotlib.rcParams), numpy.random.get_state()[1].tolist(), os.getcwd()]
+            list(dict.items(matplotlib.rcParams)), numpy.random.get_state()[1].tolist(), os.getcwd()]
 before = state()
 print(reportgen.run("config.yaml").status)
 reportgen.diagnose("y ~ x", pandas.read_csv("data.csv")).to_pdf("r.pdf")

@@ -60,7 +60,8 @@ class Binder:
             entries = {name: self.bind(item, arguments[1], at, key) for name, at, item in self._entries(node, path)}
             return {name: value for name, value in entries.items() if value is not None}
         if node.text is None:
-            raise _Unusable("takes a single value. Put quotes around one that starts with [ or {, or holds a colon.")
+            in_yaml = " Put quotes around one that starts with [ or {, or holds a colon." if node.line else ""
+            raise _Unusable(f"takes a single value, not a list or a mapping. {key.meaning}{in_yaml}")
         if not node.text and not node.quoted:
             raise _Unusable("has no value. Put quotes around one that starts with #, which otherwise starts a comment.")
         if re.search("[\0\ud800-\udfff]", node.text):

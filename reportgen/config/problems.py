@@ -9,18 +9,18 @@ MOST_SHOWN = 50
 class Problems:
     def __init__(self, places: Places) -> None:
         self.places = places
-        self.found: dict[str, None] = {}  # an ordered set
+        self.found: dict[str, float] = {}  # each with its line
         self.keys: set[str] = set()
 
     def add(self, key: str, message: str) -> None:
         self.keys.add(key)
-        self.found[f"{self.places.of(key)}: {message}"] = None
+        self.found[f"{self.places.of(key)}: {message}"] = self.places.line(key)
 
     def __bool__(self) -> bool:
         return bool(self.found)
 
     def __str__(self) -> str:
-        lines = list(self.found)
+        lines = sorted(self.found, key=self.found.__getitem__)
         if len(lines) == 1:
             return lines[0]
         rest = [f"and {len(lines) - MOST_SHOWN:,} more."] if len(lines) > MOST_SHOWN else []

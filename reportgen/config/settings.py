@@ -130,12 +130,15 @@ class Places:
     file: str = ""
     lines: Mapping[str, int] = field(default_factory=dict)
 
+    def line(self, key: str) -> int:
+        """An absent key takes the line of what should hold it. 0 if the config is not a file."""
+        while key and key not in self.lines:
+            key = key[: max(key.rfind("."), key.rfind("["), 0)]
+        return self.lines.get(key, 0)
+
     def of(self, key: str) -> str:
-        """Such as "report.yaml, line 7, models[0].formula". An absent key takes the line of what should hold it."""
-        holder = key
-        while holder and holder not in self.lines:
-            holder = holder[: max(holder.rfind("."), holder.rfind("["), 0)]
-        line = self.lines.get(holder)
+        """Such as "report.yaml, line 7, models[0].formula"."""
+        line = self.line(key)
         return ", ".join(filter(None, (self.file, f"line {line}" if line else "", key))) or "The config"
 
 

@@ -87,7 +87,7 @@ def _numbers(values: Floats, source: DataSource) -> Column:
 def _from_text(cells: Cells, form: Form, source: DataSource, opened: Opened) -> tuple[Column, str]:
     # Arrow's text functions take 40 ms to import, and a table of plain numbers needs none.
     from reportgen.data.dates import read_dates
-    from reportgen.data.numbers import read_numbers
+    from reportgen.data.numbers import read_numbers, refuse_measures
     from reportgen.data.words import Words
 
     words = Words.of(cells, source.missing)
@@ -95,6 +95,8 @@ def _from_text(cells: Cells, form: Form, source: DataSource, opened: Opened) -> 
         return _numbers(numbers[0], source), numbers[1] and f"numbers with {numbers[1]}"
     if form != "text" and (dates := read_dates(words, source.date_order, form == "date")):
         return Column("date", dates[0]), ", ".join(filter(None, ("dates", dates[1])))
+    if form != "text":
+        refuse_measures(words)
     column = words.as_text()
     if form == "any" and (merged := one_spelling(column)) is not column:
         return merged, "text, with levels joined that differ only in letter case, spaces or a full stop"

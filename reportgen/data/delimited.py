@@ -16,6 +16,8 @@ from reportgen.data.opened import Cells, Opened, Wanted
 from reportgen.data.spelling import MISSING_NUMBERS, has_decimal_commas, marks_shown
 from reportgen.errors import DataError
 
+MAX_LINE = 2_000_000  # characters
+
 # Of two that split the lines equally well the earlier wins, since commas and spaces also occur inside cells.
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 
@@ -39,6 +41,8 @@ def open_delimited(raw: bytes, source: DataSource, name: str, hints: Collection[
     if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table|meta)\b", text):
         raise DataError(f"{name} is a web page or XML. Open it in a spreadsheet program, and save it as xlsx or CSV.")
     lines = list(islice(lines_of(text), skip + grid.HEAD_ROWS))
+    if long := [number for number, line in enumerate(lines, 1) if len(line) > MAX_LINE]:
+        raise DataError(f"{name}, line {long[0]}: over the limit of {MAX_LINE:,} characters. Export fewer columns.")
     declared = re.fullmatch(r'(?i)"?sep=([\t !#-~])"?[\s,;]*', lines[0]) if lines else None
     skip = max(skip, 1 if declared else 0)
     given = {"tab": "\t", "\\t": "\t"}.get(source.delimiter or "", source.delimiter) or (declared and declared[1])

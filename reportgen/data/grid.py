@@ -68,7 +68,7 @@ def _is_subheading(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     if _RULE.fullmatch("".join(row)):
         return True
     words = {k: cell.strip() for k, cell in enumerate(row) if cell.strip() not in MISSING_NUMBERS}
-    if any(map(is_number, words.values())):
+    if any(is_number(word) or word[0] in "<>#" for word in words.values()):  # as in <0.5 and #DIV/0!
         return False
     evidence = 0
     for k, word in words.items():
@@ -106,14 +106,16 @@ def records(rows: Iterable[Row], header: Sequence[str], notes: list[str]) -> Ite
 
 def _is_rule(cells: Sequence[Any]) -> bool:
     first = cells[0]
-    return isinstance(first, str) and "--" in first and bool(_RULE.fullmatch("".join(map(str, cells))))
+    return isinstance(first, str) and "---" in first and bool(_RULE.fullmatch("".join(map(str, cells))))
 
 
 def _is_footnote(cells: Sequence[Any], set_apart: bool) -> bool:
     first = cells[0]
     if not isinstance(first, str) or not re.search(r"[^\W\d]{2}|^\D*$", first):
         return False
-    return bool(_REMARK.match(first)) or (len(cells) == 1 and (set_apart or bool(_SENTENCE.match(first))))
+    if len(cells) > 1:
+        return set_apart and bool(_REMARK.match(first))
+    return set_apart or bool(_REMARK.match(first) or _SENTENCE.match(first))
 
 
 def check_header(rows: Sequence[Sequence[str]], index: int, name: str) -> None:

@@ -19,6 +19,7 @@ _MEASURES = {
     "a time or a duration": (r"^\d+:\d\d(:\d\d)?([.,]\d+)?$", 48),
     "a number in a spelling that cannot be read": (r"^'-?[\d.,]+$|^\d+ \d/\d+$|^[０-９．，－]+$", 12),
 }
+_MOST_BANDS = 12
 _IF_LEVELS = "If the column holds categories, write C(...) around it."
 
 
@@ -35,8 +36,7 @@ def read_numbers(words: Words, decimal: str | None, opened: Opened, required: bo
     if words.matching(ACCOUNTING_ZERO).any():
         words = replace(words, distinct=pc.replace_substring_regex(words.distinct, ACCOUNTING_ZERO, "0"))
     fits = {mark: words.matching(pattern) for mark, pattern in NUMBER.items()}
-    if words.present.any() and not required and not words.mostly(fits["."] | fits[","]):
-        _refuse_measures(words)
+    if words.present.any() and not required and (not words.mostly(fits["."] | fits[","]) or _are_bands(words)):
         return None
     mark = decimal or max(fits, key=lambda mark: fits[mark].sum())
     if (stray := words.present & ~fits[mark]).any():
@@ -56,7 +56,15 @@ def read_numbers(words: Words, decimal: str | None, opened: Opened, required: bo
     return words.spread(values), " and ".join(features + [f"the sign {sign} dropped" for sign in signs])
 
 
-def _refuse_measures(words: Words) -> None:
+def _are_bands(words: Words) -> bool:
+    """Such as 0, 1, 2 and 3+."""
+    if words.present.sum() > _MOST_BANDS:
+        return False
+    open_ended, whole = words.matching(r"^\d+\+$"), words.matching(r"^\d+\+?$")
+    return bool(open_ended.sum() == 1 and (whole == words.present).all())
+
+
+def refuse_measures(words: Words) -> None:
     for what, (pattern, most_levels) in _MEASURES.items():
         if (measured := words.matching(pattern)).sum() > most_levels and words.mostly(measured):
             raise words.bad_cell(measured, f"is {what}. Give each cell as a plain number. {_IF_LEVELS}")

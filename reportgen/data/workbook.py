@@ -2,13 +2,12 @@
 
 import io
 import re
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 from zipfile import ZipFile
 
-from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from reportgen.config.settings import DataSource
 from reportgen.data import grid
@@ -33,11 +32,14 @@ class _Sheet:
 
 
 def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[str]) -> Opened:
-    _check_extent(raw, name)
+    archive = ZipFile(io.BytesIO(raw)) if raw.startswith(b"PK") else None
+    if archive:
+        _check_extent(archive, name)
     book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+    merges = not archive or "content.xml" not in archive.namelist()  # calamine cannot list those of an ODS file
     best = None
     for title in _titles(book, source.sheet, name):
-        sheet = _look_at(book.get_sheet_by_name(title, load_merged_cells=True), source.header_row, hints)
+        sheet = _look_at(book.get_sheet_by_name(title, load_merged_cells=merges), source.header_row, hints)
         if best is None or sheet.found > best.found:
             best = sheet
         if best.found == len(hints):
@@ -48,27 +50,23 @@ def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[s
     header, first = grid.names_at(best.head, best.index, hints), grid.first_record(best.head, best.index)
     notes = [f'Read from the sheet "{best.sheet.name}".']
     notes += grid.header_notes(best.index + 1, "row", best.head[best.index + 1 : first])
-    opened = open_records(header, list(grid.records(_unmerged(best.sheet, first), header, notes)), notes)
+    rows = best.sheet.to_python(skip_empty_area=False)
+    _fill_down(rows, best.sheet.merged_cell_ranges if merges else [], first)
+    opened = open_records(header, list(grid.records(rows[first:], header, notes)), notes)
     opened.comma_country = has_decimal_commas(opened.first_rows)
     return opened
 
 
-def _unmerged(sheet: CalamineSheet, first: int) -> list[list[Any]]:
-    """The rows from `first` on. A cell that is merged down several rows belongs to each of them."""
-    rows = sheet.to_python(skip_empty_area=False)
-    with suppress(MergedCellsNotSupported):
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
-            if left == right and first <= top < len(rows) and left < len(rows[top]):
-                for row in rows[top + 1 : bottom + 1]:
-                    row[left] = rows[top][left]
-    return rows[first:]
+def _fill_down(rows: list[list[Any]], merged: Iterable[tuple[tuple[int, int], tuple[int, int]]], first: int) -> None:
+    """From the `first` record on, a cell that is merged down several rows belongs to each of them."""
+    for (top, left), (bottom, right) in merged:
+        if left == right and first <= top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
 
 
-def _check_extent(raw: bytes, name: str) -> None:
+def _check_extent(archive: ZipFile, name: str) -> None:
     """A sheet is loaded as a full grid, so one far stray cell would take all memory and end the process."""
-    if not raw.startswith(b"PK"):
-        return
-    archive = ZipFile(io.BytesIO(raw))
     for member in archive.namelist():
         if member.startswith("xl/worksheets/") and (extent := _EXTENT.search(archive.open(member).read(5000))):
             columns = sum((letter - ord("@")) * 26**k for k, letter in enumerate(reversed(extent[1])))

@@ -12,7 +12,7 @@ from reportgen.data.table import Column, Kind
 from reportgen.errors import ModelError
 from reportgen.formula import bases
 from reportgen.formula.levels import as_factor, date_in, number_in
-from reportgen.formula.limits import MAX_COLUMNS
+from reportgen.formula.limits import MAX_COLUMNS, MAX_MAGNITUDE
 from reportgen.formula.syntax import literal
 from reportgen.formula.tree import LOGS, Node
 from reportgen.wording import count, listed
@@ -63,13 +63,21 @@ class Evaluator:
     def defined(self, node: Node) -> Floats:
         """The numbers, which on fitted rows must all be finite."""
         values = self.numbers(node)
-        if self.rows is not None and not np.isfinite(values).all():
+        if self.rows is None:
+            return values
+        largest = np.maximum(values.max(), -values.min())
+        if not np.isfinite(largest):
             faulty = np.flatnonzero(~np.isfinite(values))
             logged = any(part.operator in LOGS for part in node.walk())
             fix = "A logarithm needs values above zero. " if logged else ""
             raise ModelError(
                 f"{node.plain} is undefined {self.place(node, faulty)}. "
                 f"{fix}Correct the data, leave such rows out with where or omit, or use another transformation."
+            )
+        if largest > MAX_MAGNITUDE or 0 < largest < 1 / MAX_MAGNITUDE:
+            raise ModelError(
+                f"{node.plain} reaches {largest:.3g} {self.place(node, np.abs(values).argmax(0, keepdims=True))}, outside "
+                f"the limits of {1 / MAX_MAGNITUDE:.0e} to {MAX_MAGNITUDE:.0e}. Correct the data, or use other units."
             )
         return values
 

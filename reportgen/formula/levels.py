@@ -18,6 +18,13 @@ def number_in(text: str) -> float:
     return math.nan
 
 
+def truth_as_numbers(column: Column) -> Column:
+    """True and false as 1 and 0. Any other column is returned as it is."""
+    if not column.levels or not all(level in TRUTH for level in column.levels):
+        return column
+    return Column("number", np.array([*(TRUTH[level] for level in column.levels), np.nan])[column.values])
+
+
 def date_in(text: str) -> float:
     """The days since 1970 of an ISO date, with or without a time; else NaN."""
     if re.fullmatch(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?", text):

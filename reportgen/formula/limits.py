@@ -6,5 +6,6 @@ MAX_COLUMNS = 2_000  # in the design, and so also terms in a formula
 MAX_CELLS = 500_000_000  # rows times columns of the design: 4 GB
 MAX_EXPANSION = 200_000  # terms formed, repeats included, while multiplying a formula out
 MAX_ORDER = 16  # columns multiplied in one term
+MAX_MAGNITUDE = 1e60  # of a term's largest value, and its reciprocal the least, so that squares stay in range
 MAX_DEGREE = 20  # of a polynomial or a spline's pieces
 MAX_SPLINE_DF = 100

@@ -12,7 +12,8 @@ COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _NOT, _COMPARE, _SIGN, _POWER = 4, 5, 9, 10
 _PRECEDENCE = {"~": 1, "or": 2, "and": 3, "+": 6, "-": 6, "*": 7, "/": 7, ":": 8, "^": _POWER}
 _PRECEDENCE |= dict.fromkeys((*COMPARISONS, "in", "not"), _COMPARE)
-_FUNCTIONS = ("I", "C", "factor", *LOGS, "log1p", "sqrt", "exp", "abs", "center", "scale", "is.na", *BASES)
+_FACTOR = ("C", "factor", "as.factor")
+_FUNCTIONS = ("I", *_FACTOR, *LOGS, "log1p", "sqrt", "exp", "abs", "center", "scale", "is.na", *BASES)
 _OPTIONS = {"poly": ("degree",), "bs": ("df", "degree")}
 _USAGE = {
     "poly": f"poly(x, 2), with a degree from 1 to {MAX_DEGREE}",
@@ -71,6 +72,8 @@ class _Parser:
         if token.kind == "end":
             return self.refuse(f"{wanted} is missing at the end.")
         hint = 'To compare, write "==".' if token.kind == "=" else NAME_HINT
+        if token.value.lower() in ("and", "or", "not", "in") and token.value.isupper():
+            hint = f'Write "{token.value.lower()}".'
         return self.refuse(f'"{token.value}" is not expected at character {token.start + 1}. {hint}')
 
     def node(
@@ -168,7 +171,7 @@ class _Parser:
         value = self.expression()
         options = self.options(function)
         self.expect(")")
-        return self.node(start, "call", "C" if function == "factor" else function, value, *options)
+        return self.node(start, "call", "C" if function in _FACTOR else function, value, *options)
 
     def options(self, function: str) -> list[Node]:
         """The whole numbers that follow a function's first argument, defaults filled in, in their declared order."""

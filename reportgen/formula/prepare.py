@@ -24,13 +24,33 @@ from reportgen.wording import Names, count
 
 
 @np.errstate(all="ignore")
-def prepare(spec: ModelSpec, table: Table, names: Names) -> Sample:
-    """Raises ConfigError for what the text or the columns' names show, and ModelError for what the rows show."""
+def prepare(spec: ModelSpec, table: Table, names: Names, like: Sample | None = None) -> Sample:
+    """Raises ConfigError for what the text or the columns' names show, and ModelError for what the rows show.
+
+    `like` is another sample of this table. If it has the same formula and rows, its design is shared, not built again.
+    """
     formula = parse_formula(spec.formula, table.names)
     selection = _complete_rows(spec, formula, table)
     weights_learned: Learned = {}
     weights = selection.weigh(spec.weights, weights_learned) if spec.weights else None
+    if like and like.spec.formula == spec.formula and np.array_equal(like.rows, selection.rows):
+        coded = like
+    else:
+        coded = _coded(spec, formula, selection, names)
+    return replace(
+        coded,
+        spec=spec,
+        weights=weights,
+        weights_learned=weights_learned,
+        labels=selection.take(table.keys[spec.label]) if spec.label else None,
+        order=selection.take(table.values[spec.order]) if spec.order else None,
+        cluster=selection.take(table.keys[spec.cluster]) if spec.cluster else None,
+        left_out=tuple(selection.left_out),
+    )
 
+
+def _coded(spec: ModelSpec, formula: Formula, selection: Selection, names: Names) -> Sample:
+    """What follows from the formula and the rows alone."""
     evaluator = selection.evaluator(formula.variables, {})
     predictors = formula.factors[1:]
     factors = _factors(predictors, evaluator, names)
@@ -51,17 +71,17 @@ def prepare(spec: ModelSpec, table: Table, names: Names) -> Sample:
         column_names=design.column_names(stems),
         y=_response(formula.response, evaluator),
         x=design.matrix(evaluator),
-        weights=weights,
+        weights=None,
         rows=selection.rows,
-        labels=selection.take(table.keys[spec.label]) if spec.label else None,
+        labels=None,
         variables=evaluator.columns,
-        order=selection.take(table.values[spec.order]) if spec.order else None,
-        cluster=selection.take(table.keys[spec.cluster]) if spec.cluster else None,
-        rows_read=len(table.rows),
-        left_out=tuple(selection.left_out),
+        order=None,
+        cluster=None,
+        rows_read=len(selection.table.rows),
+        left_out=(),
         notes=_notes(predictors, evaluator.columns, factors, names),
         recipe=design,
-        weights_learned=weights_learned,
+        weights_learned={},
     )
 
 

@@ -162,9 +162,14 @@ def test_a_doubling_dose_is_no_total(read):
     assert len(read("y,x\n" + "".join(f"{3 * 2**k},{2**k}\n" for k in range(20))).table.rows) == 20
 
 
-def test_a_first_row_with_one_stray_word_is_not_taken_for_units(read):
-    with pytest.raises(DataError, match='row 1: "lost"'):
-        read("y,x\n,lost\n1,2\n2,3\n3,5\n")
+@pytest.mark.parametrize("first", [",lost", "<0.5,<0.1"])
+def test_a_first_row_with_stray_text_is_not_taken_for_units(read, first):
+    with pytest.raises(DataError, match="row 1: .* is not a number"):
+        read(f"y,x\n{first}\n1,2\n2,3\n3,5\n")
+
+
+def test_a_last_record_whose_label_reads_like_a_note_is_kept(read):
+    assert len(read("id,y,x,z\na,1,2,3\nStore: North,4,5,\n").table.rows) == 2
 
 
 def test_very_long_lines(read):

@@ -27,7 +27,7 @@ WRITERS = {
     "d.csv.zst": zstd,
     "text.xls": lambda f, p: f.to_csv(p, sep="\t"),
     "d.xlsx": lambda f, p: f.to_excel(p, startrow=2, startcol=1),
-    "d.ods": lambda f, p: f.to_excel(p, index=False),
+    "d.ods": lambda f, p: f.to_excel(p, index=False, engine="odf"),
     "d.parquet": lambda f, p: f.astype({"area": "category"}).to_parquet(p),
     "d.feather": lambda f, p: f.to_feather(p),
     "d.jsonl": lambda f, p: f.to_json(p, orient="records", lines=True, date_format="iso", double_precision=2),

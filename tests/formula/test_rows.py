@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+from reportgen.config.settings import ModelSpec
 from reportgen.errors import ModelError
-from tests.formula.tables import DATA, names, sample
+from reportgen.formula.prepare import prepare
+from tests.formula.tables import DATA, names, sample, table
 
 X, Z, A = DATA["x"], DATA["z"], DATA["a"]
 DAYS = np.datetime64("2024-01-01") + np.arange(36)
@@ -112,3 +114,17 @@ def test_refused(formula, data, keys, message):
     with pytest.raises(ModelError) as error:
         sample(formula, data, **keys)
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("weights, shared", [("1 / x", True), ("x > 5", False)])
+def test_a_design_is_shared_only_for_the_same_rows(weights, shared):
+    first, alone = sample("y ~ poly(x, 2)"), sample("y ~ poly(x, 2)", weights=weights)
+    again = prepare(ModelSpec("y ~ poly(x, 2)", weights=weights), table(DATA), names(), like=first)
+    assert (again.x is first.x) == shared
+    assert np.array_equal(again.x, alone.x) and np.array_equal(again.weights, alone.weights)
+
+
+@pytest.mark.parametrize("factor", [1e200, 1e-200])
+def test_values_whose_squares_are_out_of_range_are_refused(factor):
+    with pytest.raises(ModelError, match=r"x reaches .* other units"):
+        sample("y ~ x", DATA | {"x": X * factor})
