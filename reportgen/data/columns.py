@@ -1,5 +1,6 @@
 """Cells from any reader, as a column of numbers, dates or text."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,6 +19,7 @@ from reportgen.data.table import Column, Kind
 # "any" is what the cells show. So is "measure", but for coded answers it keeps the codes.
 Form = Kind | Literal["any", "measure"]
 
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _PER_DAY = {"s": 86400, "ms": 86400e3, "us": 86400e6, "ns": 86400e9}
 
 
@@ -90,6 +92,9 @@ def _from_text(cells: Cells, form: Form, source: DataSource, opened: Opened) -> 
     from reportgen.data.numbers import read_numbers, refuse_measures
     from reportgen.data.words import Words
 
+    if form not in ("text", "number") and not source.missing and _ISO_DATE.match(str(cells[0])):
+        with suppress(pa.ArrowInvalid):  # Arrow reads plain ISO dates much faster, if all are such
+            return _from_values(cells.cast(pa.timestamp("us")), source), "dates"
     words = Words.of(cells, source.missing)
     if form not in ("text", "date") and (numbers := read_numbers(words, source.decimal, opened, form == "number")):
         return _numbers(numbers[0], source), numbers[1] and f"numbers with {numbers[1]}"

@@ -141,7 +141,8 @@ def _days(words: Words, pattern: str) -> Floats:
         first += 3 - (first + 6) % 7 + 7 * (_part(parts, "week", 1) - 1)
         following = first + 1
     fits &= (month >= 1) & (month <= 12) & (day >= 1) & (first + day <= following)
-    return np.where(fits, first + day - 1 + (_seconds(parts) / 86400 if "hour" in parts else 0), np.nan)
+    # By way of seconds, so that a moment is the same float wherever it is read.
+    return np.where(fits, (86400 * (first + day - 1) + (_seconds(parts) if "hour" in parts else 0)) / 86400, np.nan)
 
 
 def _first_of_month(months_since_1970: Floats) -> Floats:

@@ -75,9 +75,10 @@ class Evaluator:
                 f"{fix}Correct the data, leave such rows out with where or omit, or use another transformation."
             )
         if largest > MAX_MAGNITUDE or 0 < largest < 1 / MAX_MAGNITUDE:
+            place = self.place(node, np.abs(values).argmax(0, keepdims=True))
             raise ModelError(
-                f"{node.plain} reaches {largest:.3g} {self.place(node, np.abs(values).argmax(0, keepdims=True))}, outside "
-                f"the limits of {1 / MAX_MAGNITUDE:.0e} to {MAX_MAGNITUDE:.0e}. Correct the data, or use other units."
+                f"{node.plain} reaches {largest:.3g} {place}, outside the limits of {1 / MAX_MAGNITUDE:.0e} to "
+                f"{MAX_MAGNITUDE:.0e}. Correct the data, or use other units."
             )
         return values
 

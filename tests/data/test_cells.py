@@ -154,6 +154,12 @@ def test_a_level_takes_its_commonest_spelling_unless_kept_as_typed(column):
     assert len(column(cells, "y ~ C(x)").levels) == 4
 
 
+def test_a_moment_is_one_value_however_it_is_spelt(column):
+    moments = [datetime(2024, 1, 13, hour, minute) for hour in range(24) for minute in range(0, 60, 7)]
+    plain, local = (column([f"{moment:{form}}" for moment in moments]) for form in ("%F %T", "%d/%m/%Y %H:%M"))
+    assert plain.values.tolist() == local.values.tolist()
+
+
 def test_na_among_truth_values_is_missing(column):
     assert column(["TRUE", "NA", "FALSE"]).values.tolist() == [1, -1, 0]
 

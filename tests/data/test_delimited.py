@@ -164,7 +164,7 @@ def test_a_doubling_dose_is_no_total(read):
 
 @pytest.mark.parametrize("first", [",lost", "<0.5,<0.1"])
 def test_a_first_row_with_stray_text_is_not_taken_for_units(read, first):
-    with pytest.raises(DataError, match="row 1: .* is not a number"):
+    with pytest.raises(DataError, match=r"row 1: .* is not a number"):
         read(f"y,x\n{first}\n1,2\n2,3\n3,5\n")
 
 
