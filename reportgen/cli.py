@@ -13,8 +13,8 @@ from typing import NoReturn
 
 from reportgen import __version__
 from reportgen.batch.crew import Crew
-from reportgen.batch.jobs import collect_rarely, explain
-from reportgen.batch.workers import ONE_BLAS_THREAD
+from reportgen.batch.jobs import explain
+from reportgen.batch.tuning import ONE_BLAS_THREAD, tune_memory
 from reportgen.display import Log, open_display
 from reportgen.errors import ConfigError, DataError
 from reportgen.outcome import DONE, FAIL_ON_MET, FAILED, UNUSABLE, Outcome
@@ -42,7 +42,7 @@ def main() -> NoReturn:
         os.environ.setdefault(name, value)
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
-    collect_rarely()
+    tune_memory()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     log = open_display(quiet=options.quiet)

@@ -12,6 +12,7 @@ from reportgen.batch.groups import Group, Groups
 from reportgen.batch.jobs import explain
 from reportgen.batch.report import Made, ReportJob, make_group_report, make_report
 from reportgen.batch.study import Brief, ModelJob
+from reportgen.batch.tuning import one_blas_thread
 from reportgen.data.table import ModelInput
 from reportgen.deliver.files import locked, write_files, write_report
 from reportgen.inputs import load_inputs
@@ -23,8 +24,6 @@ from reportgen.wording import count
 if TYPE_CHECKING:
     from reportgen.deliver.post import Post
     from reportgen.history.store import Past, Store
-
-_CELLS_FOR_BLAS_THREADS = 2_000_000
 
 
 class Run:
@@ -97,7 +96,7 @@ class Run:
         crew = self._crew
         cells = max(len(model.table.rows) * len(model.table.values) for model in inputs)
         fitters = crew.fitters(self._config, cells)
-        with _blas_threads(crew.jobs if cells > _CELLS_FOR_BLAS_THREADS and not fitters.workers else None):
+        with one_blas_thread():
             made = make_report(self._job(inputs), fitters, crew.workers, crew.printer, self._progress)
         self._outcome.results = [studied.result for studied in made.models.values() if studied.result]
         self._outcome.json, self._outcome.html = made.json, made.files.get("report.html")
@@ -187,16 +186,3 @@ class Run:
 
             with self._sparing_the_rest():
                 send_notice(self._plan, email, failures, self._progress)
-
-
-@contextmanager
-def _blas_threads(threads: int | None) -> Iterator[None]:
-    if threads is None:
-        yield
-        return
-    from threadpoolctl import threadpool_limits
-
-    import reportgen.analysis  # noqa: F401  (only libraries that are loaded can be set)
-
-    with threadpool_limits(threads, user_api="blas"):
-        yield

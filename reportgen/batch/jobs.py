@@ -1,6 +1,5 @@
 """A job and its answer, as they travel between processes. Run as a module, this is the worker that answers them."""
 
-import gc
 import os
 import pickle
 import sys
@@ -9,11 +8,10 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from typing import IO, Any
 
+from reportgen.batch.tuning import tune_memory
 from reportgen.errors import ReportgenError
 
 _LENGTH_BYTES = 8
-# Imports and page layout make objects by the million and free few, so the collector's usual pace is wasted on them.
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 class JobError(ReportgenError):
@@ -60,10 +58,6 @@ def receive(stream: IO[bytes]) -> bytes:
     return message
 
 
-def collect_rarely() -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-
-
 def _answer(job: bytes) -> bytes:
     try:
         function, arguments = pickle.loads(job)
@@ -84,7 +78,7 @@ def _listen(inbox: SimpleQueue[bytes]) -> None:
 def _serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
-    collect_rarely()
+    tune_memory()
     inbox: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
     while True:

@@ -47,7 +47,7 @@ def make_report(job: ReportJob, fitters: Pool, drawers: Pool, printer: Pool, pro
     models = _study_all(job.models, fitters, progress)
     digests = tuple(studied.digest for studied in models.values())
     made = Made(Digest.of(brief.title, worst(digest.verdict for digest in digests), digests), models)
-    made.failures += [f'Model "{digest.name}": {digest.brief}' for digest in digests if digest.verdict == "error"]
+    made.failures += [f'Model "{name}": {studied.failure}' for name, studied in models.items() if studied.failure]
     comparisons = _compare(made) if brief.compared else ()
     stems = dict(zip(models, folder_names(list(models)), strict=True))
     if brief.drawn:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from reportgen.batch.jobs import explain
 from reportgen.batch.terms import main_coefficients
 from reportgen.config.settings import Format, Style
 from reportgen.data.table import ModelInput
@@ -52,6 +53,7 @@ class ModelJob:
 class Studied:
     digest: ModelDigest
     json: bytes
+    failure: str | None
     entry: Entry | None  # for the history
     result: ModelResult | None
     csv: bytes | None = None
@@ -72,13 +74,17 @@ def failed(job: ModelJob, error: str) -> Studied:
 
 
 def _presented(job: ModelJob, result: ModelResult) -> Studied:
-    brief, entry = job.brief, None
+    brief, entry, failure = job.brief, None, None
     if job.past is not None:
         from reportgen.history.review import review
 
-        history, entry = review(job.model, result, job.past, brief.created)
-        result = replace(result, history=history)
-    studied = Studied(_digest(result), model_json(result), entry, result if brief.keep_results else None)
+        try:
+            history, entry = review(job.model, result, job.past, brief.created)
+            result = replace(result, history=history)
+        except Exception as error:
+            failure = f"It could not be set against its history. {explain(error)}"
+    failure = result.error or failure
+    studied = Studied(_digest(result), model_json(result), failure, entry, result if brief.keep_results else None)
     if result.analysis and "csv" in brief.formats:
         from reportgen.render.csv import rows_csv
 

@@ -18,14 +18,11 @@ from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 from reportgen.batch.jobs import JobError, explain, pack, receive, send, unpack
+from reportgen.batch.tuning import ONE_BLAS_THREAD
 from reportgen.wording import number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-ONE_BLAS_THREAD = dict.fromkeys(
-    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
 
 
 def usable_cores() -> int:

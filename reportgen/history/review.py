@@ -28,6 +28,7 @@ _NORMAL_SQUARES = math.sqrt(2)  # the coefficient of variation of squared normal
 _SETTINGS = ("where", "weights", "order", "cluster", "errors", "lags", "method", "components", "omit")
 
 
+@np.errstate(all="ignore")
 def review(model: ModelInput, result: ModelResult, past: Past, created: datetime) -> tuple[History, Entry | None]:
     """The history to show, and today's entry for it.
 
@@ -125,7 +126,10 @@ def _noise(fit: Fit, rows: Floats) -> Floats:
     if spec.order:
         others.append(replace(spec, errors="HAC", lags=math.isqrt(len(fit.residual))))
     covariances = [covariance(replace(fit.sample, spec=other), fit.estimate, fit.leverage) for other in others]
-    return np.fmax.reduce([replace(fit, covariance=c).standard_error(rows) for c in (fit.covariance, *covariances)])
+    widest: Floats = np.fmax.reduce(
+        [replace(fit, covariance=c).standard_error(rows) for c in (fit.covariance, *covariances)]
+    )
+    return widest
 
 
 def _forecast(last: Snapshot, sample: Sample, rows_today: int, names: Names) -> str:

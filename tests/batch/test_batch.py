@@ -13,6 +13,14 @@ import reportgen
 MANY = [f"s{k:03d}" for k in range(200)]
 
 
+@pytest.fixture
+def cluster(tmp_path_factory):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with distributed.LocalCluster(2, 1, local_directory=tmp_path_factory.mktemp("dask"), **options) as cluster:
+        yield cluster
+
+
 def test_the_index_puts_the_worst_first_and_links_to_each_report(project):
     frame = pd.concat(
         [
@@ -74,18 +82,13 @@ def test_a_stopped_run_leaves_whole_files_and_no_worker(project, stop):
     assert project.run().status == 0  # the lock went with it
 
 
-def test_dask_needs_no_shared_disk_and_survives_a_killed_worker(project, tmp_path_factory):
-    distributed = pytest.importorskip("distributed")
+def test_dask_needs_no_shared_disk_and_survives_a_killed_worker(project, cluster):
     Image.new("RGB", (8, 8)).save(project.folder / "logo.png")
     (project.folder / "theme").mkdir()
     (project.folder / "theme/custom.css").write_text("h1 { color: #123456 }")
     style = {"logo": "logo.png", "templates": "theme"}
     config = project.write(project.shops(*MANY[:8]), by="shop", formats=["html", "json"], style=style)
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
-    with (
-        distributed.LocalCluster(2, 1, local_directory=tmp_path_factory.mktemp("dask"), **options) as cluster,
-        project.start("run", config, "--scheduler", cluster.scheduler_address) as run,
-    ):
+    with project.start("run", config, "--scheduler", cluster.scheduler_address) as run:
         project.wait_for(".reportgen-lock")
         for name in ("data.csv", "logo.png", "theme/custom.css"):
             (project.folder / name).unlink()
@@ -97,3 +100,71 @@ def test_dask_needs_no_shared_disk_and_survives_a_killed_worker(project, tmp_pat
     assert pd.Series(slopes).diff().dropna().tolist() == pytest.approx([1] * 7)
     page = (project.out / "s007/report.html").read_text(encoding="utf-8")
     assert "#123456" in page and 'class="logo"' in page
+
+
+def test_a_rerun_lists_and_mails_only_todays_groups_and_deletes_nothing(project, inbox):
+    settings = inbox.settings(to={"a": ["a@example.org"], "b": ["b@example.org"]})
+    project.run(project.shops("a", "b"), by="shop", email=settings)
+    (project.out / "a/notes.txt").write_text("mine")
+    before = set(project.out.rglob("*"))
+    inbox.mail.clear()
+    project.run(project.shops("a", rows=70), by="shop", email=settings)
+    assert [group["group"] for group in project.results()["groups"]] == ["a"] and inbox.recipients == ["a@example.org"]
+    assert set(project.out.rglob("*")) == before and ">b<" not in (project.out / "index.html").read_text("utf-8")
+
+
+def test_no_file_of_a_group_names_another(project):
+    frame = project.shops("acme", "zenith")
+    frame["who"] = frame.shop + pd.Series(range(120), frame.index).astype(str)
+    frame["kind"] = frame.shop + pd.Series(["-a", "-b"] * 60, frame.index)
+    model = {"formula": "y ~ x + kind", "omit": ["acme3", "zenith70"], "where": 'shop != "zenith" or x > 2'}
+    keys = {"label": "who", "history": "history", "columns": {"kind": {"reference": "zenith-b"}}}
+    for _ in range(2):
+        assert project.run(frame, model, ["html", "pdf", "json", "csv"], by="shop", **keys).status == 0
+    folder = project.out / "acme"
+    printed = "".join(page.extract_text() for page in PdfReader(folder / "report.pdf").pages)
+    assert "acme" in printed and "zenith" not in printed
+    assert not [path.name for path in folder.glob("*.*") if b"zenith" in path.read_bytes()]
+
+
+def test_a_group_that_cannot_be_written_spares_the_others(project):
+    project.out.mkdir()
+    (project.out / "a").write_text("mine")
+    done = project.run(project.shops("a", "b"), by="shop")
+    assert [group.verdict for group in done.groups] == ["error", "pass"] and len(done.failures) == 1
+    assert (project.out / "a").read_text() == "mine"
+
+
+def test_fail_on_looks_at_every_group(project):
+    frame = pd.concat([project.shops("a"), project.line(curve=1).assign(shop="bent")])
+    assert [project.run(rows, by="shop", fail_on="fail").status for rows in (frame[:60], frame)] == [0, 3]
+
+
+def test_a_second_run_cannot_interleave_with_the_first(project):
+    with project.start("run", project.write(project.shops(*MANY), by="shop")) as first:
+        project.wait_for("*/results.json")
+        first.send_signal(signal.SIGSTOP)
+        second = project.command("run", project.config)
+        first.kill()
+    assert second.returncode == 1 and "Another run" in second.stderr and "0 reports written" in second.stdout
+
+
+def test_a_cluster_that_goes_away_fails_the_rest_at_once(project, cluster):
+    config = project.write(project.shops(*MANY), by="shop")
+    with project.start("run", config, "--scheduler", cluster.scheduler_address) as run:
+        project.wait_for("*/results.json")
+        cluster.close()
+        errors = run.communicate(timeout=120)[1]
+    assert run.returncode == 1 and "gives no answer" in errors and "Traceback" not in errors, errors[:2000]
+    verdicts = [group["verdict"] for group in project.results()["groups"]]
+    assert len(verdicts) == len(MANY) and {"pass", "error"} <= set(verdicts)
+
+
+def test_a_single_report_and_the_time_limit_on_dask(project, cluster):
+    config = project.write(formats=["html", "pdf", "json"])
+    for name, options in (("here", []), ("there", ["--scheduler", cluster.scheduler_address])):
+        done = project.command("run", config, "-o", name, *options, env={"SOURCE_DATE_EPOCH": "1700000000"})
+        assert done.returncode == 0, done.stderr
+    assert (project.folder / "here/report.pdf").read_bytes() == (project.folder / "there/report.pdf").read_bytes()
+    config = project.write(project.shops("a"), by="shop", time_limit=0.001)
+    assert "time limit" in project.command("run", config, "--scheduler", cluster.scheduler_address).stderr

@@ -71,6 +71,11 @@ def test_no_group_at_all_is_an_error(project):
         groups_of(project, project.line().assign(shop=None), by="shop")
 
 
+def test_a_column_of_identifiers_is_refused(project):
+    with pytest.raises(DataError, match="10,001 values"):
+        groups_of(project, project.line(rows=10_001).assign(shop=range(10_001)), by="shop")
+
+
 @pytest.mark.parametrize(
     ("where", "expected"),
     [

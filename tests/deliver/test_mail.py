@@ -1,6 +1,7 @@
 import email
 import ssl
 import subprocess
+import time
 
 import pandas as pd
 import pytest
@@ -101,6 +102,14 @@ def test_a_rerun_sends_only_what_failed_even_on_a_later_day(project, inbox, monk
     assert (project.out / "1970-01-10/results.json").exists()
 
 
+def test_an_address_that_always_fails_does_not_hold_back_next_weeks_mail(project, inbox, monkeypatch):
+    sent = []
+    for day in (1, 2, 8, 15):
+        monkeypatch.setenv("SOURCE_DATE_EPOCH", str(day * DAY))
+        sent.append(project.run(email=inbox.settings(to=["a@example.org", "gone@example.org"])).sent)
+    assert sent == [1, 0, 1, 1]
+
+
 def test_a_change_is_mailed_once_and_is_not_lost_to_a_failure(project, inbox):
     def sent(slope):
         return project.run(project.line(slope), history="history", email=inbox.settings(when="changed")).sent
@@ -128,8 +137,34 @@ def test_each_group_goes_to_its_own_people_and_the_overview_to_head_office(proje
     text = "".join(str(part.get_content()) for part in mail["one@example.org"].walk() if not part.is_multipart())
     assert "acme" in text and not any(word in text for word in ("zenith", "orphan", "two@example.org"))
     overview = mail["hq@example.org"].get_body(["plain"]).get_content()
-    assert overview.index("tiny") < overview.index("acme")
+    assert "tiny (could not be fitted)" in overview and "4 groups" in overview
     assert not any(b"example.org" in path.read_bytes() for path in project.out.rglob("*") if path.is_file())
+
+
+def test_a_stopped_batch_is_taken_up_with_no_mail_doubled(project, inbox):
+    names = [f"s{k}" for k in range(30)]
+    settings = inbox.settings(to={name: [f"{name}@example.org"] for name in names})
+    inbox.replies = {"s10@example.org": ["450 later"]}  # the run is stopped in the pause that follows
+    with project.start("run", project.write(project.shops(*names), by="shop", email=settings)) as run:
+        while inbox.replies["s10@example.org"] and run.poll() is None:
+            time.sleep(0.005)
+        run.terminate()
+    assert len(inbox.mail) < 30 and reportgen.run(project.config).status == 0
+    assert inbox.recipients == sorted(f"{name}@example.org" for name in names)
+
+
+def test_no_password_reaches_a_file_a_log_or_a_notice(project, inbox):
+    inbox.replies = {"team@example.org": ["550 right-secret may not send"]}
+    settings = inbox.settings(LOGIN, on_failure=["owner@example.org"])
+    unreadable = {"url": "nodriver://reports:right-secret@localhost/shop", "sql": "select 1"}
+    logs = [
+        project.command("run", project.write(formats=["html", "json"], history="out", email=settings, **keys))
+        for keys in ({}, {"data": unreadable})
+    ]
+    assert [log.returncode for log in logs] == [1, 2] and inbox.recipients == ["owner@example.org"] * 2
+    said = [log.stdout + log.stderr for log in logs] + [mail.get_body().get_content() for _, mail in inbox.mail]
+    assert not any("right-secret" in text for text in said)
+    assert not any(b"right-secret" in path.read_bytes() for path in project.out.rglob("*") if path.is_file())
 
 
 def test_a_mail_over_the_limit_is_refused_by_size(project, inbox):

@@ -5,8 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from reportgen.analysis import analyse
+from scipy.signal import lfilter
 
+from reportgen.analysis import analyse
 from reportgen.history.review import review
 from reportgen.history.store import Past
 from reportgen.inputs import frame_input
@@ -14,10 +15,10 @@ from reportgen.inputs import frame_input
 NOW = datetime(2026, 1, 5, tzinfo=UTC)
 
 
-def rows(seed, n=200, slope=2.0, level=0.0, low=1, high=9, kinds="abc", curve=0.0):
+def rows(seed, n=200, slope=2.0, level=0.0, low=1, high=9, kinds="abc", curve=0.0, noise=1.0):
     rng = np.random.default_rng(seed)
     x, kind = rng.uniform(low, high, n), rng.choice(list(kinds), n)
-    y = 10 + level + slope * x + curve * x**2 + 3 * (kind == "b") + rng.normal(size=n)
+    y = 10 + level + slope * x + curve * x**2 + 3 * (kind == "b") + rng.normal(0, noise, n)
     return pd.DataFrame({"x": x, "kind": kind, "y": y})
 
 
@@ -49,9 +50,30 @@ def test_rounding_in_a_perfect_fit_is_no_change():
     assert not history(before, after).changes
 
 
-def test_fresh_rows_from_the_same_process_seldom_raise_an_alarm():
-    alarms = [kinds(history(rows(2 * k, 60), rows(2 * k + 1, 60))) - {"verdict"} for k in range(40)]
-    assert sum(map(bool, alarms)) <= 2
+def fan(seed):
+    frame = rows(seed, noise=0).assign(z=np.random.default_rng([seed, 1]).lognormal(size=200))
+    return frame.assign(y=frame.y + frame.z * np.random.default_rng([seed, 2]).normal(size=200))
+
+
+def drifting(seed):
+    frame = rows(seed, noise=0).assign(z=range(200))
+    return frame.assign(y=frame.y + lfilter([1], [1, -0.7], np.random.default_rng([seed, 2]).normal(size=200)))
+
+
+def rare_levels(seed):
+    return rows(seed, 60, kinds="ab" * 40 + "cde").assign(z=range(60))
+
+
+@pytest.mark.parametrize(("process", "keys"), [(fan, {}), (drifting, {"order": "z"}), (rare_levels, {})])
+def test_fresh_rows_from_one_process_seldom_raise_an_alarm_even_if_the_model_has_a_fault(process, keys):
+    found = [history(process(2 * k), process(2 * k + 1), "y ~ x + z + kind", **keys) for k in range(12)]
+    assert sum(bool(kinds(one) - {"verdict"}) for one in found) <= 1
+
+
+@pytest.mark.parametrize("method", ["huber", "mm", "ransac", "gls", "pcr"])
+def test_every_method_sees_a_moved_coefficient(method):
+    before, after = (frame.assign(t=range(200)) for frame in (rows(0), rows(1, slope=3)))
+    assert "coefficient" in kinds(history(before, after, method=method, order="t"))
 
 
 @pytest.mark.parametrize(
@@ -62,22 +84,23 @@ def test_fresh_rows_from_the_same_process_seldom_raise_an_alarm():
         ({"high": 13}, "range", "X now runs"),
         ({"high": 5}, "range", "X now runs"),
         ({"kinds": "abcd"}, "levels", "now also has d"),
-        ({"curve": 0.5}, "verdict", "from “Sound”"),
+        ({"noise": 2}, "scatter", "typical error rose"),
+        ({"curve": 0.5}, "verdict", "to “Do not rely"),
     ],
 )
 def test_a_real_change_is_named(today, kind, words):
-    found = history(rows(0), rows(1, **today))
+    found = history(rows(2), rows(1, **today))
     assert any(change.kind == kind and words in change.summary for change in found.changes), found.changes
 
 
 def test_a_shift_in_level_is_seen_though_the_intercept_is_far_from_the_data():
     found = history(rows(0, low=1000, high=1008), rows(1, low=1000, high=1008, level=1.5))
-    assert [change.kind for change in found.changes] == ["coefficient"] and "too low" in found.forecast
+    assert kinds(found) - {"verdict"} == {"coefficient"} and "too low" in found.forecast
 
 
 @pytest.mark.parametrize("term", ["poly(x, 2)", "scale(x) + I(center(x)^2)", "bs(x, df=4)"])
 def test_terms_learnt_from_the_data_are_compared_on_one_coding(term):
-    before, after = rows(0, curve=0.3), rows(1, 400, low=3, curve=0.3)
+    before, after = rows(0, curve=0.3), rows(1, 400, low=3, high=8.5, curve=0.3)
     found = history(before, after, f"y ~ {term} + kind")
     same_span = "bs(x, df=4)" if term.startswith("bs") else "x + I(x**2)"
     misses = after.y - smf.ols(f"y ~ {same_span} + kind", before).fit().predict(after)

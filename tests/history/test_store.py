@@ -1,5 +1,7 @@
 import json
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, date, datetime
@@ -46,6 +48,35 @@ def test_configs_that_share_a_folder_do_not_mix(project):
 def test_a_failed_run_is_recorded_but_is_no_baseline(project):
     runs = [project.run(frame, history="history") for frame in (None, project.line(rows=1), project.line(slope=5))]
     assert changes(runs[1]) == ["verdict"] and {"verdict", "coefficient"} <= set(changes(runs[2]))
+
+
+def test_a_rerun_after_a_failure_or_a_preview_tells_the_same_news(project, inbox, monkeypatch):
+    def told(day, slope, **keys):
+        monkeypatch.setenv("SOURCE_DATE_EPOCH", str(day * 86_400))
+        return "coefficient" in changes(project.run(project.line(slope), history="h", email=inbox.settings(**keys)))
+
+    refused = {"to": ["gone@example.org"]}
+    assert [told(1, 2), told(8, 5, **refused), told(9, 5), told(9, 5)] == [False, True, True, False]
+    assert [told(15, 8, preview=True), told(15, 8), told(15, 8)] == [True, True, False]
+    assert [told(22, 2, **refused), told(29, 2, **refused)] == [True, False]
+
+
+def test_the_overview_says_what_changed(project):
+    project.run(project.shops("a", "b"), by="shop", history="history")
+    project.run(project.shops("a", "c", "b"), by="shop", history="history")
+    page = (project.out / "index.html").read_text(encoding="utf-8")
+    assert page.index(">b<") < page.index("The coefficient of x rose") < page.index(">a<")
+
+
+def test_a_crash_while_recording_leaves_the_earlier_runs(project):
+    project.run(history="history")
+    crash = (
+        "import os, sqlite3; db = sqlite3.connect('history/history.sqlite'); db.execute('PRAGMA cache_size = 1'); "
+        "db.execute('UPDATE runs SET snapshot = zeroblob(1000000)'); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", crash], cwd=project.folder, check=True)
+    assert (project.folder / "history/history.sqlite-journal").exists()
+    assert "coefficient" in changes(project.run(project.line(slope=5), history="history"))
 
 
 def test_concurrent_runs_lose_no_record(tmp_path):
