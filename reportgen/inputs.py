@@ -44,11 +44,15 @@ def with_data_problems(error: InvalidConfig) -> ReportgenError:
 
 def frame_input(formula: str, frame: "pd.DataFrame", **model_keys: Any) -> ModelInput:
     """`model_keys` are a model's keys, and `columns`. `predict` may be a DataFrame too."""
-    from reportgen.data.frames import open_frame, with_frame_keys
+    import pandas as pd
 
-    opened = open_frame(frame)
-    config = load_model(with_frame_keys({"formula": formula, **model_keys}, frame, opened))
-    return _Loader(config, Problems(config.places), opened).load()[0]
+    from reportgen.data.frames import index_label, open_frame
+
+    opened, cases = open_frame(frame), None
+    if isinstance(model_keys.get("predict"), pd.DataFrame) and len(given := model_keys.pop("predict")):
+        cases = open_frame(given, "the DataFrame of cases")
+    config = load_model({"formula": formula, "label": index_label(frame, opened), **model_keys})
+    return _Loader(config, Problems(config.places), opened, cases).load()[0]
 
 
 @dataclass(frozen=True)
@@ -63,10 +67,12 @@ class _Plan:
 
 
 class _Loader:
-    def __init__(self, config: Config, problems: Problems, frame: Opened | None = None) -> None:
+    def __init__(
+        self, config: Config, problems: Problems, frame: Opened | None = None, cases: Opened | None = None
+    ) -> None:
         self.config, self.problems, self.frame = config, problems, frame
         self.data_errors: list[str] = []
-        self.cases = CaseReader(config.by)
+        self.cases = CaseReader(config.by, cases)
         self.headers: list[Header] = []
         self.inputs: dict[int, ModelInput] = {}
 

@@ -24,6 +24,13 @@ def test_the_tables_agree_with_statsmodels_and_the_frame_is_untouched(project, c
     assert frame.equals(before) and capfd.readouterr() == ("", "")
 
 
+def test_cases_may_be_a_dataframe(project):
+    frame = project.line().assign(size=[4, 6, 8] * 20)
+    cases = frame[:4].astype({"size": float})
+    found = reportgen.diagnose("y ~ x + C(size)", frame, predict=cases).predictions.estimate
+    assert found.tolist() == pytest.approx(smf.ols("y ~ x + C(size)", frame).fit().fittedvalues[:4].tolist())
+
+
 def test_a_remedy_can_be_passed_straight_back(project):
     frame = project.line(curve=1)
     result = reportgen.diagnose("y ~ x", frame)

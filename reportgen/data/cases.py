@@ -16,17 +16,19 @@ from reportgen.errors import ConfigError, DataError, did_you_mean
 class CaseReader:
     """Opens each file of cases once, however many models predict from it."""
 
-    def __init__(self, by: Sequence[str]) -> None:
-        self._by = by
+    def __init__(self, by: Sequence[str], frame: Opened | None) -> None:
+        self._by, self._frame = by, frame
         self._files: dict[DataSource, Opened] = {}
 
     def read(self, spec: ModelSpec, table: Table, predictors: Sequence[str], optional: Sequence[str]) -> Table | None:
         """Each case must give the predictors. The `optional` columns and `by` are read if given, and others ignored."""
+        if self._frame:
+            return _typed(self._frame, DataSource(), table, predictors, optional, self._by)
         if not spec.predict:
             return None
         data = spec.data or DataSource()
         if isinstance(spec.predict, Path):
-            source = DataSource(spec.predict, missing=data.missing, date_order=data.date_order)
+            source = DataSource(spec.predict, missing=data.missing, date_order=data.date_order, totals="keep")
             if data.path and data.path.suffix == spec.predict.suffix:
                 source = replace(source, encoding=data.encoding, decimal=data.decimal)
             if source not in self._files:
@@ -34,7 +36,9 @@ class CaseReader:
             return _typed(self._files[source], source, table, predictors, optional, self._by)
         opened = _inline(spec.predict, predictors, [*optional, *self._by])
         try:
-            return _typed(opened, DataSource(date_order=data.date_order), table, predictors, optional, self._by)
+            return _typed(
+                opened, DataSource(date_order=data.date_order, totals="keep"), table, predictors, optional, self._by
+            )
         except DataError as error:
             raise ConfigError(str(error)) from None
 

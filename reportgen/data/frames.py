@@ -13,12 +13,12 @@ from reportgen.errors import DataError
 INDEX = "(index)"  # the name of an index that has none
 
 
-def open_frame(frame: pd.DataFrame) -> Opened:
+def open_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Opened:
     """The index comes last, as columns that `.` does not stand for."""
     if not isinstance(frame, pd.DataFrame):
         raise DataError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
-    header = [str(name) for name in frame.columns]
-    index = [INDEX if name is None or str(name) in header else str(name) for name in frame.index.names]
+    header = list(map(str, frame.columns))
+    index = [INDEX if level is None or str(level) in header else str(level) for level in frame.index.names]
 
     def read(wanted: Wanted) -> list[Cells]:
         return [
@@ -26,16 +26,13 @@ def open_frame(frame: pd.DataFrame) -> Opened:
             for k, as_text in wanted.items()
         ]
 
-    return Opened(header + index, read, [], name="the DataFrame", index_columns=len(index))
+    return Opened(header + index, read, [], name=name, index_columns=len(index))
 
 
-def with_frame_keys(keys: dict[str, Any], frame: pd.DataFrame, opened: Opened) -> dict[str, Any]:
-    """A model's keys as a config would give them. An index of names, unlike one of positions, labels the rows."""
-    if frame.index.nlevels == 1 and (frame.index.name is not None or frame.index.dtype.kind not in "iu"):
-        keys = {"label": opened.header[-1], **keys}
-    if isinstance(cases := keys.get("predict"), pd.DataFrame):
-        keys = {**keys, "predict": cases.astype(object).where(cases.notna(), "").to_dict("records")}
-    return keys
+def index_label(frame: pd.DataFrame, opened: Opened) -> str | None:
+    """An index of names, unlike one of positions, labels the rows."""
+    named = frame.index.nlevels == 1 and (frame.index.name is not None or frame.index.dtype.kind not in "iu")
+    return opened.header[-1] if named else None
 
 
 def _cells(values: Any, as_text: bool) -> Cells:

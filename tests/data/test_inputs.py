@@ -146,3 +146,8 @@ def test_a_starter_config_runs(clean, tmp_path, monkeypatch, formula):
     (tmp_path / "c.yaml").write_text(starter_config("my data.csv", formula), encoding="utf-8")
     spec = load_inputs(load_config("c.yaml"))[0].spec
     assert (spec.formula, spec.label) == (formula or "`no: #1` ~ spend + day + area", "shop")
+
+
+def test_a_case_that_equals_the_sum_of_the_others_is_still_predicted(read):
+    cases = [{"x": x} for x in (1, 2, 3, 4, 5, 6, 21)]
+    assert len(read("y,x\n1,2\n2,5\n", {"formula": "y ~ x", "predict": cases}).cases.rows) == 7
