@@ -12,7 +12,7 @@ from reportgen.formula.sample import Sample
 from reportgen.history.snapshot import Estimate, Snapshot
 from reportgen.render.document import VERDICT_WORDS
 from reportgen.results import Change, ModelResult, Verdict
-from reportgen.wording import Names, capitalized, count, decimals_for, fixed, listed, number
+from reportgen.wording import Names, count, decimals_for, fixed, listed, number
 
 # The chance of a false alarm about any coefficient; and about the scatter, any range, or any level.
 COEFFICIENT_ALARM, OTHER_ALARM = 0.005, 0.002
@@ -53,14 +53,14 @@ def of_rows(last: Snapshot, today: Snapshot) -> list[Change]:
     return [Change("rows", f"The rows used {way} from {last.rows:,} to {today.rows:,}.")]
 
 
-def of_scatter(last: Snapshot, today: Snapshot, sample: Sample, names: Names) -> list[Change]:
-    rounding = _ROUNDING * np.abs(sample.y).max()
-    shift = abs(math.log(max(today.error, rounding) / max(last.error, rounding)))
-    chance = -special.stdtrit(min(last.df, today.df), OTHER_ALARM / 2) * math.hypot(last.error_noise, today.error_noise)
+def of_scatter(last: Snapshot, error: float, noise: float, fit: Fit, names: Names) -> list[Change]:
+    rounding = _ROUNDING * np.abs(fit.sample.y).max()
+    shift = abs(math.log(max(error, rounding) / max(last.error, rounding)))
+    chance = -special.stdtrit(min(last.df, fit.df), OTHER_ALARM / 2) * math.hypot(last.error_noise, noise)
     if shift < max(chance, math.log(SCATTER_RATIO)):
         return []
-    was, now = (on_response_scale(sample, names, run.error) for run in (last, today))
-    way = "rose" if today.error > last.error else "fell"
+    was, now = (on_response_scale(fit.sample, names, value) for value in (last.error, error))
+    way = "rose" if error > last.error else "fell"
     return [Change("scatter", f"The model's typical error {way} from {was} to {now}.")]
 
 
@@ -104,15 +104,15 @@ def of_predictors(last: Snapshot, today: Snapshot, sample: Sample, names: Names)
             shown = [
                 ends.text(k) if ends.kind == "date" else names.amount(name, number(ends.values[k])) for k in range(4)
             ]
-            summary = "{} now runs from {} to {}; it ran from {} to {}.".format(capitalized(names.label(name)), *shown)
+            summary = "The range of {} is now {} to {}; it was {} to {}.".format(names.prose(name), *shown)
             found.append(Change("range", summary))
     for name in (name for name in today.levels if name in last.levels):
-        for words, one, other in (("now also has", today, last), ("no longer has", last, today)):
+        for words, one, other in (("now include", today, last), ("no longer include", last, today)):
             # A rare level comes and goes by chance.
             alarm = OTHER_ALARM / 2 / sum(map(len, one.levels.values()))
             only = {level: rows for level, rows in one.levels[name].items() if level not in other.levels[name]}
             if levels := [level for level, rows in only.items() if _chance_in_one(rows, one.rows, other.rows) < alarm]:
-                found.append(Change("levels", f"{capitalized(names.label(name))} {words} {listed(sorted(levels))}."))
+                found.append(Change("levels", f"The values of {names.prose(name)} {words} {listed(sorted(levels))}."))
     if len(found) > _MOST_LISTED:
         found[_MOST_LISTED:] = [
             Change("range", f"The predictors show {count(len(found) - _MOST_LISTED, 'more change')}.")

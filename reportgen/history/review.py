@@ -65,7 +65,6 @@ def _against(last: Snapshot, today: Snapshot, fit: Fit, names: Names) -> tuple[l
         return found, "The last model had another formula, so its coefficients and predictions are not compared."
     if last == today:
         return found, "The fit is exactly that of the last run, so there are no new rows to test the last model on."
-    found += changes.of_scatter(last, today, fit.sample, names)
     try:
         # Polynomials, splines, scaling and levels are coded from the data. Only on the last run's coding
         # do its coefficients apply to today's rows, or mean the same as today's.
@@ -75,6 +74,7 @@ def _against(last: Snapshot, today: Snapshot, fit: Fit, names: Names) -> tuple[l
         found.append(Change("model", "The model's terms or levels have changed too much to compare coefficients."))
         return found, f"The last model cannot be tried on today's rows. {error}"
     found += changes.of_coefficients(last, *_estimates(alike, np.array(last.centre)), alike, names)
+    found += changes.of_scatter(last, *_scatter(alike), alike, names)
     return found, _forecast(last, sample, today.rows, names)
 
 
@@ -82,15 +82,15 @@ def _snapshot(fit: Fit) -> Snapshot:
     sample = fit.sample
     centre = sample.x.mean(axis=0)
     coefficients, level = _estimates(fit, centre)
-    squares = fit.residual**2
+    error, error_noise = _scatter(fit)
     predictors = {name: sample.variables[name] for term in sample.terms for name in term.variables}
     return Snapshot(
         formula=sample.spec.formula,
         settings={key: str(value) for key in _SETTINGS if (value := getattr(sample.spec, key))},
         rows=len(sample.y),
         df=float(fit.df),
-        error=math.sqrt(squares.sum() / fit.df_resid),
-        error_noise=max(float(squares.std() / (squares.mean() or 1)), _NORMAL_SQUARES) / 2 / math.sqrt(fit.df_resid),
+        error=error,
+        error_noise=error_noise,
         design=remember(sample),
         beta=fit.beta.tolist(),
         coefficients=coefficients,
@@ -107,6 +107,13 @@ def _snapshot(fit: Fit) -> Snapshot:
             if column.kind == "text"
         },
     )
+
+
+def _scatter(fit: Fit) -> tuple[float, float]:
+    """The typical error, and the standard error of its logarithm, which heavy tails make larger."""
+    squares = fit.residual**2
+    variation = max(float(squares.std() / (squares.mean() or 1)), _NORMAL_SQUARES)
+    return math.sqrt(squares.sum() / fit.df_resid), variation / 2 / math.sqrt(fit.df_resid)
 
 
 def _estimates(fit: Fit, centre: Floats) -> tuple[dict[str, Estimate], Estimate | None]:

@@ -81,9 +81,9 @@ def test_every_method_sees_a_moved_coefficient(method):
     [
         ({"slope": 2.4}, "coefficient", "coefficient of x rose"),
         ({"n": 120}, "rows", "fell from 200 to 120"),
-        ({"high": 13}, "range", "X now runs"),
-        ({"high": 5}, "range", "X now runs"),
-        ({"kinds": "abcd"}, "levels", "now also has d"),
+        ({"high": 13}, "range", "range of x is now"),
+        ({"high": 5}, "range", "range of x is now"),
+        ({"kinds": "abcd"}, "levels", "now include d"),
         ({"noise": 2}, "scatter", "typical error rose"),
         ({"curve": 0.5}, "verdict", "to “Do not rely"),
     ],

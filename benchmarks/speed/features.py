@@ -1,0 +1,140 @@
+"""Times each feature at a usual size and at ten times that: python benchmarks/speed/features.py [NAME...]
+
+Each is one cold run. It writes HTML, PDF and JSON, except that the readers are timed with `check`.
+"""
+
+import sqlite3
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import yaml
+from cost import REPORTGEN, cost
+
+ROWS = 20_000
+FORMULA = "sales ~ price + log(visits) + promotion"
+RUN = [REPORTGEN, "run", "config.yaml"]
+CHECK = [REPORTGEN, "check", "config.yaml"]
+
+# Writes its files in a folder, at a scale of 1 or 10, and gives the command to time there.
+Feature = Callable[[Path, int], list[object]]
+
+
+def table(rows: int, stores: int = 50) -> pd.DataFrame:
+    """Sales whose spread grows with the visits, so that every run has a fault to trace and mend."""
+    rng = np.random.default_rng(rows)
+    price, visits, promotion = rng.normal(20, 3, rows), rng.lognormal(5, 0.5, rows), rng.choice(["no", "yes"], rows)
+    sales = 90 - price + 8 * np.log(visits) + 4 * (promotion == "yes") + rng.normal(0, visits / 50)
+    store = np.char.add("store-", (rng.permutation(rows) % stores).astype(str))
+    columns = {"sales": sales, "price": price, "visits": visits, "promotion": promotion, "store": store}
+    return pd.DataFrame(columns).round(3).assign(hour=range(rows))
+
+
+def configure(folder: Path, frame: pd.DataFrame | None, model: dict[str, object] | None = None, **keys: object) -> None:
+    if frame is not None:
+        frame.to_csv(folder / "data.csv", index=False)
+    config = {"data": "data.csv", "models": [{"formula": FORMULA} | (model or {})]} | keys
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+
+
+def by_rows(command: list[object] = RUN, **model: object) -> Feature:
+    def feature(folder: Path, scale: int) -> list[object]:
+        configure(folder, table(ROWS * scale), model)
+        return command
+
+    return feature
+
+
+def reader(suffix: str, write: Callable[[pd.DataFrame, Path], object]) -> Feature:
+    def feature(folder: Path, scale: int) -> list[object]:
+        path = folder / f"data.{suffix}"
+        write(table(ROWS * scale), path)
+        query = {"url": f"sqlite:///{path}", "sql": "select * from sales"}
+        configure(folder, None, data=query if suffix == "db" else path.name)
+        return CHECK
+
+    return feature
+
+
+def to_sqlite(frame: pd.DataFrame, path: Path) -> None:
+    with closing(sqlite3.connect(path)) as db:
+        frame.to_sql("sales", db, index=False)
+
+
+def levels(folder: Path, scale: int) -> list[object]:
+    configure(folder, table(ROWS, stores=50 * scale), {"formula": f"{FORMULA} + store"})
+    return RUN
+
+
+def predictions(folder: Path, scale: int) -> list[object]:
+    table(10_000 * scale).to_csv(folder / "cases.csv", index=False)
+    configure(folder, table(ROWS), {"predict": "cases.csv"})
+    return RUN
+
+
+def models(folder: Path, scale: int) -> list[object]:
+    each = [{"formula": FORMULA, "where": f'store != "store-{k}"'} for k in range(10 * scale)]
+    configure(folder, table(2_000, stores=100), models=each)
+    return RUN
+
+
+def history(folder: Path, scale: int) -> list[object]:
+    """One recorded run, copied 500 or 5,000 times."""
+    configure(folder, table(ROWS), history="history")
+    cost(RUN, folder)
+    with closing(sqlite3.connect(folder / "history/history.sqlite")) as db, db:
+        _, *run = db.execute("SELECT * FROM runs").fetchone()
+        db.executemany(f"INSERT INTO runs VALUES (NULL{', ?' * len(run)})", [run] * 500 * scale)
+    configure(folder, table(ROWS + 1), history="history")
+    return RUN
+
+
+def python(code: str) -> list[object]:
+    return [sys.executable, "-c", f"import reportgen; {code}"]
+
+
+FEATURES: dict[str, Feature] = {
+    "csv": reader("csv", lambda frame, path: frame.to_csv(path, index=False)),
+    "csv-comma": reader("csv", lambda frame, path: frame.to_csv(path, index=False, sep=";", decimal=",")),
+    "excel": reader("xlsx", lambda frame, path: frame.to_excel(path, index=False)),
+    "parquet": reader("parquet", pd.DataFrame.to_parquet),
+    "json": reader("json", lambda frame, path: frame.to_json(path, orient="records")),
+    "stata": reader("dta", lambda frame, path: frame.to_stata(path, write_index=False)),
+    "spss": reader("sav", pyreadstat.write_sav),
+    "sas": reader("xpt", pyreadstat.write_xport),
+    "sqlite": reader("db", to_sqlite),
+    **{method: by_rows(method=method) for method in ("ols", "huber", "mm", "ransac", "pcr")},
+    "gls": by_rows(method="gls", order="hour"),
+    "weights": by_rows(weights="1 / visits^2"),
+    "HC3": by_rows(errors="HC3"),
+    "HAC": by_rows(errors="HAC", order="hour"),
+    "cluster": by_rows(cluster="store"),
+    "levels": levels,
+    "predictions": predictions,
+    "models": models,
+    "history": history,
+    "json-only": by_rows([*RUN, "--formats", "json"]),
+    "row-table": by_rows([*RUN, "--formats", "csv"]),
+    "init": by_rows([REPORTGEN, "init", "data.csv"]),
+    "help": by_rows([REPORTGEN, "--help"]),
+    "python-run": by_rows(python("reportgen.run('config.yaml')")),
+    "python-diagnose": by_rows(python(f"import pandas; reportgen.diagnose({FORMULA!r}, pandas.read_csv('data.csv'))")),
+}
+
+
+def main(names: list[str]) -> None:
+    if not FEATURES.keys() >= set(names):
+        sys.exit(f"{__doc__}\nNames: {', '.join(FEATURES)}")
+    for name in names or FEATURES:
+        with tempfile.TemporaryDirectory() as usual, tempfile.TemporaryDirectory() as larger:
+            first, second = (cost(FEATURES[name](Path(f), scale), Path(f)) for f, scale in ((usual, 1), (larger, 10)))
+        print(f"{name:15} {first}   ten times {second}   {second.seconds / first.seconds:5.2f}x the time", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
