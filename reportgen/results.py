@@ -131,7 +131,7 @@ class Remedy:
     """A change to the model's keys, refitted and rechecked."""
 
     kind: str
-    description: str  # an instruction in plain words, with no full stop: "Use robust standard errors"
+    description: str  # an instruction in plain words, with no last full stop: "Use robust standard errors"
     addresses: tuple[CheckName, ...]
     model: Mapping[str, object]  # plain data, ready for YAML
     causes_after: tuple[CheckName, ...]

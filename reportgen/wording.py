@@ -73,4 +73,4 @@ class Names:
         unit = self.spec(column).unit or ""
         if len(unit) == 1 and unit in _CURRENCY_SIGNS:
             return f"−{unit}{digits[1:]}" if digits.startswith("−") else unit + digits
-        return digits + unit if unit in ("", "%") else f"{digits} {unit}"
+        return digits + unit if unit in ("", "%") else f"{digits}{' × ' if unit[0].isdigit() else ' '}{unit}"

@@ -7,12 +7,13 @@ import numpy as np
 from reportgen.arrays import Ints
 from reportgen.checks.finding import Case, Finding, conclusions, graded, percent, t_statistics, times
 from reportgen.faults import thresholds
-from reportgen.faults.kinds import Account, BadRows, every
+from reportgen.faults.kinds import NO_FAULT, Account, BadRows, every
 from reportgen.faults.suspects import Damage, damage
 from reportgen.results import Check
-from reportgen.wording import capitalized, count, listed, number
+from reportgen.wording import capitalized, count, listed
 
 MOST_NAMED = 6  # in a sentence
+NOTICEABLE = 0.02  # as a share
 
 
 def harm(case: Case) -> tuple[Account, Damage] | None:
@@ -59,14 +60,26 @@ def judge_rows(case: Case, faults: Account, harm: Damage) -> Finding:
 
     changed = case.changed(t_statistics(case.lacking(faults)), t_statistics(case.refit))
     moves = harm.shift >= thresholds.MATERIAL_SHIFT or harm.drift >= thresholds.MATERIAL_DEPARTURE
-    widens = f"the typical miss is {percent(1 - 1 / harm.inflation)} smaller"
-    consequence = conclusions(changed, f"without {them}") or (
-        f"Without {them}, an effect moves by {number(harm.shift, 2)} times its standard error and {widens}."
-        if moves
-        else f"Without {them}, the effects stay within their ranges and {widens}."
-    )
+    consequence = conclusions(changed, f"without {them}") or _what_moves(case, faults, them)
     verdict = graded(changed, moves or harm.inflation >= thresholds.MATERIAL_INFLATION)
     return Finding(replace(check, verdict=verdict, consequence=consequence), faults, rows=harm.rows)
+
+
+def _what_moves(case: Case, faults: Account, them: str) -> str:
+    """In the model as it stands, since that is what the reader sees."""
+    spoilt, clean = case.trials.refit(NO_FAULT), case.trials.refit(faults)
+    moved = np.nan_to_num(np.abs(clean.beta - spoilt.beta) / spoilt.standard_errors)
+    moved *= (np.abs(t_statistics(spoilt)) > 2) & (clean.beta * spoilt.beta > 0)
+    changes = []
+    if term := max(case.fit.sample.terms, key=lambda term: float(moved[term.columns].max(initial=0)), default=None):
+        column = max(term.columns, key=lambda j: float(moved[j]), default=0)
+        growth = float(clean.beta[column] / spoilt.beta[column]) - 1 if moved[column] else 0
+        if abs(growth) >= NOTICEABLE:
+            about = " with ".join(map(case.names.prose, term.variables))
+            changes.append(f"the effect of {about} is {percent(abs(growth))} {'larger' if growth > 0 else 'smaller'}")
+    if (shrinkage := 1 - clean.sigma / spoilt.sigma) >= NOTICEABLE:
+        changes.append(f"the typical miss is {percent(min(shrinkage, 0.99))} smaller")
+    return f"Without {them}, {' and '.join(changes) or 'the fit barely changes'}."
 
 
 def _resisted(case: Case, harm: Damage) -> bool:

@@ -178,13 +178,14 @@ def _near(fit: Fit, names: Names, near: Tangle) -> Check:
         (np.abs(beta / scale) < special.stdtrit(fit.df, 0.975)).all()
     )
     called, (variables, terms) = _called(near.terms, names), _located(near.terms)
+    wider = f"up to {times(np.sqrt(near.inflation))}" if near.inflation < 1e6 else "over a thousand times"
     return Check(
         "fail" if hidden else "warn",
         f"The predictors {called} carry nearly the same information"
         if len(near.terms) == 2
         else "Several predictors carry nearly the same information",
-        f"The values of {called} move together so closely that the range for a separate effect is up to "
-        f"{times(np.sqrt(near.inflation))} as wide as it would otherwise be.",
+        f"The values of {called} move together so closely that the range for a separate effect is {wider} as wide as "
+        "it would otherwise be.",
         "Each looks unimportant on its own although together they clearly matter. Predictions are not harmed."
         if hidden
         else "Their separate effects are unstable. Their joint effect and the predictions are not harmed.",

@@ -21,7 +21,7 @@ from reportgen.faults.columns import spread_levels
 from reportgen.faults.kinds import Spread, every
 from reportgen.faults.refit import Refit
 from reportgen.faults.score import chi_squared, spread_price
-from reportgen.fit.basis import row_products, row_squares
+from reportgen.fit.basis import blocks, row_products, row_squares
 from reportgen.fit.covariance import heteroscedastic
 from reportgen.results import Check
 
@@ -80,12 +80,16 @@ def _described(case: Case, refit: Refit, spread: Spread, opening: str) -> Check:
 
 def _effect_on_errors(case: Case, refit: Refit) -> tuple[list[str], float]:
     """The conclusions that robust standard errors change, and the most that they widen a slope's range."""
-    to_beta = refit.layout.to_beta @ refit.inverse_root
-    if refit.noise.plain and isinstance(refit.kept, slice):
-        q, leverage = refit.layout.q, refit.layout.leverage
-    else:
-        leverage = row_squares(q := refit.white @ refit.inverse_root)
-    variances = row_products(to_beta @ heteroscedastic(q, refit.errors, leverage, "HC3"), to_beta)
+    columns, errors, root = refit.layout.q, np.zeros(refit.problem.n), refit.inverse_root
+    errors[refit.kept] = refit.errors
+    if refit.noise.correlated:
+        columns, errors = refit.white, refit.errors
+    leverage = refit.layout.leverage
+    if len(refit.bad_rows) or refit.noise.correlated:
+        leverage = np.concatenate([row_squares(columns[block] @ root) for block in blocks(columns)])
+        leverage[errors == 0] = 0
+    to_beta = refit.layout.to_beta @ root @ root.T
+    variances = row_products(to_beta @ heteroscedastic(columns, errors, leverage, "HC3"), to_beta)
     widening = np.sqrt(np.maximum(variances, 1e-300)) / refit.standard_errors
     slopes = widening[int(case.fit.sample.intercept) :]
     return case.changed(t_statistics(refit), t_statistics(refit) / widening), float(np.nanmax(slopes, initial=1))
@@ -101,7 +105,7 @@ def _hint(case: Case) -> Finding | None:
     refit = trials.refit(best)
     [(spread, part)] = refit.parts.items()
     gain = trials.score(case.account) - trials.score(best) + spread_price(refit.problem, part.slopes.size)
-    level = thresholds.HINT_LEVEL / len(refit.problem.drivers)
+    level = thresholds.HINT_LEVEL / max(len(refit.problem.drivers), 1)
     if gain < chi_squared(part.slopes.size, level) or refit.spread_ratios[None] < thresholds.SPREAD_RATIO:
         return None
     check = _described(case, refit, spread, f"In the plot, {case.response} varies")

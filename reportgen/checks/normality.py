@@ -12,6 +12,8 @@ from reportgen.faults.shape import moments
 from reportgen.results import Check
 
 ENOUGH_FOR_COEFFICIENTS = 100  # residual degrees of freedom, past which averaging has made the coefficients normal
+BULK_LEAN = 0.12  # of the central nine tenths' range, by which its long side must exceed its short
+LONG_TAIL = 0.015  # of the rows: with fewer past the 95% range on the long side, that range is no worse for the skew
 REACH_95, REACH_99 = 1.96, 2.576
 
 
@@ -23,7 +25,9 @@ def misshapen(refit: Refit) -> str | None:
         return None
     # A few rows in one heavy tail also make a large skewness, so the bulk must lean the same way.
     low, middle, high = np.quantile(refit.errors, [0.05, 0.5, 0.95])
-    if abs(skewness) >= thresholds.SKEWNESS and np.sign(skewness) * (high + low - 2 * middle) > 0.12 * (high - low):
+    leans = np.sign(skewness) * (high + low - 2 * middle) > BULK_LEAN * (high - low)
+    escapes = np.mean(np.sign(skewness) * refit.errors > REACH_95 * refit.sigma) >= LONG_TAIL
+    if abs(skewness) >= thresholds.SKEWNESS and leans and escapes:
         return "skew"
     return "tails" if kurtosis >= thresholds.EXCESS_KURTOSIS else None
 

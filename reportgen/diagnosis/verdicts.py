@@ -36,6 +36,11 @@ class Diagnosis:
 
         return tuple(sorted(severity, key=rank, reverse=True))
 
+    def free_memory(self) -> None:
+        """Of the refits on every row, where those are many."""
+        if self.case and self.case.trials is not self.case.searched:
+            self.case.trials.forget()
+
     @property
     def hints(self) -> tuple[CheckName, ...]:
         return tuple(name for name, each in self.findings.items() if each.check.hint)

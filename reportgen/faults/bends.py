@@ -36,8 +36,9 @@ def propose(trials: Trials, account: Account) -> list[Account]:
     if room:
         offers[1] = [(_surplus(refit, bend), account | {bend}) for bend in _pairs(refit)]
         if ORDER in refit.problem.drivers:
-            trend = Bend("trend", (ORDER,))
-            offers[2] = [(_surplus(refit, trend), account | {trend})]
+            rest = account - {bend for bend in bends if bend.form == "trend"}
+            trends = (Bend("trend", (ORDER,), df) for df in (1, 2))
+            offers[2] = [(_surplus(trials.refit(rest), trend), rest | {trend}) for trend in trends]
     fresh = ([offer for offer in kind if offer[0] > 0 and offer[1] != account] for kind in offers)
     return [max(kind, key=lambda offer: offer[0])[1] for kind in fresh if kind]
 
@@ -131,7 +132,7 @@ def _step(values: Floats, name: str, errors: Floats) -> list[Bend]:
         return []
     split = np.argmax(allowed * np.cumsum(errors[ranked])[:-1] ** 2 / np.maximum(room, 1e-9))
     low, high = x[split], x[split + 1]
-    rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
+    rounded = (float(f"{at:.{digits}g}") for digits in range(1, 18) for at in ((low + high) / 2, low))
     return [Bend("step", (name,), at=next((at for at in rounded if low <= at < high), float(low)))]
 
 

@@ -23,7 +23,7 @@ def bend_columns(bend: Bend, drivers: Mapping[str, Predictor]) -> Floats:
         columns = spline_basis(x, spline_knots(x, bend.df, 3), 3).T
     elif bend.form in ("trend", "square", "cubic"):
         centred = _contrasts(first)[:, 0]
-        columns = np.vander(centred, {"trend": 2, "square": 3, "cubic": 4}[bend.form], increasing=True)[:, 1:]
+        columns = np.vander(centred, {"trend": bend.df, "square": 2, "cubic": 3}[bend.form] + 1, increasing=True)[:, 1:]
     elif bend.form == "step":
         columns = (x > bend.at).astype(float)[:, None]
     else:

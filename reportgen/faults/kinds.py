@@ -15,7 +15,7 @@ class Bend:
 
     form: BendForm
     predictors: tuple[str, ...]
-    df: int = 1  # of a spline
+    df: int = 1  # of a spline or a trend
     at: float = 0.0  # of a step
 
 

@@ -1,6 +1,6 @@
 """The rows on which faults are sought, and their design and response under each account."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,7 @@ from reportgen.formula.syntax import quote
 # On the fewest, a fault at its threshold still gains three times its price. Wide designs get fewer, as each costs more.
 SEARCH_ROWS, FEWEST_ROWS, SEARCH_CELLS = 5000, 2000, 200_000
 ROWS_PER_COLUMN = 10
+NEARLY_SPANNED = 100  # how far a column must be magnified to show what is new in it
 RUN_LENGTH = 100  # ordered or clustered rows are sampled in runs, so that neighbours stay together
 NEW_SERIES = 10**6  # steps of time between one cluster and the next
 
@@ -132,6 +133,10 @@ class Problem:
             self._layouts[rescale, bends] = made
         return self._layouts[rescale, bends]
 
+    def forget(self) -> None:
+        self._layouts.clear()
+        self._columns.clear()
+
     def weighted_columns(self, bend: Bend) -> Floats:
         if bend not in self._columns:
             self._columns[bend] = bend_columns(bend, self.drivers) * self.root_weights[:, None]
@@ -140,23 +145,29 @@ class Problem:
     def _scaled(self, rescale: Rescale | None) -> Layout:
         y = self.y if rescale is None else self.rescaled(rescale, self.y)
         floor = self._resolution**2 / 12 * float(self.root_weights.min()) ** 2
+        weighted = y if self.data.root_weights is None else y * self.root_weights
         if rescale is not None and not rescale.logged:
-            plain = self.layout()
-            return Layout(plain.q, y * self.root_weights, plain.own, plain.to_beta, (), floor)
+            return replace(self.layout(), y=weighted, floor=floor)
         basis = self.data.basis
-        if rescale is not None or self.index is not None:
+        if rescale is None and self.n == len(basis.q):
+            q = self.take(basis.q)
+        else:
             x = self.take(self.sample.x) if self.index is not None else self.sample.x.copy(order="F")
             for name in rescale.logged if rescale else ():
                 x[:, self.predictors[name].column] = np.log(self.predictors[name].values)
             root = None if self.data.root_weights is None else self.root_weights
             basis = factorise(x, intercept=self.sample.intercept, root_weights=root)
-        return Layout(basis.q, y * self.root_weights, basis.rank, basis.coefficients(np.eye(basis.rank)), (), floor)
+            q = basis.q
+        return Layout(q, weighted, basis.rank, basis.coefficients(np.eye(basis.rank)), (), floor)
 
     def _bent(self, base: Layout, bends: tuple[Bend, ...]) -> Layout:
         parts = [self.weighted_columns(bend) for bend in bends]
         added = np.column_stack(parts)
         overlap = base.q.T @ added
         extra, transform = independent_part(added, added - base.q @ overlap)
+        if np.abs(transform).max(initial=0) * np.abs(added).max() > NEARLY_SPANNED:  # a second pass undoes the rounding
+            extra, again = independent_part(extra, extra - base.q @ (base.q.T @ extra))
+            transform = transform @ again
         to_added = np.column_stack([np.zeros((len(transform), base.own)), transform])
         to_own = np.column_stack([np.eye(base.own), -overlap @ transform])
         to_bends = np.split(to_added, np.cumsum([part.shape[1] for part in parts])[:-1])
@@ -222,7 +233,7 @@ def problems(data: Weighted) -> tuple[Problem, Problem]:
     # Rows that tie in time are shuffled: the file may be sorted by anything.
     line = timeline(sample, tie_break=rng.permutation(n))
     time = None if sample.order is None else np.cumsum(np.r_[0, np.where(line.follows, 1, NEW_SERIES)])
-    whole = Problem(data, line.index, time)
+    whole = Problem(data, None if (np.diff(line.index) > 0).all() else line.index, time)
     if n <= most:
         return whole, whole
     rows = (search_rows(n // RUN_LENGTH, most // RUN_LENGTH, rng)[:, None] * RUN_LENGTH + np.arange(RUN_LENGTH)).ravel()

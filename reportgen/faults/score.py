@@ -82,7 +82,7 @@ def bend_price(problem: Problem, bend: Bend, columns: int, df: int) -> float:
 
 
 def spread_price(problem: Problem, columns: int) -> float:
-    searched = len(problem.drivers) + (len(problem.predictors) > 1)
+    searched = len(problem.drivers) + (len(problem.predictors) != 1)
     level = thresholds.SPREAD_LEVEL / (searched * (1.3 if columns == 1 else 4))
     # The likelihood ratio of a variance runs a little high on few rows.
     return chi_squared(columns, level) * (1 + 3 / problem.n) + PARSIMONY * problem.n * (columns - 1)

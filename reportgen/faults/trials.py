@@ -22,6 +22,11 @@ class Trials:
         value: Value = self._known[key]
         return value
 
+    def forget(self) -> None:
+        """Frees the refits. Any that is asked for again is made again."""
+        self._known.clear()
+        self.problem.forget()
+
     def refit(self, account: Account) -> Refit:
         return self.once(("refit", account), lambda: refit(self.problem, account))
 

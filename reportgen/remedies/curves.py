@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reportgen.checks.finding import Case, t_statistics
 from reportgen.faults.kinds import Account, Bend, BendForm, every
 from reportgen.faults.predictors import Predictor
-from reportgen.remedies.step import Step, typed
+from reportgen.remedies.step import Step, written
 
 # From what an analyst would most willingly publish. A function of x comes in its place, or else beside it.
 SIMPLEST = ("log", "sqrt", "square", "reciprocal", "beside", "cubic", "step", "spline")
@@ -32,7 +32,8 @@ def steps(case: Case, searched: Account, bend: Bend) -> list[Step]:
         return [Step("interaction", f"let the effect of {first} depend on {other[0]}", added=(term,))]
     predictor = drivers[bend.predictors[0]]
     if bend.form == "trend":
-        return [Step("trend", f"add a trend over {first}", added=(predictor.text,))]
+        term, trend = (f"poly({predictor.text}, 2)", "curved trend") if bend.df > 1 else (predictor.text, "trend")
+        return [Step("trend", f"add a {trend} over {first}", added=(term,))]
 
     base = searched - {each for each in every(searched, Bend) if each.predictors == bend.predictors}
     offers = [offer for rival in _rivals(case, bend, predictor) for offer in _offers(case, base, rival, predictor)]
@@ -58,7 +59,11 @@ def _rivals(case: Case, bend: Bend, predictor: Predictor) -> list[Bend]:
 def _offers(case: Case, base: Account, bend: Bend, predictor: Predictor) -> list[Offer]:
     cost, name, x = case.searched.score(base | {bend}), case.called(bend.predictors[0]), predictor.text
     if bend.form == "step":
-        jump = Step("step", f"allow for a jump in {name}", added=(f"I({x} > {typed(bend.at, 15)})",))
+        jump = Step(
+            "step",
+            f"allow for a jump in {name}",
+            added=(f"I({x} > {written(case.fit.sample, predictor, bend.at, 15)})",),
+        )
         return [Offer(cost, bend.form, jump)]
     if bend.form not in FUNCTIONS:
         return [Offer(cost, bend.form, _flexible(case, bend, predictor))]

@@ -138,9 +138,13 @@ def _plan(needs: list[Need]) -> Plan:
     chosen: list[Step] = []
     for need in needs:
         covered = need.options[0].kind == "HC3" and any("errors" in step.keys for step in chosen)
-        free = [step for step in need.options if not any(map(step.clashes_with, chosen))]
+        free = [step for step in need.options if not any(_overlap(step, other) for other in chosen)]
         chosen += [] if covered else free[:1]
     return Plan(tuple(chosen), tuple(dict.fromkeys(need.check for need in needs)))
+
+
+def _overlap(first: Step, second: Step) -> bool:
+    return first.clashes_with(second) or not first.terms.keys().isdisjoint(second.terms)
 
 
 def _other_scales(case: Case, search: Search) -> list[Account]:

@@ -3,7 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from reportgen.data.table import Column
+from reportgen.faults.predictors import Predictor
 from reportgen.formula.sample import Sample
+from reportgen.formula.syntax import literal, quote
 
 
 @dataclass(frozen=True)
@@ -16,7 +21,11 @@ class Step:
     added: tuple[str, ...] = ()
 
     def clashes_with(self, other: "Step") -> bool:
-        return not (self.keys.keys().isdisjoint(other.keys) and self.terms.keys().isdisjoint(other.terms))
+        kinds = {self.kind, other.kind}
+        no_errors = "ransac" in kinds and "errors" in {*self.keys, *other.keys}
+        rows_twice = "omit" in kinds and not kinds.isdisjoint(("mm", "ransac"))
+        shared = self.keys.keys() & other.keys.keys() or (self.response and other.response)
+        return bool(shared or no_errors or rows_twice)
 
 
 def model_keys(sample: Sample, steps: Sequence[Step]) -> dict[str, object]:
@@ -34,6 +43,15 @@ def model_keys(sample: Sample, steps: Sequence[Step]) -> dict[str, object]:
 def typed(value: float, digits: int = 2) -> str:
     """A number as a formula takes it."""
     return f"{float(f'{value:.{digits}g}'):.15g}"
+
+
+def written(sample: Sample, predictor: Predictor, value: float, digits: int) -> str:
+    """One of a predictor's values as a formula takes it."""
+    name = predictor.variables[0]
+    column = sample.variables.get(name, sample.order)
+    if column and column.kind == "date" and predictor.text == quote(name):
+        return literal(Column("date", np.array([float(f"{value:.{digits}g}")])).text(0))
+    return typed(value, digits)
 
 
 def sum_of(parts: Sequence[tuple[float, str]], digits: int = 2) -> str:

@@ -10,8 +10,7 @@ import numpy as np
 from reportgen.data.table import ModelInput
 from reportgen.diagnosis.verdicts import Diagnosis, diagnose_fit
 from reportgen.errors import ConfigError, ModelError
-from reportgen.fit.estimate import weighted
-from reportgen.fit.methods import fit_weighted
+from reportgen.fit.methods import fit_model, fit_weighted
 from reportgen.fit.result import Fit
 from reportgen.fit.summary import coefficients, cross_validated_error, fit_summary
 from reportgen.formula.prepare import prepare
@@ -23,8 +22,9 @@ from reportgen.results import SEVERITY, CheckName, Remedy
 from reportgen.wording import capitalized
 
 MOST_REMEDIES = 3
-MOST_PLANS = 6
-MOST_LINKS = 3  # rounds of mending what the round before left
+MOST_PLANS = 5
+MOST_STEPS = 4  # a chain that needs more is no model that anyone would publish
+MOST_LINKS = 2  # rounds of mending what the round before left
 MOST_EFFECTS = 8
 
 
@@ -39,7 +39,7 @@ def remedies(diagnosis: Diagnosis, model: ModelInput) -> tuple[Remedy, ...]:
     """Best first. Each is reduced to its figures at once, so that only one refitted design is held at a time."""
     start, found = Attempt(Plan((), ()), {}, diagnosis), list[Remedy]()
     tried: list[Mapping[str, object]] = []
-    for plan in plans(diagnosis, model, diagnosis.causes) if diagnosis.causes else ():
+    for plan in plans(diagnosis, model, diagnosis.causes):
         if len(tried) == MOST_PLANS or (len(found) >= MOST_REMEDIES and not min(map(_shortfall, found))[0]):
             break
         if (keys := model_keys(diagnosis.fit.sample, plan.steps)) not in tried:
@@ -63,14 +63,18 @@ def _families(checks: Iterable[CheckName]) -> set[CheckName]:
 
 
 def _tried(start: Attempt, plan: Plan, model: ModelInput, earlier: list[Remedy]) -> list[Remedy]:
-    attempt = _after(start, plan, model)
-    if attempt is None or (plan.speculative and not _helps(start.after, attempt)):
+    """The plan, with further steps for what remains, as far as they leave less wrong."""
+    original, attempt = start.after, _after(start, plan, model)
+    if attempt is None or (plan.speculative and not _helps(original, attempt)):
         return []
-    if not set(plan.addresses).isdisjoint(start.after.causes):
-        attempt = _chained(start.after, attempt, model)
-    if any(attempt.keys == remedy.model for remedy in earlier):
-        return []
-    return [_remedy(start.after, attempt, model, earlier)]
+    links = [_remedy(original, attempt, model, earlier)]
+    while len(links) <= MOST_LINKS and not set(plan.addresses).isdisjoint(original.causes):
+        further = _next_link(original, attempt, model)
+        if further is None or (attempt := _after(attempt, further, model)) is None:
+            break
+        links.append(_remedy(original, attempt, model, earlier))
+    best = min(links, key=lambda link: (len(link.causes_after), SEVERITY[link.verdict_after]))
+    return [] if any(best.model == remedy.model for remedy in earlier) else [best]
 
 
 def _helps(before: Diagnosis, attempt: Attempt) -> bool:
@@ -79,19 +83,10 @@ def _helps(before: Diagnosis, attempt: Attempt) -> bool:
     return not left.issuperset(attempt.plan.addresses) and len(left) < len(before.causes)
 
 
-def _chained(original: Diagnosis, attempt: Attempt, model: ModelInput) -> Attempt:
-    """With further steps for what remains, as far as they leave less wrong."""
-    best = attempt
-    for _ in range(MOST_LINKS):
-        after = attempt.after
-        worth_a_step = [name for name in after.causes if _worth_a_step(name, after, original)]
-        offers = plans(after, model, worth_a_step) if worth_a_step else []
-        plan = next((plan for plan in offers if _follows(attempt.plan, plan)), None)
-        if plan is None or (further := _after(attempt, plan, model)) is None:
-            break
-        attempt = further
-        best = min(best, attempt, key=lambda each: (len(each.after.causes), SEVERITY[each.after.verdict]))
-    return best
+def _next_link(original: Diagnosis, attempt: Attempt, model: ModelInput) -> Plan | None:
+    after = attempt.after
+    causes = [name for name in after.causes if _worth_a_step(name, after, original)]
+    return next((plan for plan in plans(after, model, causes) if _follows(attempt.plan, plan)), None)
 
 
 def _worth_a_step(name: CheckName, after: Diagnosis, original: Diagnosis) -> bool:
@@ -102,10 +97,8 @@ def _worth_a_step(name: CheckName, after: Diagnosis, original: Diagnosis) -> boo
 
 def _follows(done: Plan, plan: Plan) -> bool:
     """A second set of weights, method, scale or omitted rows would undo the first, or peel the data away."""
-    taken = {key for step in done.steps for key in step.keys}
-    rescaled = any(step.response for step in done.steps)
-    repeats = any(taken & step.keys.keys() or (rescaled and step.response) for step in plan.steps)
-    return not plan.speculative and not repeats
+    clash = any(step.clashes_with(earlier) for step in plan.steps for earlier in done.steps)
+    return not (clash or plan.speculative or len(done.steps) + len(plan.steps) > MOST_STEPS)
 
 
 def _after(before: Attempt, plan: Plan, model: ModelInput) -> Attempt | None:
@@ -119,7 +112,8 @@ def _after(before: Attempt, plan: Plan, model: ModelInput) -> Attempt | None:
             refit = fit_weighted(replace(fit.data, sample=replace(fit.sample, spec=spec)))
             after = diagnose_fit(refit, model.names, like=before.after)
         else:
-            after = diagnose_fit(fit_weighted(weighted(prepare(spec, model.table, model.names))), model.names)
+            before.after.free_memory()
+            after = diagnose_fit(fit_model(prepare(spec, model.table, model.names, like=fit.sample)), model.names)
         done = before.plan
         return Attempt(Plan(done.steps + plan.steps, done.addresses + plan.addresses), {**before.keys, **keys}, after)
     return None
@@ -132,7 +126,7 @@ def _remedy(diagnosis: Diagnosis, attempt: Attempt, model: ModelInput, earlier: 
     addressed = (*diagnosis.causes, *diagnosis.hints)
     remedy = Remedy(
         kind="+".join(dict.fromkeys(step.kind for step in steps)),
-        description=capitalized(f"{'; '.join(words[:-1])}; and {words[-1]}" if len(words) > 1 else words[0]),
+        description=capitalized(". Also ".join(words)),
         addresses=tuple(name for name in addressed if name in attempt.plan.addresses),
         model=attempt.keys,
         causes_after=attempt.after.causes,

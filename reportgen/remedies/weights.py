@@ -9,7 +9,7 @@ from reportgen.faults.columns import spread_levels
 from reportgen.faults.kinds import FITTED, Account, Spread
 from reportgen.faults.refit import SpreadPart
 from reportgen.formula.syntax import literal, quote
-from reportgen.remedies.step import Step, sum_of, typed
+from reportgen.remedies.step import Step, sum_of, typed, written
 from reportgen.wording import listed
 
 MOST_WRITTEN_COLUMNS = 12  # of the fitted values, in a weight that a person is to read
@@ -43,7 +43,9 @@ def _weight(case: Case, table: Table, spread: Spread, part: SpreadPart) -> str:
     if spread.form == "log":
         power = round(2 * float(slopes[0])) / 2 or float(slopes[0])
         return ("1 / " if power > 0 else "") + x + ("" if abs(power) == 1 else f"^{typed(abs(power))}")
-    offset = f"({x} {sum_of([(1, ''), (-driver.quantile(0.5), '')], _digits(driver.values))[2:]})"
+    middle, digits = driver.quantile(0.5), _digits(driver.values)
+    centre = typed(middle, digits) if spread.along == FITTED else written(case.fit.sample, driver, middle, digits)
+    offset = f"({x} - {centre})".replace("- -", "+ ")
     return f"exp({sum_of(list(zip(-slopes, [offset, f'{offset}^2'], strict=False)))})"
 
 
