@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen.batch.crew import Crew
+from reportgen.batch.tuning import one_blas_thread
 from reportgen.config.settings import Format, Style
 from reportgen.errors import ConfigError, ModelError
 from reportgen.outcome import Digest, Progress
@@ -105,7 +106,8 @@ def diagnose(formula: str, frame: pd.DataFrame, **model_keys: Any) -> Diagnosis:
     from reportgen.diagnosed import Diagnosis
     from reportgen.inputs import frame_input
 
-    result = analyse(frame_input(formula, frame, **model_keys))
+    with one_blas_thread():
+        result = analyse(frame_input(formula, frame, **model_keys))
     if result.error:
         raise ModelError(result.error)
     return Diagnosis(result, "Regression report", now(), Style())

@@ -1,4 +1,4 @@
-"""For each cause and hint, the plot that shows it best, and what a sound model would look like there."""
+"""For each cause, the plot that shows it best, and what a sound model would look like there."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,8 +24,7 @@ _NO_ROWS_APART = "Diamonds mark the rows to look up. " + _SOUND
 
 def cause_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
     checks = view.analysis.checks
-    hints = [name for name, check in checks.items() if check.hint]
-    for name in dict.fromkeys([*view.analysis.causes, *hints]):
+    for name in view.analysis.causes:
         plot, caption = _evidence(view, checks[name], timeline)
         yield Chart(f"cause-{name}", name, checks[name].headline, plot, LARGE, checks[name].summary, caption)
 

@@ -234,7 +234,7 @@ def _title(view: View, effect: Effect) -> str:
         return f"Highest {bare} for {top}, lowest for {bottom}{_of_levels(effect)}"
     steps = np.diff(curve.estimate[np.isfinite(curve.estimate)])
     rise, fall = steps.clip(0).sum(), -steps.clip(max=0).sum()
-    more = "Later" if column.kind == "date" else "Higher"
+    more = "Later" if column.kind == "date" or x.lower() == "year" else "Higher"
     if min(rise, fall) <= 0.05 * max(rise, fall):
         return f"{more} {x} goes with {'higher' if rise > fall else 'lower'} {bare}"
     turns = np.count_nonzero(np.diff(steps > 0))

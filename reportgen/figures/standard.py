@@ -37,7 +37,7 @@ def standard_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
     elif view.spec.cluster and not view.exact:
         yield chart("clusters", "independence", residuals.by_cluster(view))
     yield from _predictor_charts(view)
-    if len(view.analysis.correlations[0]) > 1:
+    if len(view.analysis.predictors) > 1 and len(view.analysis.correlations[0]) > 1:
         size = residuals.correlations_size(view)
         yield chart("correlations", "collinearity", residuals.correlations(view, size), size)
 

@@ -9,7 +9,7 @@ from reportgen.results import Analysis, Coefficient
 from reportgen.wording import Names
 
 _MANY_LEVELS = 12
-_LEVEL = re.compile(r"([^\[\]]+)\[([^\[\]]*)\]")
+_LEVEL = re.compile(r"(?:C\(|factor\()?(`[^`]+`|[^()\[\]:]+)\)?\[([^\[\]]*)\]")
 
 
 def response_units(analysis: Analysis, names: Names) -> Units:

@@ -1,10 +1,12 @@
 """Numbers as they stand in a table."""
 
 import math
+import re
 
-from reportgen.wording import decimals_for, fixed
+from reportgen.wording import decimals_for, fixed, number
 
 _MOST_CHARACTERS = 13
+_MOST_TYPED = 60
 _MOST_DIGITS = 8  # an exact fit has standard errors that are only rounding
 
 
@@ -17,6 +19,13 @@ def cell(value: float, decimals: int) -> str:
         return "0"
     mantissa, exponent = f"{value:.{min(max(decimals - decimals_for(value, 1), 0), 4)}e}".split("e")
     return f"{mantissa}e{int(exponent)}".replace("-", "−")
+
+
+def as_typed(text: str) -> str:
+    """A value from the data, without the tail of a computed number or of a long text."""
+    if re.fullmatch(r"-?\d+\.\d{7,}", text):
+        return number(float(text), 6) if abs(float(text)) < 1000 else fixed(float(text), 2)
+    return text if len(text) <= _MOST_TYPED else f"{text[: _MOST_TYPED - 1]}…"
 
 
 def significant(value: float, digits: int = 3) -> str:

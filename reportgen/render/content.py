@@ -1,7 +1,8 @@
 """Reduces a model's result, which grows with the rows, to what its pages show."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from textwrap import shorten
 
 from reportgen.meaning.terms import response_words
@@ -13,7 +14,7 @@ from reportgen.results import Analysis, ModelResult
 from reportgen.wording import count, listed
 
 _FORMULA_CHARACTERS = 180
-_MOST_NAMED = 40  # of the rows in a list
+_MOST_NAMED = 40  # of the rows or terms in a list
 
 
 def model_content(model: ModelResult) -> ModelContent:
@@ -71,17 +72,14 @@ def _scorecard(analysis: Analysis) -> Iterator[Finding]:
     others = [name for name, check in checks.items() if name not in analysis.causes and not check.explained_by]
     for name in sorted(others, key=lambda name: (not checks[name].hint, checks[name].verdict == "skipped")):
         check = checks[name]
-        if check.hint:
-            yield Finding(CHECK_WORDS[name][0], f"A hint only. {sentence(check.headline)}", "hint")
-        else:
-            yield Finding(CHECK_WORDS[name][0], re.sub(r"`([^`]*)`", r"“\1”", check.summary), check.verdict)
+        text = "A hint only. " * check.hint + re.sub(r"`([^`]*)`", r"“\1”", check.summary)
+        yield Finding(CHECK_WORDS[name][0], text, "hint" if check.hint else check.verdict)
 
 
 def _faults(analysis: Analysis) -> Iterator[Fault]:
-    for name in (*analysis.causes, *(name for name, check in analysis.checks.items() if check.hint)):
+    for name in analysis.causes:
         check = analysis.checks[name]
-        title = f"{'Hint' if check.hint else 'Cause'}: {CHECK_WORDS[name][1]}"
-        yield Fault(name, title, f"{check.summary} {check.consequence}".strip())
+        yield Fault(name, f"Cause: {CHECK_WORDS[name][1]}", f"{check.summary} {check.consequence}".strip())
 
 
 def _record(analysis: Analysis) -> Iterator[Finding]:
@@ -92,13 +90,20 @@ def _record(analysis: Analysis) -> Iterator[Finding]:
         f"BIC {cell(fit.bic, 1)}; PRESS {significant(fit.press, 4)}",
     )
     if len(inflation := analysis.checks["collinearity"].vif) > 1:
-        yield Finding("Variance inflation", "; ".join(f"{term}: {significant(vif)}" for term, vif in inflation.items()))
+        yield Finding("Variance inflation", _largest_first(inflation))
     reasons = []
     for left in analysis.left_out:
         rows = ", ".join(map(str, left.rows)) + (", …" if left.count > len(left.rows) else ".")
         reasons.append(f"{findings.rows_left_out(left.count, left.reason)} Row{'s' * (left.count > 1)} {rows}")
     if reasons:
         yield Finding("Rows left out", "\n".join(reasons))
+
+
+def _largest_first(inflation: Mapping[str, float]) -> str:
+    ranked = sorted(inflation, key=lambda term: -math.inf if math.isnan(inflation[term]) else -inflation[term])
+    text = "; ".join(f"{term}: {significant(inflation[term])}" for term in ranked[:_MOST_NAMED])
+    rest = len(ranked[_MOST_NAMED:])
+    return f"{text}; and {rest:,} no larger, which results.json has." if rest else text
 
 
 def _settings(model: ModelResult) -> str:

@@ -41,7 +41,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Fault:
-    """A cause or a hint, to stand above its plot."""
+    """A cause, to stand above its plot."""
 
     check: str
     title: str

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from reportgen.meaning.sentences import is_clear
 from reportgen.meaning.terms import response_words
-from reportgen.render.cells import places, share
+from reportgen.render.cells import as_typed, places, share
 from reportgen.render.document import Finding
 from reportgen.render.mended import once_mended
 from reportgen.results import Analysis, Check, CheckName, Effect, History, ModelResult, Predictions, Remedy
@@ -164,7 +164,7 @@ def _predicted(model: ModelResult, analysis: Analysis) -> list[str]:
         return [_doubted(predictions)]
     told = []
     for case, note in enumerate(predictions.notes):
-        values = {name: column.text(case) for name, column in predictions.inputs.items()}
+        values = {name: as_typed(column.text(case)) for name, column in predictions.inputs.items()}
         where = listed([f"{names.prose(name)} is {names.amount(name, text)}" for name, text in values.items() if text])
         if predictions.flags[case]:
             told.append(f"Do not rely on the prediction where {where}. {note}")

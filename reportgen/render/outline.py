@@ -12,9 +12,10 @@ from reportgen.wording import count, listed
 
 # Millimetres, after print.css. Page 1's room is what the paper leaves between title and small print.
 TEXT_WIDTH = 174
-_ROOM = {"A4": 225, "Letter": 208}
+_ROOM = {"A4": 220, "Letter": 203}
 _TITLE_LINE, _TITLE_CHARACTERS = 9.2, 44
 _CONTENTS, _CONTENTS_LINE = 22, 5.6
+_DOUBT = 15  # on a page that seems this nearly full, a forced break could leave one line alone on the next
 _CAPTION, _STRIP_GAP = 9, 2.5
 
 
@@ -69,8 +70,11 @@ def outline(document: Document) -> dict[str, object]:
     ]
     fitted = chapters[0].strips.get("fitted", ()) if len(models) == 1 else ()
     detail, type_, spare = _detail(document, fitted)
+    cover = [height for height in accumulate(strip.height for strip in fitted) if height <= spare]
+    contents = _CONTENTS + _CONTENTS_LINE * (len(models) + len(document.comparisons) + 2)
+    contents_first = len(models) >= _LONG_MODELS and spare > contents
+    spare -= max(cover, default=0) + contents * contents_first
     terms = sum(len(model.details.coefficients.rows) for model in models if model.details)
-    entries = len(models) + len(document.comparisons) + 2
     rows = {model.rows for model in models if model.rows}
     return {
         "title": document.title,
@@ -85,9 +89,10 @@ def outline(document: Document) -> dict[str, object]:
         "tally": _tally(models),
         "detail": detail,
         "small_type": type_ is _SMALL,
-        "cover": sum(height <= spare for height in accumulate(strip.height for strip in fitted)),
+        "cover": len(cover),
         "long": len(models) >= _LONG_MODELS or terms >= _LONG_TERMS,
-        "contents_first": len(models) >= _LONG_MODELS and spare > _CONTENTS + _CONTENTS_LINE * entries,
+        "contents_first": contents_first,
+        "page_break": spare > _DOUBT,
     }
 
 

@@ -20,7 +20,7 @@ from reportgen.render.document import Document
 from reportgen.render.html import environment, fill, stylesheet
 from reportgen.render.outline import TEXT_WIDTH, outline
 
-_PAPER_MM = {"A4": (210, 297), "Letter": (215.9, 279.4)}
+_PAPER_WIDTH_MM = {"A4": 210, "Letter": 215.9}
 _TOP_MM, _BOTTOM_MM = 16, 19
 _REPORT_TEMPLATES = (
     "report.html",
@@ -141,12 +141,11 @@ def _parsed(css: str) -> Any:
 
 def _page_rule(style: Style) -> str:
     """The text is as wide on either paper."""
-    width, height = _PAPER_MM[style.paper]
+    width = _PAPER_WIDTH_MM[style.paper]
     footer = "".join(f"\\{ord(character):06x}" for character in " ".join(style.footer.split()))
     return (
         f"@page {{ size: {style.paper}; margin: {_TOP_MM}mm {(width - TEXT_WIDTH) / 2 - 0.05:.2f}mm {_BOTTOM_MM}mm;"
         f' @bottom-left {{ content: "{footer}" }} }}'
-        f" .first-page {{ min-height: {height - _TOP_MM - _BOTTOM_MM - 1}mm }}"
         f" img {{ image-rendering: {'crisp-edges' if style.pdfa else 'auto'} }}"  # PDF/A forbids interpolation
     )
 

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from textwrap import shorten
+from dataclasses import replace
 
-from reportgen.render.cells import cell, p_value, places, significant, span
+from reportgen.render.cells import as_typed, cell, p_value, places, significant, span
 from reportgen.render.document import Row, Table
 from reportgen.render.findings import CHECK_WORDS
 from reportgen.results import Analysis, Coefficient, FitSummary, NamedRow, Predictions
@@ -12,6 +12,7 @@ from reportgen.wording import Names, capitalized, fixed
 
 _MOST_LOOKUPS = 25
 _MOST_PREDICTIONS = 60
+_ONE_LINE = 48  # characters of a row's name and values that fit beside its figures
 _MOST_VALUES = 8  # of one row's columns
 _TEST_NAMES = {
     "reset": "Ramsey’s RESET",
@@ -70,9 +71,10 @@ def lookup_table(analysis: Analysis, names: Names) -> Table | None:
     )
     if len(found) > _MOST_LOOKUPS:
         caption += f" These are the first {_MOST_LOOKUPS} of {len(found):,}; results.json has them all."
-    return Table(
-        ("Row", "Observed", "Expected", "Off by (SD)", "Pull (SE)"), tuple(found.values())[:_MOST_LOOKUPS], caption
-    )
+    rows = tuple(found.values())[:_MOST_LOOKUPS]
+    if all(row.note and len(row.name + row.note) <= _ONE_LINE for row in rows):
+        rows = tuple(replace(row, name=f"{row.name} · {row.note}", note="") for row in rows)
+    return Table(("Row", "Observed", "Expected", "Off by (SD)", "Pull (SE)"), rows, caption)
 
 
 def _lookup_row(row: NamedRow, analysis: Analysis, names: Names, mark: str) -> Row:
@@ -91,7 +93,7 @@ def _lookup_row(row: NamedRow, analysis: Analysis, names: Names, mark: str) -> R
 
 def _described(values: dict[str, str], names: Names) -> str:
     shown = [
-        f"{names.label(name)}: {names.amount(name, shorten(text, 60, placeholder='…')) if text else 'missing'}"
+        f"{names.label(name)}: {names.amount(name, as_typed(text)) if text else 'missing'}"
         for name, text in list(values.items())[:_MOST_VALUES]
     ]
     return "; ".join(shown) + ("; …" if len(values) > _MOST_VALUES else "")

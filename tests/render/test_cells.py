@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reportgen.render.cells import cell, p_value, places, share, significant
+from reportgen.render.cells import as_typed, cell, p_value, places, share, significant
 
 
 @pytest.mark.parametrize(
@@ -29,6 +29,11 @@ def test_any_number_is_short_and_reads_back(value):
     text = significant(value)
     assert len(text) <= 13
     assert float(text.replace("−", "-").replace(",", "")) == pytest.approx(value, rel=0.006)
+
+
+def test_a_value_is_shown_as_typed_unless_it_is_long():
+    assert [as_typed(text) for text in ("007", "4957.8", "12345678901")] == ["007", "4957.8", "12345678901"]
+    assert as_typed("-0.445828153011232") == "−0.445828" and len(as_typed("東" * 200)) == 60
 
 
 def test_no_probability_or_share_is_rounded_to_certainty():
