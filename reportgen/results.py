@@ -81,7 +81,7 @@ class Check:
     headline: str  # the finding in a few words, fit to title a plot
     summary: str  # the finding and its size, for a client: no test's name and no p-value
     consequence: str = ""  # for a cause: what it does to this model's conclusions
-    pattern: str = ""  # for a fault or hint: a Pattern of checks/finding.py
+    pattern: str = ""  # for a fault or hint: its kind within the check, such as "fan", which picks its plot
     variables: tuple[str, ...] = ()  # the columns along which it shows; none means the fitted values
     tests: Mapping[str, Test] = field(default_factory=dict)
     rows: tuple[NamedRow, ...] = ()  # worst first
@@ -255,16 +255,3 @@ class Comparison:
     same_scale: bool  # only then can R² and AIC be set side by side
     nested: tuple[NestedTest, ...]
     summary: str
-
-
-@dataclass(frozen=True)
-class Report:
-    title: str
-    created: datetime
-    models: tuple[ModelResult, ...]
-    comparisons: tuple[Comparison, ...] = ()
-    group: str | None = None  # "site: north"
-
-    @property
-    def verdict(self) -> Verdict:
-        return worst(model.verdict for model in self.models)

@@ -60,7 +60,8 @@ def centred_loadings(fit: Fit) -> Floats:
         direction = np.append(constant, np.sqrt(max(total - constant @ constant, 0))) / np.sqrt(total)
         loadings = np.vstack([loadings, np.zeros(loadings.shape[1])])
         loadings = loadings - np.outer(direction, direction @ loadings)
-    return loadings / np.maximum(np.linalg.norm(loadings, axis=0), 1e-300)
+    lengths: Floats = np.maximum(np.linalg.norm(loadings, axis=0), 1e-300)
+    return loadings / lengths
 
 
 def _correlation(fit: Fit, terms: list[Term], loadings: Floats) -> tuple[list[slice], Floats]:

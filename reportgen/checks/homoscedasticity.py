@@ -80,10 +80,8 @@ def _described(case: Case, refit: Refit, spread: Spread, opening: str) -> Check:
 
 def _effect_on_errors(case: Case, refit: Refit) -> tuple[list[str], float]:
     """The conclusions that robust standard errors change, and the most that they widen a slope's range."""
-    columns, errors, root = refit.layout.q, np.zeros(refit.problem.n), refit.inverse_root
-    errors[refit.kept] = refit.errors
-    if refit.noise.correlated:
-        columns, errors = refit.white, refit.errors
+    root = refit.inverse_root
+    columns, errors = (refit.white, refit.errors) if refit.noise.correlated else (refit.layout.q, refit.errors_by_row)
     leverage = refit.layout.leverage
     if len(refit.bad_rows) or refit.noise.correlated:
         leverage = np.concatenate([row_squares(columns[block] @ root) for block in blocks(columns)])

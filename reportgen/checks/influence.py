@@ -4,14 +4,14 @@ import numpy as np
 
 from reportgen.arrays import Ints
 from reportgen.checks.bad_rows import harm, judge_rows, named
-from reportgen.checks.finding import UNSETTLED, Case, Finding, no_sign, t_statistics
+from reportgen.checks.finding import UNSETTLED, Case, Finding, no_sign, t_statistics, times
 from reportgen.faults import thresholds
 from reportgen.faults.kinds import Account, BadRows, without
 from reportgen.faults.masking import Masking
 from reportgen.faults.suspects import damage, with_rows
 from reportgen.fit.covariance import EXACT_LEVERAGE
 from reportgen.results import Check
-from reportgen.wording import listed, number
+from reportgen.wording import listed
 
 HINT_ODDS = 6.0  # how far a hint's score may fall short: odds of about 20 to 1
 HINT_SHIFT = 1.3  # standard errors
@@ -93,7 +93,8 @@ def _hint(case: Case) -> Finding | None:
         harm = damage(trials.refit(account), case.refit)
         if harm.shift >= HINT_SHIFT:
             move = "move" if len(harm.rows) > 1 else "moves"
-            summary = f"{named(case, harm.rows)} {move} an effect by {number(harm.shift, 2)} times its standard error, {UNSETTLED}"
+            by = f"{times(harm.shift)} its standard error"
+            summary = f"{named(case, harm.rows)} {move} an effect by {by}, {UNSETTLED}"
             check = Check("pass", "A few rows may steer the fit", summary, pattern="remote_rows", hint=True)
             return Finding(check, account - case.account, rows=harm.rows)
     return None

@@ -56,8 +56,9 @@ def judge(case: Case) -> Finding:
         )
     else:
         headline = "Very large misses are too common"
+        outside = percent(float(np.mean(np.abs(scaled) > REACH_99)))
         summary = (
-            f"Very large misses are more common than the model assumes: {percent(float(np.mean(np.abs(scaled) > REACH_99)))} "
+            f"Very large misses are more common than the model assumes: {outside} "
             f"of rows lie outside its 99% range, the furthest {np.abs(scaled).max():.0f} times the typical miss."
         )
     effects = (

@@ -37,7 +37,8 @@ class Support:
         return self.trials.once(("cost", account), lambda: self._cost(account))
 
     def _cost(self, account: Account) -> float:
-        score, faults = self.trials.score(account), [*every(account, Bend), *every(account, Spread)]
+        score = self.trials.score(account)
+        faults: list[Bend | Spread] = [*every(account, Bend), *every(account, Spread)]
         if not faults:
             return score
         for fault in faults:
@@ -91,7 +92,7 @@ def _misses_if_level(bent: Refit, straight: Refit, bend: Bend, rows: Ints) -> Fl
     predictor = bent.problem.drivers[bend.predictors[0]]
     if predictor.column is None or len(bend.predictors) > 1:
         return straight.residual[rows]
-    x, bulk = predictor.values, np.flatnonzero(bent.kept)
+    x, bulk = predictor.values, np.arange(bent.problem.n)[bent.kept]
     edges = np.where(x[rows] > predictor.quantile(0.5), bulk[x[bulk].argmax()], bulk[x[bulk].argmin()])
     root = bent.problem.root_weights
     rise = straight.beta[predictor.column] * (x[rows] - x[edges])

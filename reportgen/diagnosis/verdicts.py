@@ -82,7 +82,8 @@ def _unjudged(fit: Fit, names: Names) -> Diagnosis:
     findings = dict.fromkeys(CHECKS, skipped(reason))
     findings["collinearity"] = collinearity.judge_fit(fit, names)
     if not fit.perfect:
-        summary = f"With {count(len(fit.leverage), 'row')} for {count(fit.data.basis.rank, 'coefficient')}, every row steers the fit."
+        rows, terms = count(len(fit.leverage), "row"), count(fit.data.basis.rank, "coefficient")
+        summary = f"With {rows} for {terms}, every row steers the fit."
         consequence = "No assumption can be checked, and one mistaken row would pass unseen."
         findings["influence"] = Finding(Check("warn", "Too few rows to check the model", summary, consequence))
     return Diagnosis(fit, findings)

@@ -44,11 +44,11 @@ def propose(trials: Trials, account: Account) -> list[Account]:
 
 
 def departure(refit: Refit, bends: list[Bend]) -> float:
-    """How far these bends take the mean from where it would be, in residual standard deviations, less chance's share."""
+    """How far these bends move the mean, in residual standard deviations, less chance's share."""
     maps = dict(zip(every(refit.account, Bend), refit.layout.to_bends, strict=True))
     to_bends = np.vstack([maps[bend] for bend in bends])
-    directions = (to_bends @ refit.inverse_root).T
-    directions, _ = independent_part(directions, directions)
+    spanning = (to_bends @ refit.inverse_root).T
+    directions, _ = independent_part(spanning, spanning)
     whitened = np.linalg.solve(refit.inverse_root, refit.coordinates)
     explained = float(np.sum((whitened @ directions) ** 2)) / refit.sigma**2
     return math.sqrt(max(explained - directions.shape[1], 0) / len(refit.errors))
@@ -71,17 +71,11 @@ def _surplus(refit: Refit, bend: Bend) -> float:
     return gain - price + (1 - BENEFIT_OF_DOUBT) * bend_price(refit.problem, bend, 1, refit.df)
 
 
-def _errors_by_row(refit: Refit) -> Floats:
-    errors = np.zeros(refit.problem.n)
-    errors[refit.kept] = refit.errors / refit.sigma
-    return errors
-
-
 def promising(refit: Refit) -> list[str]:
     """The predictors most likely to curve, by a bow in the residuals or by their means in bins."""
     problem = refit.problem
     names, straight, bowed = problem.screen
-    errors = _errors_by_row(refit)
+    errors = refit.errors_by_row / refit.sigma
     chance = np.minimum(special.chdtrc(1, (bowed @ errors) ** 2), special.chdtrc(BINS - 2, _binned(straight, errors)))
     ranked = [
         j for j in np.argsort(chance, kind="stable") if names[j] != ORDER and problem.drivers[names[j]].distinct > 2
@@ -106,7 +100,7 @@ def _best_curve(refit: Refit, name: str) -> tuple[float, Bend] | None:
         forms += ["log", "sqrt", "reciprocal"] if predictor.smallest > 0 else ["sqrt"]
     offers = [(_surplus(refit, bend), bend) for bend in (Bend(form, (name,)) for form in forms)]
     straight = refit.problem.screen[1][refit.problem.screen[0].index(name)]
-    errors = _errors_by_row(refit)
+    errors = refit.errors_by_row / refit.sigma
     if max(offer[0] for offer in offers) > 0 or special.chdtrc(BINS - 2, _binned(straight[None], errors)[0]) < 0.05:
         most = min(predictor.distinct - 1, refit.df // ROWS_PER_SPLINE_DF + 2)
         richer = [Bend("spline", (name,), df) for df in SPLINE_DFS if df <= most]
@@ -147,7 +141,7 @@ def _pairs(refit: Refit) -> list[Bend]:
             owners += [name] * len(centred)
             parts.append(centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-300))
     columns = np.vstack(parts) if len(parts) > 1 else straight
-    strength = np.triu(((columns * _errors_by_row(refit)) @ columns.T) ** 2, 1) * problem.n
+    strength = np.triu(((columns * (refit.errors_by_row / refit.sigma)) @ columns.T) ** 2, 1) * problem.n
     present = [set(term.variables) for term in problem.sample.terms if len(term.variables) > 1]
     found: dict[Bend, None] = {}
     strong = np.flatnonzero(strength > (1 if problem.n < 200 else 3))

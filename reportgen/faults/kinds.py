@@ -61,7 +61,7 @@ Kind = TypeVar("Kind", bound=Fault)
 
 def every(account: Account, kind: type[Kind]) -> list[Kind]:
     """In a fixed order, which a set does not have from one process to the next."""
-    found = [fault for fault in account if isinstance(fault, kind)]
+    found: list[Kind] = [fault for fault in account if isinstance(fault, kind)]
     return sorted(found, key=repr) if len(found) > 1 else found
 
 

@@ -62,7 +62,7 @@ class Masking:
         q = self._q(core)
         step = np.linalg.solve(q.T @ q + RIDGE * np.eye(len(self.gram)), q.T @ self.y[core])
         residual = self.y - self.refit.layout.q @ step / self.refit.spread
-        variance = max(residual[core] @ residual[core] / max(len(core) - len(step), 1), self.floor)
+        variance = max(float(residual[core] @ residual[core]) / max(len(core) - len(step), 1), self.floor)
         return self.confirmed(np.flatnonzero(residual**2 > FIRST_CUT**2 * variance))
 
     def confirmed(self, rows: Ints) -> Ints:

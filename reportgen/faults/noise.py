@@ -70,7 +70,7 @@ class Noise:
         """What a cluster's common part looks like once decorrelated, and its sum of squares in each cluster."""
         assert self.clusters is not None
         common = self._decorrelated(np.ones(len(self.clusters)))
-        return common, np.bincount(self.clusters, common**2)
+        return common, np.bincount(self.clusters, common**2).astype(float)
 
     def _serial_correlation(self, errors: Floats, *, within: bool) -> float:
         assert self.time is not None
@@ -111,4 +111,5 @@ def log_spread_slopes(columns: Floats, sizes: Floats) -> Floats:
 
 
 def relative_spread(log_spread: Floats) -> Floats:
-    return np.exp(np.clip(log_spread - log_spread.mean(), -LARGEST_LOG_SPREAD, LARGEST_LOG_SPREAD))
+    bounded: Floats = np.clip(log_spread - log_spread.mean(), -LARGEST_LOG_SPREAD, LARGEST_LOG_SPREAD)
+    return np.exp(bounded)

@@ -72,7 +72,7 @@ class Predictor:
 
     @cached_property
     def dummies(self) -> Floats:
-        return (self.values[:, None] == np.arange(len(self.levels))).astype(float)
+        return np.eye(len(self.levels))[self.values.astype(np.intp)]
 
 
 def predictors(sample: Sample) -> dict[str, Predictor]:

@@ -180,14 +180,18 @@ class Problem:
         middle = self._geometric_mean(rescale.shift)
         ratio = (y + rescale.shift) / middle
         if self.sample.intercept:
-            return middle * (np.log(ratio) if rescale.power == 0 else (ratio**rescale.power - 1) / rescale.power)
-        return middle * (np.log(y + rescale.shift) if rescale.power == 0 else ratio**rescale.power / rescale.power)
+            shape: Floats = np.log(ratio) if rescale.power == 0 else (ratio**rescale.power - 1) / rescale.power
+        else:
+            shape = np.log(y + rescale.shift) if rescale.power == 0 else ratio**rescale.power / rescale.power
+        return middle * shape
 
     def restored(self, rescale: Rescale, values: Floats) -> Floats:
         middle, power, centred = self._geometric_mean(rescale.shift), rescale.power, self.sample.intercept
         if power == 0:
-            return np.exp(values / middle) * (middle if centred else 1) - rescale.shift
-        return middle * np.maximum(values / middle * power + centred, 1e-9) ** (1 / power) - rescale.shift
+            shifted: Floats = np.exp(values / middle) * (middle if centred else 1)
+        else:
+            shifted = middle * np.maximum(values / middle * power + centred, 1e-9) ** (1 / power)
+        return shifted - rescale.shift
 
     def _geometric_mean(self, shift: float) -> float:
         return float(np.exp(np.log(self.y + shift).mean()))
@@ -206,7 +210,7 @@ class Problem:
 
 
 def independent_part(columns: Floats, rest: Floats) -> tuple[Floats, Floats]:
-    """Orthonormal columns for `rest`, less what is only rounding beside `columns`, and the transform that gives them."""
+    """Orthonormal columns for `rest`, less what is only rounding beside `columns`, and the transform to them."""
     lengths = np.sqrt(row_squares(columns.T)) + 1e-150
     variances, directions = np.linalg.eigh(rest.T @ rest / np.outer(lengths, lengths))
     real = variances > 1e-11
@@ -215,9 +219,9 @@ def independent_part(columns: Floats, rest: Floats) -> tuple[Floats, Floats]:
 
 
 def unit_rows(rows: Floats) -> Floats:
-    rows = rows - rows.mean(axis=1, keepdims=True)
-    lengths = np.sqrt(row_squares(rows))[:, None]
-    return rows / np.where(lengths > 1e-12 * np.abs(rows).max(initial=0), lengths, np.inf)
+    centred: Floats = rows - rows.mean(axis=1, keepdims=True)
+    lengths = np.sqrt(row_squares(centred))[:, None]
+    return centred / np.where(lengths > 1e-12 * np.abs(centred).max(initial=0), lengths, np.inf)
 
 
 def problems(data: Weighted) -> tuple[Problem, Problem]:

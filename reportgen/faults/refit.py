@@ -66,6 +66,13 @@ class Refit:
         floor = self.layout.floor * (1 if self.noise.spread is None else float(np.mean(self.noise.spread**-2)))
         return math.sqrt(max(float(self.errors @ self.errors) / max(self.df, 1), floor))
 
+    @property
+    def errors_by_row(self) -> Floats:
+        """With a zero for each row that is left out."""
+        errors = np.zeros(self.problem.n)
+        errors[self.kept] = self.errors
+        return errors
+
     @cached_property
     def inverse_root(self) -> Floats:
         """Takes the whitened columns to orthonormal ones."""
@@ -155,6 +162,7 @@ def refit(problem: Problem, account: Account) -> Refit:
 
 def _generalised(layout: Layout, noise: Noise, kept: Mask | slice) -> tuple[Floats, Floats]:
     """The whitened cross-products, and the step from the least squares fit to the generalised one."""
+    gram: Floats
     if noise.correlated:
         white = noise.whitened(layout.q[kept])
         gram, cross = white.T @ white, white.T @ noise.whitened(layout.residual[kept])

@@ -96,4 +96,4 @@ def damage(clean: Refit, spoilt: Refit) -> Damage:
 
 def _scatter(refit: Refit) -> float:
     residual = refit.residual[refit.kept]
-    return float(np.sqrt(max(residual @ residual / refit.df, refit.layout.floor)))
+    return float(np.sqrt(max(float(residual @ residual) / refit.df, refit.layout.floor)))

@@ -111,9 +111,9 @@ def _cholesky(correlation: Floats, floor: Floats) -> Floats | None:
 
 
 def _householder(matrix: Floats) -> Floats:
-    r = np.empty((0, matrix.shape[1]))
+    r: Floats = np.empty((0, matrix.shape[1]))
     for block in blocks(matrix):
-        r = np.linalg.qr(np.vstack([r, matrix[block]]), mode="r")
+        r = np.asarray(np.linalg.qr(np.vstack([r, matrix[block]]), mode="r"))
     return r
 
 

@@ -47,7 +47,7 @@ def heteroscedastic(q: Floats, scores: Floats, leverage: Floats, kind: str) -> F
         scores = scores * np.sqrt(n / (n - rank))
     elif kind != "HC0":
         scores = scores / np.maximum(1 - leverage, 1 - EXACT_LEVERAGE) ** (0.5 if kind == "HC2" else 1)
-    # A row that is fitted exactly shows nothing of its own spread. The others' keeps its coefficient from looking exact.
+    # A row that is fitted exactly shows nothing of its own spread, so it is given the others'.
     return scaled_gram(q, np.where(leverage > EXACT_LEVERAGE, np.sqrt(np.mean(scores**2)), scores))
 
 

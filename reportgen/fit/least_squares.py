@@ -14,7 +14,7 @@ def least_squares(data: Weighted) -> Estimate:
     basis = data.basis
     coordinates = basis.q.T @ data.y
     if basis.well_conditioned and basis.q.size > ALWAYS_EXTENDED_CELLS:
-        errors = data.y - basis.q @ coordinates
+        errors: Floats = data.y - basis.q @ coordinates
         correction = basis.q.T @ errors
         errors -= basis.q @ correction
         beta, residual = basis.coefficients(coordinates + correction), data.unweigh(errors)

@@ -40,7 +40,7 @@ def bisquare(scaled: Floats) -> Floats:
 
 
 def bisquare_loss(scaled: Floats) -> Floats:
-    inside = np.maximum(1 - scaled**2, 0)
+    inside: Floats = np.maximum(1 - scaled**2, 0)
     return 1 - inside * inside * inside
 
 

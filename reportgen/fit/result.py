@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Floats, Mask
-from reportgen.fit.basis import row_squares
+from reportgen.fit.basis import row_products, row_squares
 from reportgen.fit.covariance import EXACT_LEVERAGE, Covariance
 from reportgen.fit.estimate import Estimate, Weighted
 from reportgen.formula.sample import Sample
@@ -84,7 +84,8 @@ class Fit:
     def standard_error(self, rows: Floats) -> Floats:
         """Of `rows @ beta`, for design rows or differences of them. NaN if the method gives none."""
         coordinates = self.data.basis.coordinates(rows) @ self.estimate.to_basis
-        return np.sqrt(np.maximum(((coordinates @ self.covariance.matrix) * coordinates).sum(axis=1), 0))
+        variances: Floats = row_products(coordinates @ self.covariance.matrix, coordinates).clip(0)
+        return np.sqrt(variances)
 
     def leverage_of(self, rows: Floats) -> Floats:
         """How remote design rows are from the data: the hat value that each would have with a weight of 1."""

@@ -28,7 +28,8 @@ class Subsets:
             grams = np.stack([part.T @ part for part in parts])
         else:
             grams = (weights @ self._pairs).reshape(-1, self.p, self.p)
-        return grams + RIDGE * np.eye(self.p)
+        ridged: Floats = grams + RIDGE * np.eye(self.p)
+        return ridged
 
     def solve(self, weights: Floats | Mask) -> Floats:
         return np.linalg.solve(self.grams(weights), ((weights * self.y) @ self.q)[:, :, None])[:, :, 0]
@@ -50,7 +51,7 @@ class Subsets:
         return smallest(rng.random((how_many, self.n)), min(self.p + 1, self.n))
 
     def directed_starts(self, size: int, rng: np.random.Generator) -> Mask:
-        """Subsets that leave out one side of the data. They find a cluster where random subsets are too seldom clean."""
+        """Subsets that leave out one side of the data. They find a cluster where random ones are seldom clean."""
         anchors = int(np.clip(STEP_BUDGET / self._step_cost / 4, 1, 10))
         joint = np.column_stack([self.q, self.y / (np.linalg.norm(self.y) or 1)])
         joint *= np.sqrt(self.n / np.maximum(row_squares(joint.T), 1e-12))
@@ -65,7 +66,7 @@ class Subsets:
 
     @property
     def _step_cost(self) -> int:
-        return self.n * self.p**2
+        return int(self.n * self.p**2)
 
 
 def smallest(values: Floats, size: int) -> Mask:
