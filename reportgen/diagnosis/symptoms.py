@@ -36,11 +36,9 @@ def with_symptoms(diagnosis: Diagnosis) -> dict[CheckName, Check]:
     search = diagnosis.search
     blamed = {name: _as_searched(search, diagnosis.findings[name].faults) for name in causes}
     handled = search.best.difference(*blamed.values())
-    for name in _showing(search, handled):
+    for name in showing(search, handled):
         if checks[name].verdict == "pass" and not checks[name].pattern:
-            cause = next(
-                (cause for cause in causes if name not in _showing(search, handled | blamed[cause])), causes[0]
-            )
+            cause = next((cause for cause in causes if name not in showing(search, handled | blamed[cause])), causes[0])
             headline, looks = LOOKS[name]
             summary = f"{looks}, but no longer once {MENDED[cause]}."
             checks[name] = replace(
@@ -55,7 +53,7 @@ def _as_searched(search: Search, faults: Account) -> Account:
     return faults & search.best | rows
 
 
-def _showing(search: Search, account: Account) -> list[CheckName]:
+def showing(search: Search, account: Account) -> list[CheckName]:
     """The checks that would fail beyond this account."""
     shown = []
     for symptom in search.symptoms(account):

@@ -25,8 +25,11 @@ class Weighted:
         return values if self.root_weights is None else values / self.root_weights
 
 
-def weighted(sample: Sample) -> Weighted:
+def weighted(sample: Sample, like: Weighted | None = None) -> Weighted:
+    """`like` lends its factorisation, if it has the same unweighted design."""
     root = None if sample.weights is None else np.sqrt(sample.weights)
+    if like and like.sample.x is sample.x and root is None and like.root_weights is None:
+        return Weighted(sample, like.basis, None, sample.y)
     basis = factorise(sample.x, intercept=sample.intercept, root_weights=root)
     return Weighted(sample, basis, root, sample.y if root is None else sample.y * root)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from reportgen.checks.finding import Case
 from reportgen.data.table import ModelInput
 from reportgen.diagnosis.search import Search
+from reportgen.diagnosis.symptoms import showing
 from reportgen.diagnosis.verdicts import Diagnosis
 from reportgen.faults.bends import propose as propose_bends
 from reportgen.faults.kinds import (
@@ -73,6 +74,8 @@ def plans(diagnosis: Diagnosis, model: ModelInput, causes: Sequence[CheckName]) 
     for account in _other_scales(case, search):
         # What else is wrong is best judged on the new scale, so the chain takes it from there.
         sure = only(account, Rescale) == blamed or addressed == ("normality",)
+        if not sure and set(showing(search, without(account, Bend, Spread, BadRows))).issuperset(addressed):
+            continue
         plan = Plan((scales.rescaled(case, account),), addressed, speculative=not sure)
         (before if _burden(case, account) < _burden(case, plain) else after).append(plan)
     steps = scales.untransformed(case)

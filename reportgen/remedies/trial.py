@@ -10,7 +10,8 @@ import numpy as np
 from reportgen.data.table import ModelInput
 from reportgen.diagnosis.verdicts import Diagnosis, diagnose_fit
 from reportgen.errors import ConfigError, ModelError
-from reportgen.fit.methods import fit_model, fit_weighted
+from reportgen.fit.estimate import weighted
+from reportgen.fit.methods import fit_weighted
 from reportgen.fit.result import Fit
 from reportgen.fit.summary import coefficients, cross_validated_error, fit_summary
 from reportgen.formula.prepare import prepare
@@ -113,7 +114,8 @@ def _after(before: Attempt, plan: Plan, model: ModelInput) -> Attempt | None:
             after = diagnose_fit(refit, model.names, like=before.after)
         else:
             before.after.free_memory()
-            after = diagnose_fit(fit_model(prepare(spec, model.table, model.names, like=fit.sample)), model.names)
+            sample = prepare(spec, model.table, model.names, like=fit.sample)
+            after = diagnose_fit(fit_weighted(weighted(sample, like=fit.data)), model.names)
         done = before.plan
         return Attempt(Plan(done.steps + plan.steps, done.addresses + plan.addresses), {**before.keys, **keys}, after)
     return None
