@@ -124,6 +124,8 @@ class Effect:
     curves: tuple[Curve, ...]
     contrasts: tuple[Contrast, ...]
     sentence: str  # for a client
+    values: Column | None = None  # for each row, if `variable` is an expression such as students/teachers
+    landmarks: Mapping[str, int] = field(default_factory=dict)  # low, middling and high, and their places in `grid`
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ class Remedy:
     coefficients: tuple[Coefficient, ...]
     same_scale: bool  # coefficients of the same name can be compared with the model's own
     cv_rmse_before: float  # the model's own error on the rows that the remedy keeps
-    effects: tuple[Effect, ...] = ()  # for the first remedy, on the same steps as the model's own where it can
+    effects: tuple[Effect, ...] = ()  # on the same steps as the model's own where it can
 
 
 @dataclass(frozen=True)

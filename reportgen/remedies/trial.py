@@ -26,7 +26,7 @@ MOST_REMEDIES = 3
 MOST_PLANS = 5
 MOST_STEPS = 4  # a chain that needs more is no model that anyone would publish
 MOST_LINKS = 2  # rounds of mending what the round before left
-MOST_EFFECTS = 8
+MOST_EFFECTS, EFFECTS_OF_RUNNER_UP = 8, 2
 
 
 @dataclass(frozen=True)
@@ -138,10 +138,10 @@ def _remedy(diagnosis: Diagnosis, attempt: Attempt, model: ModelInput, earlier: 
         same_scale=new.sample.response == old.sample.response,
         cv_rmse_before=cross_validated_error(old, same_rows),
     )
-    if earlier and min(map(_shortfall, earlier)) <= _shortfall(remedy):
-        return remedy
-    return replace(remedy, effects=effects(new, model.names, _shown(old, new), like=old.sample))
+    outdone = earlier and min(map(_shortfall, earlier)) <= _shortfall(remedy)
+    shown = _shown(old, new)[: EFFECTS_OF_RUNNER_UP if outdone else MOST_EFFECTS]
+    return replace(remedy, effects=effects(new, model.names, shown, like=old.sample))
 
 
 def _shown(old: Fit, new: Fit) -> list[str]:
-    return list(dict.fromkeys([*strongest(old)[:MOST_EFFECTS], *strongest(new)]))[:MOST_EFFECTS]
+    return list(dict.fromkeys([*strongest(old)[:MOST_EFFECTS], *strongest(new)]))
