@@ -20,6 +20,7 @@ from reportgen.errors import ConfigError, DataError
 from reportgen.outcome import DONE, FAIL_ON_MET, FAILED, UNUSABLE, Outcome
 from reportgen.wording import count
 
+_SIGNALLED = 128  # an exit status of this and the signal's number, as shells give
 _EPILOG = """\
 to begin:
   reportgen init sales.csv --formula "revenue ~ spend" > report.yaml
@@ -48,10 +49,7 @@ def main() -> NoReturn:
     log = open_display(quiet=options.quiet)
     try:
         status = options.command(options, log)
-    except Stopped as stop:
-        log.error(f"Stopped by {signal.Signals(stop.args[0]).name}. Every file that was written is whole.")
-        status = 128 + stop.args[0]
-    except Exception as error:
+    except (Exception, Stopped) as error:
         status = _report(error, log)
     log.close()
     with suppress(OSError):
@@ -65,7 +63,11 @@ def _stop(number: int, _: FrameType | None) -> NoReturn:
     raise Stopped(number)
 
 
-def _report(error: Exception, log: Log) -> int:
+def _report(error: Exception | Stopped, log: Log) -> int:
+    if isinstance(error, Stopped):
+        stop = signal.Signals(error.args[0])
+        log.error(f"Stopped by {stop.name}. Every file that was written is whole.")
+        return _SIGNALLED + stop
     log.error(explain(error))
     return UNUSABLE if isinstance(error, ConfigError | DataError) else FAILED
 
@@ -76,26 +78,38 @@ def _run(options: argparse.Namespace, log: Log) -> int:
     formats = None if options.formats is None else formats_named(options.formats)
     several = len(options.configs) > 1
     outcomes: list[Outcome] = []
-    not_run: list[int] = []
+    statuses: list[int] = []
+    not_run = 0
     owners: dict[Path, Path] = {}
     crew = Crew(options.jobs, options.scheduler)
     try:
-        for path in options.configs:
+        for path, name in zip(options.configs, _folder_names(options.configs), strict=True):
             log.prefix = f"{path}: " if several else ""
-            output = options.output / path.stem if options.output and several else options.output
+            output = options.output / name if options.output and several else options.output
             try:
                 planned = plan(path, output=output, formats=formats, email=options.email, resend=options.resend)
                 if (owner := owners.setdefault(planned.folder.resolve(), path)) is not path:
                     raise ConfigError(f"{owner} also writes to {planned.folder}. Give each config its own output.dir.")
-                outcomes.append(carry_out(planned, crew, log))
+                outcomes.append(Outcome(planned.folder))
+                statuses.append(carry_out(planned, crew, log, outcomes[-1]).status)
             except Exception as error:
-                not_run.append(_report(error, log))
-    finally:
-        crew.close()
-        log.prefix = ""
-    status = _overall([*not_run, *(outcome.status for outcome in outcomes)])
-    log.note(_last_line(outcomes, len(not_run), status))
+                statuses.append(_report(error, log))
+                not_run += 1
+    except Stopped as stop:
+        statuses = [_report(stop, log)]
+    crew.close()
+    log.prefix, status = "", _overall(statuses)
+    log.note(_last_line(outcomes, not_run, status))
     return status
+
+
+def _folder_names(configs: Sequence[Path]) -> list[str]:
+    """Each config's name, after as much of its path as tells them apart."""
+    if len({path.stem for path in configs}) == len(configs):
+        return [path.stem for path in configs]
+    paths = [Path(os.path.abspath(path)) for path in configs]
+    shared = os.path.commonpath([path.parent for path in paths])
+    return [str(path.parent.relative_to(shared) / path.stem) for path in paths]
 
 
 def _overall(statuses: Sequence[int]) -> int:
@@ -110,8 +124,9 @@ def _last_line(outcomes: Sequence[Outcome], not_run: int, status: int) -> str:
     tally = ", ".join(f"{verdicts.count(v):,} {v}" for v in ("pass", "warn", "fail", "error") if v in verdicts)
     sent = sum(outcome.sent for outcome in outcomes)
     failed = not_run + sum(len(outcome.failures) for outcome in outcomes)
+    ending = "Stopped" if status > _SIGNALLED else "Finished"
     return (
-        f"Finished: {count(len(verdicts), 'report')} written{f' ({tally})' if tally else ''}, "
+        f"{ending}: {count(len(verdicts), 'report')} written{f' ({tally})' if tally else ''}, "
         f"{count(sent, 'mail')} sent, {failed:,} failed. "
         f"Exit status {status}{', as fail_on was met' if status == FAIL_ON_MET else ''}."
     )

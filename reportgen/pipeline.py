@@ -14,12 +14,12 @@ from reportgen.batch.report import Made, ReportJob, make_group_report, make_repo
 from reportgen.batch.study import Brief, ModelJob
 from reportgen.batch.tuning import one_blas_thread
 from reportgen.data.table import ModelInput
-from reportgen.deliver.files import locked, write_files, write_report
+from reportgen.deliver.files import locked, write_report
 from reportgen.inputs import load_inputs
 from reportgen.outcome import Digest, Outcome, Progress
+from reportgen.preflight import note_absences
 from reportgen.results import SEVERITY
 from reportgen.session import Plan
-from reportgen.wording import count
 
 if TYPE_CHECKING:
     from reportgen.deliver.post import Post
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Run:
-    def __init__(self, plan: Plan, crew: Crew, progress: Progress, keep_results: bool) -> None:
+    def __init__(self, plan: Plan, crew: Crew, progress: Progress, outcome: Outcome, keep_results: bool) -> None:
         self._plan, self._config, self._crew, self._progress = plan, plan.config, crew, progress
         config = plan.config
         self._brief = Brief(
@@ -39,7 +39,7 @@ class Run:
             compared=len(config.models) > 1,
             keep_results=keep_results and not config.by,
         )
-        self._outcome = Outcome(plan.folder)
+        self._outcome = outcome
         self._history: Store | None = None
         self._post: Post | None = None
 
@@ -47,15 +47,14 @@ class Run:
         """Raises only while nothing has been written. After that, a failure is part of the outcome."""
         try:
             self._crew.connect()
-            if self._config.by:
-                self._brief = replace(self._brief, style=self._crew.carry(self._config.style))
+            style = self._crew.carry(self._config.style) if self._config.by else self._config.style
             self._progress.stage("Reading the data")
             inputs = load_inputs(self._config)
             groups = Groups(inputs, self._config.by) if self._config.by else None
             with ExitStack() as held:
                 self._open(held)
                 if groups:
-                    self._batch(groups)
+                    self._batch(groups, replace(self._brief, style=style))
                 else:
                     with self._sparing_the_rest():
                         self._single(inputs)
@@ -85,10 +84,9 @@ class Run:
                 self._post = held.enter_context(closing(Post(plan, config.email, self._outcome, self._progress)))
 
     def _settle(self) -> None:
-        """After a failure or a preview the records stay open, so that the next run takes up this one's work."""
-        previewed = self._config.email and self._config.email.preview
+        """After a failure or a rehearsal the records stay open, so that the next run takes up this one's work."""
         for record in (self._post, self._history):
-            if record and not (previewed or self._outcome.failures):
+            if record and not (self._plan.rehearsal or self._outcome.failures):
                 with self._sparing_the_rest():
                     record.settle()
 
@@ -97,7 +95,7 @@ class Run:
         cells = max(len(model.table.rows) * len(model.table.values) for model in inputs)
         fitters = crew.fitters(self._config, cells)
         with one_blas_thread():
-            made = make_report(self._job(inputs), fitters, crew.workers, crew.printer, self._progress)
+            made = make_report(self._job(self._brief, inputs), fitters, crew.workers, crew.printer, self._progress)
         self._outcome.results = [studied.result for studied in made.models.values() if studied.result]
         self._outcome.json, self._outcome.html = made.json, made.files.get("report.html")
         for model in made.digest.models:
@@ -107,16 +105,13 @@ class Run:
         for name in self._outcome.reports[0].files:
             self._progress.note(f"Wrote {self._plan.folder / name}")
 
-    def _batch(self, groups: Groups) -> None:
+    def _batch(self, groups: Groups, carried: Brief) -> None:
         from reportgen.batch.index import make_index
 
-        if groups.ungrouped:
-            self._progress.warning(groups.ungrouped)
-        if groups.filtered_out:
-            self._progress.note(f"No report for {count(groups.filtered_out, 'group')} that `where` rules out.")
+        note_absences(groups, self._config.email, self._progress)
         workers = self._crew.for_groups(self._config, len(groups.all))
         self._progress.stage("Making reports", len(groups.all))
-        jobs = (self._job(groups.inputs(group), group) for group in groups.all)
+        jobs = (self._job(carried, groups.inputs(group), group) for group in groups.all)
         for job, future in workers.each(make_group_report, jobs, self._config.time_limit):
             assert job.group
             with self._sparing_the_rest(job.group):
@@ -128,18 +123,18 @@ class Run:
         self._outcome.reports.sort(key=lambda digest: place[digest.group or ""])
         self._progress.stage("Making the index")
         with self._sparing_the_rest():
-            overview = make_index(self._brief, groups, self._outcome.reports, workers)
+            overview = make_index(self._brief, groups, self._outcome.reports, self._crew.for_index())
             self._outcome.json, self._outcome.html = overview.files["results.json"], overview.files.get("index.html")
             for failure in overview.failures:
                 self._fail(failure)
-            write_files(self._plan.folder, overview.files)
+            write_report(self._plan.folder, overview.files, {"html", "pdf"} & {"html", *self._brief.formats})
             for name in overview.files:
                 self._progress.note(f"Wrote {self._plan.folder / name}")
             if self._post:
                 self._post.send_overview(overview)
 
-    def _job(self, inputs: Sequence[ModelInput], group: Group | None = None) -> ReportJob:
-        return ReportJob(tuple(ModelJob(self._brief, model, self._past(model, group)) for model in inputs), group)
+    def _job(self, brief: Brief, inputs: Sequence[ModelInput], group: Group | None = None) -> ReportJob:
+        return ReportJob(tuple(ModelJob(brief, model, self._past(model, group)) for model in inputs), group)
 
     def _past(self, model: ModelInput, group: Group | None) -> Past | None:
         if self._history:
@@ -154,7 +149,7 @@ class Run:
         for warning in made.warnings:
             self._progress.warning(warning)
         name, folder = (group.name, group.folder) if group else (None, "")
-        write_report(self._plan.folder / folder, made.files)
+        write_report(self._plan.folder / folder, made.files, self._brief.formats)
         digest = replace(made.digest, group=name, dir=folder, files=tuple(n for n in made.files if "/" not in n))
         self._outcome.reports.append(digest)
         # Mail comes first: once a change is recorded, the next run no longer sees it as one.

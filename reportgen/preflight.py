@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from reportgen.batch.groups import Groups
+from reportgen.config.settings import Email
 from reportgen.errors import ConfigError, did_you_mean
 from reportgen.inputs import load_inputs
 from reportgen.outcome import Progress
@@ -16,18 +17,24 @@ def preflight(plan: Plan, progress: Progress) -> str:
     inputs = load_inputs(config)
     facts = [count(len(inputs), "model"), count(max(len(model.table.rows) for model in inputs), "row")]
     if config.by:
-        names = [group.name for group in Groups(inputs, config.by).all]
-        facts.append(count(len(names), "group"))
-        if config.email and isinstance(config.email.to, Mapping):
-            _check_recipients(config.email.to, names, progress)
+        groups = Groups(inputs, config.by)
+        facts.append(count(len(groups.all), "group"))
+        if without := note_absences(groups, config.email, progress):
+            raise ConfigError(f"email.to has no recipient for {listed(without)}. Add them, with [] for no mail.")
     return listed(facts)
 
 
-def _check_recipients(to: Mapping[str, tuple[str, ...]], groups: list[str], progress: Progress) -> None:
-    known = set(groups)
-    without = [name for name in groups if name not in to]
-    for name in to:
-        if name not in known:
+def note_absences(groups: Groups, email: Email | None, progress: Progress) -> list[str]:
+    """Tell of the rows and the recipients that get no report. Returns the groups that `email.to` lacks."""
+    if groups.ungrouped:
+        progress.warning(groups.ungrouped)
+    if groups.filtered_out:
+        progress.note(f"No report for {count(groups.filtered_out, 'group')} that `where` rules out.")
+    if not (email and isinstance(email.to, Mapping)):
+        return []
+    names = dict.fromkeys(group.name for group in groups.all)
+    without = [name for name in names if name not in email.to]
+    for name, addresses in email.to.items():
+        if addresses and name not in names:
             progress.warning(f'email.to names "{name}", which is not a group today.{did_you_mean(name, without)}')
-    if without:
-        raise ConfigError(f"email.to has no recipient for {listed(without)}. Add them, with [] for no mail.")
+    return without

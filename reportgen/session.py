@@ -27,6 +27,12 @@ class Plan:
     path: Path | None  # None for a mapping
     created: datetime
     resend: bool = False
+    muted: bool = False  # the caller turned mail off
+
+    @property
+    def rehearsal(self) -> bool:
+        """Its news reaches no recipient, so a later run must still tell it."""
+        return self.muted or bool(self.config.email and self.config.email.preview)
 
     @property
     def folder(self) -> Path:
@@ -76,7 +82,7 @@ def plan(
 
         raise with_data_problems(error) from None
     wanted = replace(config.output, dir=output or config.output.dir, formats=formats or config.output.formats)
-    return Plan(replace(config, output=wanted), given if isinstance(given, Path) else None, now(), resend)
+    return Plan(replace(config, output=wanted), given if isinstance(given, Path) else None, now(), resend, not email)
 
 
 def formats_named(text: str) -> tuple[Format, ...]:
@@ -87,8 +93,11 @@ def formats_named(text: str) -> tuple[Format, ...]:
     return tuple(name for name in known if name in names)
 
 
-def carry_out(plan: Plan, crew: Crew, progress: Progress, *, keep_results: bool = False) -> Outcome:
+def carry_out(
+    plan: Plan, crew: Crew, progress: Progress, outcome: Outcome | None = None, *, keep_results: bool = False
+) -> Outcome:
+    """A caller that passes its own `outcome` knows how far the run got, however it ends."""
     crew.start(plan.config)
     from reportgen.pipeline import Run
 
-    return Run(plan, crew, progress, keep_results).all()
+    return Run(plan, crew, progress, outcome or Outcome(plan.folder), keep_results).all()

@@ -1,5 +1,6 @@
 """A folder with data and a config, run as a user would run it, and a real mail server on loopback."""
 
+import asyncio
 import email
 import email.policy
 import json
@@ -7,8 +8,9 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -57,20 +59,33 @@ class Project:
     def results(self, group=""):
         return json.loads((self.out / group / "results.json").read_text(encoding="utf-8"))
 
-    def wait_for(self, pattern):
-        deadline = time.monotonic() + 60
-        while not any(self.out.glob(pattern)):
-            assert time.monotonic() < deadline, f"{pattern} never appeared"
-            time.sleep(0.005)
+    @contextmanager
+    def midway(self, inbox, *arguments, email=(), **keys):
+        """A batch of `keys`, held at its first mail until `inbox.speak` is set: no test races it to its end."""
+        inbox.replies["DATA"] = [inbox.SILENCE]
+        settings = inbox.settings({"timeout": 600}, **dict(email))
+        with self.start("run", self.write(by="shop", email=settings, **keys), *arguments) as run:
+            try:
+                while not inbox.mail:
+                    assert run.poll() is None, run.communicate()
+                    time.sleep(0.005)
+                yield run
+            finally:
+                run.kill()
 
 
 class Inbox:
-    """Refuses addresses that start with "gone". `replies` holds answers to give, once each, to an address or "DATA"."""
+    """Refuses addresses that start with "gone". `replies` holds answers to give once each: by address, DATA or AUTH.
+
+    SILENCE is no answer, until `speak` is set. After DATA the mail is kept all the same.
+    """
+
+    SILENCE = "silence"
 
     def __init__(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self.mail, self.logins, self.replies, self.delay = [], [], {}, 0
+        self.mail, self.logins, self.replies, self.speak = [], [], {}, threading.Event()
 
     @property
     def recipients(self):
@@ -84,24 +99,32 @@ class Inbox:
         from aiosmtpd.smtp import AuthResult
 
         self.logins.append(data.password.decode())
+        if reply := self._next_reply("AUTH"):
+            return AuthResult(success=False, handled=False, message=reply)
         return AuthResult(success=data.password == b"right-secret", handled=False)
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address.startswith("gone"):
             return "550 no such user"
-        if self.replies.get(address):
-            return self.replies[address].pop(0)
+        if reply := self._next_reply(address):
+            return await self._answer(reply)
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
-        import asyncio
+        reply = self._next_reply("DATA") or "250 OK"
+        if reply in ("250 OK", self.SILENCE):
+            message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+            self.mail.append((envelope.rcpt_tos, message))
+        return await self._answer(reply)
 
-        if self.replies.get("DATA"):
-            return self.replies["DATA"].pop(0)
-        self.mail.append((envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default)))
-        await asyncio.sleep(self.delay)
-        return "250 OK"
+    def _next_reply(self, to):
+        return self.replies[to].pop(0) if self.replies.get(to) else None
+
+    async def _answer(self, reply):
+        while reply == self.SILENCE and not self.speak.is_set():
+            await asyncio.sleep(0.01)
+        return "250 OK" if reply == self.SILENCE else reply
 
 
 @pytest.fixture
@@ -119,9 +142,8 @@ def mail_server(monkeypatch):
 
         def start(**options):
             inbox = Inbox()
-            server = Controller(
-                inbox, "127.0.0.1", inbox.port, authenticator=inbox.login, auth_require_tls=False, **options
-            )
+            options |= {"authenticator": inbox.login, "auth_require_tls": False, "ready_timeout": 60}
+            server = Controller(inbox, "127.0.0.1", inbox.port, **options)
             server.start()
             running.callback(server.stop)
             return inbox

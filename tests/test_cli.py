@@ -83,6 +83,28 @@ def test_several_configs_each_get_a_folder_and_a_bad_one_spares_the_rest(project
     assert clash.returncode == 1 and "own output.dir" in clash.stderr
 
 
+def test_configs_of_one_name_each_get_a_folder(project):
+    for client in ("acme", "zenith"):
+        (project.folder / client).mkdir()
+        shutil.copy(project.write(data="../data.csv", title=client), project.folder / client)
+    assert project.command("run", "acme/config.yaml", "zenith/config.yaml", "--output", "out").returncode == 0
+    assert [project.results(f"{client}/config")["title"] for client in ("acme", "zenith")] == ["acme", "zenith"]
+
+
+@pytest.mark.parametrize("call", ["work()", "thread = threading.Thread(target=work); thread.start(); thread.join()"])
+def test_a_script_needs_no_main_guard_and_may_run_twice_from_any_thread(project, inbox, call):
+    project.write(project.shops("a", "b"), by="shop", history="history", email=inbox.settings())
+    script = project.folder / "script.py"
+    script.write_text(
+        "import threading, psutil, reportgen\n"
+        "def work():\n"
+        "    print([reportgen.run('config.yaml', resend=True).sent for _ in 'ab'], psutil.Process().children())\n"
+        f"{call}\n"
+    )
+    done = subprocess.run([sys.executable, script], cwd=project.folder, capture_output=True, text=True, timeout=120)
+    assert (done.stdout, done.stderr) == ("[2, 2] []\n", "")
+
+
 def test_init_check_and_schema(project):
     project.write()
     project.config.write_text(project.command("init", "data.csv", "--formula", "y ~ x").stdout, encoding="utf-8")

@@ -1,6 +1,7 @@
 """Workers on a Dask cluster. Jobs and answers travel as bytes, so no disk is shared."""
 
 import hashlib
+import logging
 import threading
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -43,6 +44,8 @@ class Cluster:
             from distributed import Client
         except ImportError:
             raise ConfigError("--scheduler needs Dask. Install reportgen with its `dask` extra.") from None
+        # It logs a lost connection as a traceback, which `call` tells in a sentence.
+        logging.getLogger("distributed.client").disabled = True
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
@@ -54,7 +57,9 @@ class Cluster:
             raise ConfigError(f"--scheduler {address}: it has no workers. Start one with `dask worker`.") from None
 
     def threads(self) -> int:
-        return sum(self._client.nthreads().values())  # type: ignore[no-untyped-call]
+        """Unlike the client's own `nthreads`, this gives up on a scheduler that is silent."""
+        client = self._client
+        return sum(client.sync(client.scheduler.ncores, callback_timeout=_CONNECT_SECONDS).values())  # type: ignore[no-untyped-call, union-attr]
 
     def carry(self, style: Style) -> Style:
         """Send the logo and templates along with each job. The style that comes back names the workers' copies."""
@@ -70,19 +75,25 @@ class Cluster:
     def call(self, job: bytes, limit: float) -> bytes:
         """The time limit is kept where the job runs, so a wait behind other people's jobs does not count."""
         from distributed import KilledWorker
+        from distributed.comm.core import CommClosedError
 
-        client = self._client
+        client, unstaffed = self._client, 0
         try:
-            if not self._deserted and client.status == "running":
+            if not self._deserted:
                 future = client.submit(_run_on_dask_worker, job, limit, __version__, self._branding, pure=False)
-                while not self._deserted:
-                    with suppress(TimeoutError):
-                        return bytes(future.result(timeout=_CONNECT_SECONDS))
-                    client.wait_for_workers(1, timeout=_SECONDS_WITHOUT_WORKERS)
+            while not self._deserted and unstaffed < _SECONDS_WITHOUT_WORKERS:
+                with suppress(TimeoutError):
+                    return bytes(future.result(timeout=_CONNECT_SECONDS))
+                unstaffed = 0 if self.threads() else unstaffed + _CONNECT_SECONDS
+        except JobError:
+            raise
         except KilledWorker:
             raise JobError("Every Dask worker that tried it died, most often for want of memory.") from None
-        except (OSError, CancelledError):
-            self._deserted = True  # hundreds of groups must not each wait for it
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, TimeoutError | CommClosedError | CancelledError):
+                advice = f"Its scheduler and every worker need reportgen {__version__} and the same Python."
+                raise JobError(f"Dask cannot run it: {str(error).rstrip('.')}. {advice}") from None
+        self._deserted = True  # hundreds of groups must not each wait for it
         raise JobError("The Dask cluster gives no answer. Check its scheduler and workers.")
 
     def stop(self) -> None:

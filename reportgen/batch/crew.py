@@ -48,6 +48,12 @@ class Crew:
         self._hire(config, min(self.jobs, groups), fitting=True)
         return self.workers
 
+    def for_index(self) -> Pool:
+        """On this machine, so that the index can tell of a cluster that went away."""
+        if self._scheduler and not self.printer.workers:
+            self.printer.add(Process(pack(int)))
+        return self.printer if self._scheduler else self.workers
+
     def fitters(self, config: Config, cells: int) -> Pool:
         """For a single report whose largest table has so many cells. An empty pool works in this process."""
         sharing = min(self.jobs, len(config.models))

@@ -23,6 +23,7 @@ from reportgen.wording import count
 _CHARTS = 12  # in all, though each model gets at least one
 _GROUPS_IN_MAIL = 30
 _NOTE_LENGTH = 240
+_SECONDS_FOR_A_JOB = 900  # reached only if its worker hangs
 _COUNTED = {"pass": "sound", "warn": "to use with care", "fail": "not to rely on", "error": "failed"}
 
 
@@ -48,7 +49,10 @@ def make_index(brief: Brief, groups: Groups, reports: Sequence[Digest], pool: Po
         pictures = _pictures(reports, brief, pool) if brief.drawn else {}
         values = {"verdicts": dict(verdicts), "ungrouped": groups.ungrouped}
         kinds = ("html", "pdf") if "pdf" in brief.formats else ("html",)
-        made = [pool.submit(_page, kind, brief, pictures, _table(ranked, groups.by, kind), values) for kind in kinds]
+        made = [
+            pool.submit(_page, kind, brief, pictures, _table(ranked, groups.by, kind), values, limit=_SECONDS_FOR_A_JOB)
+            for kind in kinds
+        ]
         for kind, page in zip(kinds, made, strict=True):
             overview.files[f"index.{kind}"] = page.result()
     except JobError as error:
@@ -118,5 +122,5 @@ def _pictures(groups: Sequence[Digest], brief: Brief, pool: Pool) -> dict[str, l
             intervals = (coefficients.get(term, (math.nan,) * 3) for coefficients in found.values())
             estimate, low, high = zip(*intervals, strict=True)
             chart = across_groups(term, list(found), estimate, low, high, key=f"across-{position}-{rank}")
-            drawings.setdefault(name, []).append(pool.submit(draw, chart, brief.style.color))
+            drawings.setdefault(name, []).append(pool.submit(draw, chart, brief.style.color, limit=_SECONDS_FOR_A_JOB))
     return {name: [drawing.result() for drawing in some] for name, some in drawings.items()}

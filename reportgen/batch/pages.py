@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from reportgen.batch.jobs import JobError
 from reportgen.figures.picture import Picture
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ def lay_out(document: Document) -> None:
 
 
 def finish_pdf(pngs: Sequence[bytes]) -> tuple[bytes, tuple[str, ...]]:
+    if not _laid_out:
+        raise JobError("Its worker was killed, most often for want of memory.")
     pdf = _laid_out.pop().write(pngs)
     return pdf.data, pdf.warnings
 

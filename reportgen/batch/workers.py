@@ -11,7 +11,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from queue import SimpleQueue
@@ -23,6 +23,8 @@ from reportgen.wording import number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_SECONDS_TO_WARM_UP = 120  # beyond the job's own limit
 
 
 def usable_cores() -> int:
@@ -69,36 +71,48 @@ class Process:
         if self._child.poll() is not None and not self._stopped:
             self._reap()
             self._start()
-        timer = threading.Timer(min(limit, threading.TIMEOUT_MAX), self._child.kill)
-        timer.daemon = True
-        try:
-            if not self._warm:
+        if not self._warm:
+            with self._watched(limit + _SECONDS_TO_WARM_UP):
                 receive(self._answers)  # a failure here recurs in the job, which reports it
-                self._warm = True
-            timer.start()
+            self._warm = True
+        with self._watched(limit):
             send(self._jobs, job)
             return receive(self._answers)
+
+    @contextmanager
+    def _watched(self, limit: float) -> Iterator[None]:
+        child, late = self._child, threading.Event()
+
+        def expire() -> None:
+            late.set()
+            child.kill()
+
+        timer = threading.Timer(min(limit, threading.TIMEOUT_MAX), expire)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
         except (EOFError, OSError):
-            status = self._reap()
-            if timer.finished.wait(0.05):
-                raise JobError(f"It ran past the time limit of {number(limit)} s. See `time_limit`.") from None
-            raise JobError(
-                f"Its worker was killed (status {status}), most often for want of memory. Try fewer --jobs."
-            ) from None
+            self._reap()
+            if not late.is_set():
+                advice = "most often for want of memory. Try fewer --jobs."
+                raise JobError(f"Its worker was killed (status {child.returncode}), {advice}") from None
         finally:
             timer.cancel()
+        if late.is_set():
+            self._reap()
+            raise JobError(f"It ran past the time limit of {number(limit)} s. See `time_limit`.")
 
     def stop(self) -> None:
         self._stopped = True
         self._reap()
 
-    def _reap(self) -> int:
+    def _reap(self) -> None:
         self._child.kill()
-        status = self._child.wait()
+        self._child.wait()
         for pipe in (self._jobs, self._answers):
             with suppress(OSError):
                 pipe.close()
-        return status
 
 
 class Pool:

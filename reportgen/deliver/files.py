@@ -5,14 +5,16 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
+from reportgen.deliver.signals import uninterrupted
 from reportgen.errors import DeliveryError
 
 _LOCK = ".reportgen-lock"
 _MANIFEST = ".reportgen-files"
+_SUFFIXES = {"html": (".html", ".png"), "pdf": (".pdf", ".png"), "json": (".json",), "csv": (".csv",)}
 
 
 @contextmanager
@@ -45,12 +47,13 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
             drafts[path].unlink(missing_ok=True)  # left by a run that was killed
             with drafts[path].open("xb") as draft:
                 draft.write(content)
-                if path.suffix != ".png":  # figures are many, and the pages hold copies of them
+                if path.suffix != ".png" and name != _MANIFEST:  # these are many, and their loss is small
                     draft.flush()
                     os.fsync(draft.fileno())
-        for path in list(drafts):
-            drafts[path].replace(path)
-            del drafts[path]
+        with uninterrupted():
+            for path in list(drafts):
+                drafts[path].replace(path)
+                del drafts[path]
     except OSError as error:
         raise _unwritable(path, error) from None
     finally:
@@ -59,17 +62,16 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
                 leftover.unlink()
 
 
-def write_report(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write a report, and clear away the figures and row tables of models that it no longer has.
+def write_report(folder: Path, files: Mapping[str, bytes], formats: Collection[str]) -> None:
+    """Write a report, and clear away what would pass for part of it: a dropped model's figures, or an older PDF.
 
-    A file goes only if an earlier run wrote it, nobody has changed it since, and this run made files of its kind.
+    A file goes only if an earlier run wrote it, nobody has changed it since, and this run was asked for its format.
     """
     earlier = _manifest(folder)
-    listed = {name: zlib.crc32(content) for name, content in files.items() if name.endswith((".png", ".csv"))}
-    kinds = tuple({Path(name).suffix for name in listed})
+    listed = {name: zlib.crc32(content) for name, content in files.items()}
+    kinds = tuple(suffix for name in formats for suffix in _SUFFIXES[name])
     kept = {name: checksum for name, checksum in earlier.items() if not name.endswith(kinds)}
-    manifest = {_MANIFEST: json.dumps(kept | listed).encode()} if listed else {}
-    write_files(folder, {**files, **manifest})
+    write_files(folder, {**files, _MANIFEST: json.dumps(kept | listed).encode()})
     for name in earlier.keys() - listed.keys() - kept.keys():
         with suppress(OSError):
             if zlib.crc32((folder / name).read_bytes()) == earlier[name]:
@@ -79,7 +81,7 @@ def write_report(folder: Path, files: Mapping[str, bytes]) -> None:
 def _manifest(folder: Path) -> dict[str, int]:
     try:
         return dict(json.loads((folder / _MANIFEST).read_bytes()))
-    except (OSError, ValueError):
+    except (OSError, ValueError, TypeError):
         return {}
 
 

@@ -22,6 +22,7 @@ class Ledger:
     def __init__(self, plan: Plan) -> None:
         self._path, self._report = plan.lasting_folder / ".reportgen-deliveries", plan.name_within(plan.lasting_folder)
         self._today = plan.created.date().isoformat()
+        self._served: list[tuple[str]] = []
         with self._explained():
             self._db = sqlite3.connect(self._path, timeout=60)
             self._db.executescript(_SCHEMA)
@@ -42,12 +43,20 @@ class Ledger:
     def owe(self, mail: str | None, addresses: Sequence[str]) -> None:
         self._change("INSERT OR IGNORE INTO owed VALUES (?)", [(self._key(mail, address),) for address in addresses])
 
+    def served(self, mail: str | None, addresses: Sequence[str]) -> None:
+        """They have this run's findings, whichever run sent them."""
+        keys = [(self._key(mail, address),) for address in addresses]
+        self._change("DELETE FROM owed WHERE recipient = ?", keys)
+        self._served += keys
+
     def delivered(self, mail: str | None, addresses: Sequence[str], fingerprint: str) -> None:
-        keys = [self._key(mail, address) for address in addresses]
-        self._change("INSERT OR REPLACE INTO sent VALUES (?, ?, ?)", [(key, fingerprint, self._today) for key in keys])
-        self._change("DELETE FROM owed WHERE recipient = ?", [(key,) for key in keys])
+        rows = [(self._key(mail, address), fingerprint, self._today) for address in addresses]
+        self._change("INSERT OR REPLACE INTO sent VALUES (?, ?, ?)", rows)
+        self.served(mail, addresses)
 
     def finished(self) -> None:
+        """What an earlier day sent now counts as today's, so that one more run today doubles nothing."""
+        self._change("UPDATE sent SET day = ? WHERE recipient = ?", [(self._today, *key) for key in self._served])
         self._change("DELETE FROM unfinished WHERE report = ?", [(self._report,)])
 
     def close(self) -> None:

@@ -104,7 +104,7 @@ class Post:
         if self._plan.resend or self._email.preview:
             return addresses
         if served := [address for address in addresses if ledger.has(digest.group, address, digest.fingerprint)]:
-            ledger.delivered(digest.group, served, digest.fingerprint)
+            ledger.served(digest.group, served)
             self._progress.note(f"Already mailed {title} to {listed(served)}; --resend sends it again")
         return [address for address in addresses if address not in served]
 

@@ -1,48 +1,63 @@
 """One connection to the mail server: verified, never downgraded, and tried again only on temporary errors."""
 
+import math
 import smtplib
 import ssl
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from email.message import EmailMessage
+from typing import Any
 
 from reportgen.config.settings import Smtp
+from reportgen.deliver.signals import uninterrupted
 from reportgen.errors import DeliveryError
 
 PAUSES = (1, 2, 4)  # seconds before each further try
+REST = 60  # seconds for which a server that is not there is left alone
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 
 Refusal = tuple[str, bool]  # the reason, and whether another try may help
+
+
+class _Connection(smtplib.SMTP):
+    sent_body = False
+
+    def data(self, msg: Any) -> tuple[int, bytes]:
+        self.sent_body = True
+        return super().data(msg)
+
+
+class _TlsConnection(_Connection, smtplib.SMTP_SSL):
+    pass
 
 
 class Server:
     def __init__(self, settings: Smtp) -> None:
         self._settings = settings
         self._port = settings.port or _PORTS[settings.security]
-        self._connection: smtplib.SMTP | None = None
-        self._down: str | None = None
+        self._connection: _Connection | None = None
+        self._down_until, self._why_down = -math.inf, ""
 
     def send(
         self, message: EmailMessage, addresses: Sequence[str], accepted: Callable[[list[str]], None]
     ) -> dict[str, str]:
         """Calls `accepted` as soon as the server takes the mail for someone; returns the reasons for the rest."""
-        if self._down:  # hundreds of groups must not each wait for a server that is not there
-            return dict.fromkeys(addresses, self._down)
+        if time.monotonic() < self._down_until:  # hundreds of groups must not each wait for it
+            return dict.fromkeys(addresses, self._why_down)
         reasons: dict[str, str] = {}
         waiting = list(addresses)
         for pause in (0, *PAUSES):
             time.sleep(pause)
-            refused, reached = self._try(message, waiting)
-            if taken := [address for address in waiting if address not in refused]:
-                accepted(taken)
-            reasons = {address: reason for address, reason in reasons.items() if address not in taken}
+            refused, reached = self._try(message, waiting, accepted)
+            reasons = {address: reason for address, reason in reasons.items() if address not in waiting}
             reasons |= {address: self._without_password(reason) for address, (reason, _) in refused.items()}
             waiting = [address for address, (_, temporary) in refused.items() if temporary]
             if not waiting:
                 break
         if not reached:
-            self._down = reasons[next(iter(refused))]
+            self._down_until = time.monotonic() + (REST if waiting else math.inf)
+            self._why_down = reasons[next(iter(refused))]
         return reasons
 
     def close(self) -> None:
@@ -51,13 +66,23 @@ class Server:
                 self._connection.quit()
         self._drop()
 
-    def _try(self, message: EmailMessage, addresses: list[str]) -> tuple[dict[str, Refusal], bool]:
+    def _try(
+        self, message: EmailMessage, addresses: list[str], accepted: Callable[[list[str]], None]
+    ) -> tuple[dict[str, Refusal], bool]:
         """The refusals, and whether the server was reached at all."""
         try:
             connection = self._connection or self._connect()
         except (OSError, DeliveryError) as error:
             self._drop()
             return dict.fromkeys(addresses, self._refusal(error)), False
+        with uninterrupted():  # a mail that arrived but is not on record would be sent again
+            refused = self._hand_over(connection, message, addresses)
+            if taken := [address for address in addresses if address not in refused]:
+                accepted(taken)
+        return refused, True
+
+    def _hand_over(self, connection: _Connection, message: EmailMessage, addresses: list[str]) -> dict[str, Refusal]:
+        connection.sent_body = False
         refused: dict[str, Refusal] = {}
         if not connection.has_extn("smtputf8"):
             reason = "The mail server takes only ASCII addresses."
@@ -71,19 +96,19 @@ class Server:
             self._drop()
         except OSError as error:
             self._drop()
-            if isinstance(error.__context__, TimeoutError):  # it may have the mail, and another try would double it
+            if connection.sent_body and isinstance(error.__context__, TimeoutError):  # another try might double it
                 silence = "The mail server fell silent, so the mail may or may not have arrived. A rerun sends it."
-                return refused | dict.fromkeys(wanted, (silence, False)), True
-            return refused | dict.fromkeys(wanted, self._refusal(error)), True
-        return refused | {address: _reply(*reply) for address, reply in replies.items()}, True
+                return refused | dict.fromkeys(wanted, (silence, False))
+            return refused | dict.fromkeys(wanted, self._refusal(error))
+        return refused | {address: _reply(*reply) for address, reply in replies.items()}
 
-    def _connect(self) -> smtplib.SMTP:
+    def _connect(self) -> _Connection:
         settings = self._settings
         if settings.security == "tls":
             context = ssl.create_default_context()
-            self._connection = smtplib.SMTP_SSL(settings.host, self._port, timeout=settings.timeout, context=context)
+            self._connection = _TlsConnection(settings.host, self._port, timeout=settings.timeout, context=context)
         else:
-            self._connection = smtplib.SMTP(settings.host, self._port, timeout=settings.timeout)
+            self._connection = _Connection(settings.host, self._port, timeout=settings.timeout)
         connection = self._connection
         connection.ehlo_or_helo_if_needed()
         if settings.security == "starttls":

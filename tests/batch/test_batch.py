@@ -1,5 +1,7 @@
 import re
 import signal
+import time
+from contextlib import suppress
 from urllib.parse import unquote
 
 import pandas as pd
@@ -10,7 +12,7 @@ from pypdf import PdfReader
 
 import reportgen
 
-MANY = [f"s{k:03d}" for k in range(200)]
+MANY = [f"s{k:03d}" for k in range(24)]  # more than a run has in hand at one time
 
 
 @pytest.fixture
@@ -19,6 +21,17 @@ def cluster(tmp_path_factory):
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     with distributed.LocalCluster(2, 1, local_directory=tmp_path_factory.mktemp("dask"), **options) as cluster:
         yield cluster
+
+
+def ends(process):
+    """An orphan stays a zombie where the first process reaps none, as in a container."""
+    deadline = time.monotonic() + 60
+    with suppress(psutil.NoSuchProcess):
+        while process.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.01)
+    return True
 
 
 def test_the_index_puts_the_worst_first_and_links_to_each_report(project):
@@ -57,43 +70,50 @@ def test_a_group_past_the_time_limit_is_reported(project):
     assert "time limit" in (project.out / "index.html").read_text(encoding="utf-8")
 
 
-def test_a_killed_worker_loses_at_most_one_group(project):
-    with project.start("run", project.write(project.shops(*MANY[:40]), by="shop"), "--jobs", 2) as run:
-        project.wait_for("*/results.json")
+def test_a_killed_worker_loses_at_most_one_group(project, inbox):
+    with project.midway(inbox, "--jobs", 2, frame=project.shops(*MANY)) as run:
         psutil.Process(run.pid).children()[0].kill()
+        inbox.speak.set()
         errors = run.communicate()[1]
     lost = [group["group"] for group in project.results()["groups"] if not group["files"]]
-    assert len(project.results()["groups"]) == 40 and len(list(project.out.glob("*/results.json"))) >= 39
+    assert len(project.results()["groups"]) == len(MANY) == len(inbox.mail) + len(lost)
     assert run.returncode == len(lost) <= 1 and all(name in errors and "killed" in errors for name in lost)
 
 
+def test_a_worker_that_hangs_loses_one_group(project, inbox):
+    with project.midway(inbox, "--jobs", 1, frame=project.shops(*MANY[:6]), time_limit=5) as run:
+        psutil.Process(run.pid).children()[0].suspend()
+        inbox.speak.set()
+        errors = run.communicate()[1]
+    assert run.returncode == 1 and errors.count("time limit") == 1 and len(inbox.mail) == 5
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_stopped_run_leaves_whole_files_and_no_worker(project, stop):
-    with project.start("run", project.write(project.shops(*MANY), by="shop")) as run:
-        project.wait_for("*/results.json")
+def test_a_stopped_run_leaves_whole_files_and_no_worker(project, inbox, stop):
+    with project.midway(inbox, "--jobs", 2, frame=project.shops(*MANY)) as run:
         workers = psutil.Process(run.pid).children()
         run.send_signal(stop)
-        errors = run.communicate()[1]
-    _, left = psutil.wait_procs(workers, timeout=1)
-    assert workers and all(worker.status() == psutil.STATUS_ZOMBIE for worker in left)
+        inbox.speak.set()
+        log, errors = run.communicate()
+    assert workers and all(map(ends, workers))
     assert all(project.results(path.parent.name)["models"] for path in project.out.glob("*/results.json"))
     if stop != signal.SIGKILL:
         assert run.returncode == 128 + stop and stop.name in errors and not list(project.out.rglob("*.part"))
+        assert "Stopped: 1 report written (1 pass), 1 mail sent" in log.splitlines()[-1]
     assert project.run().status == 0  # the lock went with it
 
 
-def test_dask_needs_no_shared_disk_and_survives_a_killed_worker(project, cluster):
+def test_dask_needs_no_shared_disk_and_survives_a_killed_worker(project, inbox, cluster):
     Image.new("RGB", (8, 8)).save(project.folder / "logo.png")
     (project.folder / "theme").mkdir()
     (project.folder / "theme/custom.css").write_text("h1 { color: #123456 }")
     style = {"logo": "logo.png", "templates": "theme"}
-    config = project.write(project.shops(*MANY[:8]), by="shop", formats=["html", "json"], style=style)
-    with project.start("run", config, "--scheduler", cluster.scheduler_address) as run:
-        project.wait_for(".reportgen-lock")
-        for name in ("data.csv", "logo.png", "theme/custom.css"):
-            (project.folder / name).unlink()
-        project.wait_for("*/results.json")
+    keys = {"frame": project.shops(*MANY[:8]), "formats": ["html", "json"], "style": style}
+    with project.midway(inbox, "--scheduler", cluster.scheduler_address, **keys) as run:
+        (project.folder / "data.csv").unlink()
+        (project.folder / "theme/custom.css").write_text("")
         psutil.Process(cluster.workers[0].pid).kill()
+        inbox.speak.set()
         errors = run.communicate(timeout=120)[1]
     assert run.returncode == 0, errors
     slopes = [project.results(name)["models"][0]["coefficients"][1]["estimate"] for name in MANY[:8]]
@@ -108,7 +128,8 @@ def test_a_rerun_lists_and_mails_only_todays_groups_and_deletes_nothing(project,
     (project.out / "a/notes.txt").write_text("mine")
     before = set(project.out.rglob("*"))
     inbox.mail.clear()
-    project.run(project.shops("a", rows=70), by="shop", email=settings)
+    done = project.run(project.shops("a", rows=70), by="shop", email=settings)
+    assert done.status == 0 and done.warnings == ('email.to names "b", which is not a group today.',)
     assert [group["group"] for group in project.results()["groups"]] == ["a"] and inbox.recipients == ["a@example.org"]
     assert set(project.out.rglob("*")) == before and ">b<" not in (project.out / "index.html").read_text("utf-8")
 
@@ -140,24 +161,21 @@ def test_fail_on_looks_at_every_group(project):
     assert [project.run(rows, by="shop", fail_on="fail").status for rows in (frame[:60], frame)] == [0, 3]
 
 
-def test_a_second_run_cannot_interleave_with_the_first(project):
-    with project.start("run", project.write(project.shops(*MANY), by="shop")) as first:
-        project.wait_for("*/results.json")
-        first.send_signal(signal.SIGSTOP)
+def test_a_second_run_cannot_interleave_with_the_first(project, inbox):
+    with project.midway(inbox, frame=project.shops("a", "b")):
         second = project.command("run", project.config)
-        first.kill()
     assert second.returncode == 1 and "Another run" in second.stderr and "0 reports written" in second.stdout
 
 
-def test_a_cluster_that_goes_away_fails_the_rest_at_once(project, cluster):
-    config = project.write(project.shops(*MANY), by="shop")
-    with project.start("run", config, "--scheduler", cluster.scheduler_address) as run:
-        project.wait_for("*/results.json")
+def test_a_cluster_that_goes_away_fails_the_rest_at_once(project, inbox, cluster):
+    with project.midway(inbox, "--scheduler", cluster.scheduler_address, frame=project.shops(*MANY)) as run:
         cluster.close()
+        inbox.speak.set()
         errors = run.communicate(timeout=120)[1]
     assert run.returncode == 1 and "gives no answer" in errors and "Traceback" not in errors, errors[:2000]
     verdicts = [group["verdict"] for group in project.results()["groups"]]
     assert len(verdicts) == len(MANY) and {"pass", "error"} <= set(verdicts)
+    assert "gives no answer" in (project.out / "index.html").read_text(encoding="utf-8")
 
 
 def test_a_single_report_and_the_time_limit_on_dask(project, cluster):

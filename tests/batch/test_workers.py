@@ -37,8 +37,15 @@ def test_a_job_past_its_limit_is_stopped(pool):
 
 def test_warming_up_does_not_count_against_the_limit():
     with closing(Pool()) as pool:
-        pool.add(Process(pack(time.sleep, 1)))
-        assert pool.submit(int, "7", limit=0.7).result() == 7
+        pool.add(Process(pack(time.sleep, 4)))
+        assert pool.submit(int, "7", limit=3).result() == 7
+
+
+def test_a_worker_that_never_warms_up_is_stopped(monkeypatch):
+    monkeypatch.setattr("reportgen.batch.workers._SECONDS_TO_WARM_UP", 0)
+    with closing(Pool()) as pool:
+        pool.add(Process(pack(time.sleep, 600)))
+        assert "time limit" in str(pool.submit(int, "7", limit=0.1).exception())
 
 
 def test_a_killed_worker_costs_only_its_own_job(pool):

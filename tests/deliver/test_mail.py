@@ -1,7 +1,6 @@
 import email
 import ssl
 import subprocess
-import time
 
 import pandas as pd
 import pytest
@@ -76,9 +75,16 @@ def test_a_server_that_hangs_up_midway_still_reaches_everyone(project, inbox):
 
 
 def test_silence_after_the_mail_is_not_answered_with_a_second_copy(project, inbox):
-    inbox.delay = 2
-    done = project.run(email=inbox.settings({"timeout": 0.5}))
+    inbox.replies = {"team@example.org": [inbox.SILENCE], "DATA": [inbox.SILENCE]}  # only the first is tried again
+    done = project.run(email=inbox.settings({"timeout": 2}))
     assert len(inbox.mail) == 1 and "may or may not" in done.failures[0]
+
+
+@pytest.mark.parametrize(("rest", "sent"), [(600, 0), (0, 2)])
+def test_a_server_that_was_down_is_tried_again_after_a_rest(project, inbox, monkeypatch, rest, sent):
+    monkeypatch.setattr("reportgen.deliver.smtp.REST", rest)
+    inbox.replies = {"AUTH": ["454 not now"] * 8}  # four tries of two mechanisms
+    assert project.run(project.shops("a", "b", "c"), by="shop", email=inbox.settings(LOGIN)).sent == sent
 
 
 def test_an_address_that_the_server_cannot_spell_spares_the_rest(project, mail_server):
@@ -104,7 +110,7 @@ def test_a_rerun_sends_only_what_failed_even_on_a_later_day(project, inbox, monk
 
 def test_an_address_that_always_fails_does_not_hold_back_next_weeks_mail(project, inbox, monkeypatch):
     sent = []
-    for day in (1, 2, 8, 15):
+    for day in (1, 5, 8, 15):
         monkeypatch.setenv("SOURCE_DATE_EPOCH", str(day * DAY))
         sent.append(project.run(email=inbox.settings(to=["a@example.org", "gone@example.org"])).sent)
     assert sent == [1, 0, 1, 1]
@@ -117,6 +123,13 @@ def test_a_change_is_mailed_once_and_is_not_lost_to_a_failure(project, inbox):
     assert [sent(2), sent(2.01)] == [1, 0]
     inbox.replies = {"DATA": ["554 no"]}
     assert [sent(5), sent(5), sent(5.01)] == [0, 1, 0]
+
+
+def test_a_look_with_no_mail_does_not_use_up_a_change(project, inbox):
+    settings = inbox.settings(when="changed")
+    project.run(history="history", email=settings)
+    config = project.write(project.line(5), history="history", email=settings)
+    assert [reportgen.run(config, email=mail).sent for mail in (False, True, True)] == [0, 1, 0]
 
 
 def test_when_holds_back_sound_reports(project, inbox):
@@ -142,14 +155,13 @@ def test_each_group_goes_to_its_own_people_and_the_overview_to_head_office(proje
 
 
 def test_a_stopped_batch_is_taken_up_with_no_mail_doubled(project, inbox):
-    names = [f"s{k}" for k in range(30)]
-    settings = inbox.settings(to={name: [f"{name}@example.org"] for name in names})
-    inbox.replies = {"s10@example.org": ["450 later"]}  # the run is stopped in the pause that follows
-    with project.start("run", project.write(project.shops(*names), by="shop", email=settings)) as run:
-        while inbox.replies["s10@example.org"] and run.poll() is None:
-            time.sleep(0.005)
-        run.terminate()
-    assert len(inbox.mail) < 30 and reportgen.run(project.config).status == 0
+    names = ["a", "b", "c"]
+    to = {name: [f"{name}@example.org"] for name in names}
+    with project.midway(inbox, frame=project.shops(*names), email={"to": to}) as run:
+        run.terminate()  # the server has the first mail, and has not yet said so
+        inbox.speak.set()
+        run.wait()
+    assert len(inbox.mail) == 1 and reportgen.run(project.config).status == 0
     assert inbox.recipients == sorted(f"{name}@example.org" for name in names)
 
 
