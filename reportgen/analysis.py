@@ -64,10 +64,19 @@ def _checks(diagnosis: Diagnosis, model: ModelInput) -> dict[CheckName, Check]:
         checks[name] = replace(checks[name], tests=tests)
     checks = {name: with_rows(name, check, diagnosis) for name, check in checks.items()}
     checks["collinearity"] = replace(checks["collinearity"], vif=variance_inflation(diagnosis.fit))
-    if (likely := model.table.source.likely_order) and case and checks["independence"].verdict == "skipped":
+    if (likely := _likely_order(diagnosis, model)) and case and checks["independence"].verdict == "skipped":
         summary = f"{checks['independence'].summary} If the rows follow one another in time, set `order: {likely}`."
         checks["independence"] = replace(checks["independence"], summary=summary)
     return checks
+
+
+def _likely_order(diagnosis: Diagnosis, model: ModelInput) -> str | None:
+    """Not a column that a filter has left with one value."""
+    name, table = model.table.source.likely_order, model.table
+    if name is None or name not in table.values:
+        return name
+    used = table.values[name].values[np.searchsorted(table.rows, diagnosis.fit.sample.rows)]
+    return None if (used == used[0]).all() else name
 
 
 def _observations(diagnosis: Diagnosis) -> Observations:

@@ -13,6 +13,7 @@ from reportgen.results import Check
 from reportgen.wording import capitalized, count, listed
 
 MOST_NAMED = 6  # in a sentence
+A_GROUP, A_GROUP_SHARE = 10, 0.1
 NOTICEABLE = 0.02  # as a share
 
 
@@ -48,6 +49,8 @@ def judge_rows(case: Case, faults: Account, harm: Damage) -> Finding:
         f"{named(case, harm.rows)} {have}{lie} far from the pattern of the other rows: "
         f"{'up to ' if several else ''}{times(harm.miss)} as far as is typical."
     )
+    if len(harm.rows) >= max(A_GROUP, A_GROUP_SHARE * case.trials.problem.n):
+        summary += " So many may be a different kind of case, and not mistakes."
     who = named(case, harm.rows) if len(harm.rows) <= 2 else count(len(harm.rows), "row")
     does = f"{'pull' if several else 'pulls'} the fit" if harm.remote else f"{lie} far from the rest"
     headline = f"{who} {does}"
@@ -60,12 +63,13 @@ def judge_rows(case: Case, faults: Account, harm: Damage) -> Finding:
 
     changed = case.changed(t_statistics(case.lacking(faults)), t_statistics(case.refit))
     moves = harm.shift >= thresholds.MATERIAL_SHIFT or harm.drift >= thresholds.MATERIAL_DEPARTURE
-    consequence = conclusions(changed, f"without {them}") or _what_moves(case, faults, them)
-    verdict = graded(changed, moves or harm.inflation >= thresholds.MATERIAL_INFLATION)
+    material = (moves or harm.inflation >= thresholds.MATERIAL_INFLATION) and case.visible(case.lacking(faults))
+    consequence = conclusions(changed, f"without {them}") or what_moves(case, faults, them)
+    verdict = graded(changed, material)
     return Finding(replace(check, verdict=verdict, consequence=consequence), faults, rows=harm.rows)
 
 
-def _what_moves(case: Case, faults: Account, them: str) -> str:
+def what_moves(case: Case, faults: Account, them: str) -> str:
     """In the model as it stands, since that is what the reader sees."""
     spoilt, clean = case.trials.refit(NO_FAULT), case.trials.refit(faults)
     moved = np.nan_to_num(np.abs(clean.beta - spoilt.beta) / spoilt.standard_errors)

@@ -23,7 +23,7 @@ def checks_showing(symptom: Account, beyond: Account) -> tuple[CheckName, ...]:
     fault = next(iter(in_order(symptom - beyond)), None)
     if fault is None:
         return ("normality",)
-    if isinstance(fault, Bend) and fault.form != "trend":
+    if isinstance(fault, Bend) and not fault.over_time:
         return ("linearity",)
     if isinstance(fault, BadRows):
         return ("outliers", "influence")

@@ -1,5 +1,6 @@
 """Can the predictors' effects be told apart?"""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -116,8 +117,12 @@ def judge_fit(fit: Fit, names: Names) -> Finding:
     elif near and near.terms:
         check = _near(fit, names, near)
     elif near:
-        widening = percent(max(np.sqrt(near.inflation) - 1, 0.01))
-        summary = f"Overlap between predictors widens no range by more than {widening}."
+        wider = math.sqrt(near.inflation)
+        summary = (
+            f"Overlap between predictors widens no range by more than {percent(max(wider - 1, 0.01))}."
+            if wider < 1.5
+            else f"Overlap between predictors makes a range up to {times(wider)} as wide, which is short of a fault."
+        )
         return Finding(Check("pass", "The predictors can be told apart", summary))
     else:
         return Finding(Check("pass", "Nothing to overlap", "There are no two predictors that could overlap."))

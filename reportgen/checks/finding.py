@@ -13,11 +13,12 @@ from reportgen.faults.kinds import FITTED, NO_FAULT, Account
 from reportgen.faults.refit import Refit
 from reportgen.faults.trials import Trials
 from reportgen.fit.result import Fit
+from reportgen.formula.sample import Sample
 from reportgen.results import Check
 from reportgen.wording import Names, capitalized, count, listed, number
 
 SKETCH_ROWS = 20_000
-UNSETTLED = "but the rows are too few to rule out chance."
+UNSETTLED = "but these rows are not enough to rule out chance."
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,20 @@ class Case:
     @property
     def subject(self) -> str:
         """The response, to open a sentence."""
-        return listed([self.names.subject(name) for name in self.fit.sample.response.variables])
+        return response_subject(self.fit.sample, self.names)
 
     @property
     def response(self) -> str:
-        return listed([self.names.prose(name) for name in self.fit.sample.response.variables])
+        response = self.fit.sample.response
+        return self.names.prose(response.variables[0]) if len(response.variables) == 1 else _bare(response.text)
+
+    @property
+    def on_scale(self) -> str:
+        """For what is true of the transformed response, and may not be of the column itself."""
+        response = self.fit.sample.response
+        if response.shape == "plain" or len(response.variables) > 1:
+            return ""
+        return " on the log scale" if response.shape in ("log", "log1p") else " on the model’s scale"
 
     def variables(self, *drivers: str) -> tuple[str, ...]:
         known = self.trials.problem.drivers
@@ -90,6 +100,22 @@ class Case:
         size = number(float(np.nanmedian(np.abs(sample.undo(first[::step]) - sample.undo(second[::step])))), 2)
         return self.names.amount(sample.response.variables[0], size) if sample.undoable else size
 
+    def visible(self, before: Refit) -> bool:
+        """Whether mending moves the fit by a share of the response's own spread that anyone would notice."""
+        kept, step = self.refit.kept, max(self.trials.problem.n // SKETCH_ROWS, 1)
+        gaps = (before.expected - self.refit.expected)[kept][::step]
+        return bool(np.sqrt(np.mean(gaps**2)) >= thresholds.VISIBLE_SHARE * self.trials.problem.y[kept][::step].std())
+
+    def value_of(self, driver: str, value: float) -> str:
+        """As a reader knows it."""
+        sample, predictor = self.fit.sample, self.trials.problem.drivers[driver]
+        name = predictor.variables[0]
+        column = sample.variables.get(name, sample.order)
+        if column is None or len(predictor.variables) > 1:
+            return number(value)
+        last = np.where(predictor.values <= value, predictor.values, -np.inf).argmax()
+        return self.names.amount(name, column.text(int(self.trials.problem.in_sample(np.array([last]))[0])))
+
     def changed(self, before: Floats, after: Floats, among: Mask | None = None) -> list[str]:
         """The terms whose conclusion differs between two sets of t statistics."""
         line = special.stdtrit(self.fit.df_resid, 0.975)
@@ -105,6 +131,15 @@ class Case:
             if differs[own].any() and not (curve and verdicts[0][own].any() == verdicts[1][own].any()):
                 found.append(" with ".join(map(self.names.prose, term.variables)))
         return found
+
+
+def response_subject(sample: Sample, names: Names) -> str:
+    variables = sample.response.variables
+    return names.subject(variables[0]) if len(variables) == 1 else f"The value of {_bare(sample.response.text)}"
+
+
+def _bare(expression: str) -> str:
+    return (expression[2:-1] if expression.startswith("I(") else expression).replace("`", "")
 
 
 def t_statistics(refit: Refit) -> Floats:

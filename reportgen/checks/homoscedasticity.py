@@ -11,7 +11,6 @@ from reportgen.checks.finding import (
     conclusions,
     graded,
     no_sign,
-    percent,
     skipped,
     t_statistics,
     times,
@@ -25,6 +24,7 @@ from reportgen.fit.basis import blocks, row_products, row_squares
 from reportgen.fit.covariance import heteroscedastic
 from reportgen.results import Check
 
+BEYOND_MEASURE = 30  # a larger ratio of spreads comes from the form that was fitted, more than from the rows
 NOTICEABLY_NARROW = 1.1  # a robust standard error over the classical one
 
 
@@ -36,16 +36,16 @@ def judge(case: Case) -> Finding:
         return _hint(case) or no_sign(
             case, "No sign of unequal spread", "There is no sign of a change in spread that would matter."
         )
-    faults, ratio = frozenset(found), case.refit.spread_ratios[None]
+    faults = frozenset(found)
     check = _described(case, case.refit, found[0], f"{case.subject} varies")
     if len(found) > 1:
         also = " and ".join(case.called(spread.along) for spread in found[1:])
-        check = replace(check, summary=f"{check.summary} It also changes with {also}, by {times(ratio)} in all.")
+        check = replace(check, summary=f"{check.summary} It also changes with {also}.")
     if case.spec.error_kind != "classical":
         covered = " The standard errors allow for this, but the range for a single new case does not."
         return Finding(replace(check, summary=check.summary + covered))
     changed, narrow = _effect_on_errors(case, case.lacking(faults))
-    ranges = f"The ranges are up to {percent(1 - 1 / narrow)} too narrow" if narrow > NOTICEABLY_NARROW else ""
+    ranges = f"The ranges should be up to {times(narrow)} as wide" if narrow > NOTICEABLY_NARROW else ""
     consequence = conclusions(changed, "once that is allowed for") or (
         f"{ranges}, but the conclusions stand."
         if ranges
@@ -73,7 +73,9 @@ def _described(case: Case, refit: Refit, spread: Spread, opening: str) -> Check:
         pattern, headline = "fan", f"The spread {'grows' if slope > 0 else 'shrinks'} with {name}"
         where = f"where {name} is {wide} as where it is {narrow}"
     weighted = "" if case.fit.sample.weights is None else ", even with the weights"
-    summary = f"{opening} about {times(refit.spread_ratios[spread])} as much {where}{weighted}."
+    ratio = refit.spread_ratios[spread]
+    size = f"about {times(ratio)}" if ratio < BEYOND_MEASURE else f"over {times(BEYOND_MEASURE)}"
+    summary = f"{opening}{case.on_scale} {size} as much {where}{weighted}."
     variables = case.variables(spread.along)
     return Check("pass", headline, summary, pattern=pattern, variables=variables, terms=variables)
 

@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.checks.finding import UNSETTLED, Case, Finding, conclusions, graded, no_sign, skipped, t_statistics
 from reportgen.faults import correlation, thresholds
 from reportgen.faults.bends import departure
-from reportgen.faults.kinds import Account, Bend, Clustered, Serial, every
+from reportgen.faults.kinds import ORDER, Account, Bend, Clustered, Serial, every
 from reportgen.faults.noise import autocorrelation
 from reportgen.faults.score import chi_squared
 from reportgen.results import Check
@@ -50,14 +50,18 @@ def _order(case: Case) -> str:
 
 
 def _trend(case: Case) -> Finding | None:
-    trends = [bend for bend in every(case.account, Bend) if bend.form == "trend"]
+    trends = [bend for bend in every(case.account, Bend) if bend.over_time]
     if not trends:
         return None
     faults, before = frozenset(trends), case.lacking(frozenset(trends))
     gap = case.typical_gap(before.expected, case.refit.expected)
+    what, does = f"a trend over {_order(case)}", f"drifts with {_order(case)}"
+    if trends[0].form == "step":
+        when = f"after {_order(case)} {case.value_of(ORDER, trends[0].at)}"
+        what, does = f"a lasting shift {when}", f"moves to a new level {when}"
     words = (
-        f"The model misses a trend over {_order(case)}",
-        f"{case.subject} drifts with {_order(case)}, which the model leaves out, by about {gap} on a typical row.",
+        f"The model misses {what}",
+        f"{case.subject} {does}, which the model leaves out. That puts a typical row out by about {gap}.",
     )
     # Robust errors widen the ranges, but cannot undo the bias from a trend that the predictors share.
     harmless = departure(case.refit, trends) < thresholds.MATERIAL_DEPARTURE or not _changed(case, faults)
@@ -70,11 +74,12 @@ def _serial(case: Case) -> Finding | None:
     if Serial() not in case.account:
         return None
     rho = case.refit.noise.rho
+    size = number(rho, 1 if abs(rho) < 0.9 else 2)
     within = f" within each {case.names.prose(case.spec.cluster)}" if case.spec.cluster else ""
     words = (
         f"Errors {'carry over' if rho > 0 else 'alternate'} from one row to the next",
         f"Taken in order of {_order(case)}{within}, a row where the model is too high tends to be followed by one "
-        f"where it is too {'high' if rho > 0 else 'low'} (a correlation of {number(rho, 2)}).",
+        f"where it is too {'high' if rho > 0 else 'low'} (a correlation of about {size}).",
     )
     handled = _robust_errors(case) or case.spec.method == "gls"
     return _finding(case, handled, case.spec.order, "serial", words, frozenset([Serial()]))
@@ -99,7 +104,7 @@ def _echo(case: Case) -> Finding | None:
     lag, size = echo
     words = (
         f"Errors echo after {count(lag, 'step')} of {_order(case)}",
-        f"The model's misses are linked to those {count(lag, 'step')} earlier (a correlation of {number(size, 2)}), "
+        f"The model’s misses are linked to those {count(lag, 'step')} earlier (a correlation of {number(size, 2)}), "
         "as a season or a cycle would make them.",
     )
     finding = _finding(case, _robust_errors(case), case.spec.order, "serial", words, frozenset())

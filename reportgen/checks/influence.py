@@ -3,8 +3,8 @@
 import numpy as np
 
 from reportgen.arrays import Ints
-from reportgen.checks.bad_rows import harm, judge_rows, named
-from reportgen.checks.finding import UNSETTLED, Case, Finding, no_sign, t_statistics, times
+from reportgen.checks.bad_rows import harm, judge_rows, named, what_moves
+from reportgen.checks.finding import UNSETTLED, Case, Finding, no_sign, t_statistics
 from reportgen.faults import thresholds
 from reportgen.faults.kinds import Account, BadRows, without
 from reportgen.faults.masking import Masking
@@ -92,9 +92,9 @@ def _hint(case: Case) -> Finding | None:
             continue
         harm = damage(trials.refit(account), case.refit)
         if harm.shift >= HINT_SHIFT:
-            move = "move" if len(harm.rows) > 1 else "moves"
-            by = f"{times(harm.shift)} its standard error"
-            summary = f"{named(case, harm.rows)} {move} an effect by {by}, {UNSETTLED}"
+            seem, them = ("seem", "them") if len(harm.rows) > 1 else ("seems", "it")
+            summary = f"{named(case, harm.rows)} {seem} to pull the fit, {UNSETTLED} "
+            summary += what_moves(case, account - case.account, them)
             check = Check("pass", "A few rows may steer the fit", summary, pattern="remote_rows", hint=True)
             return Finding(check, account - case.account, rows=harm.rows)
     return None

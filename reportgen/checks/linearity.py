@@ -18,7 +18,7 @@ from reportgen.checks.finding import (
 )
 from reportgen.faults import thresholds
 from reportgen.faults.bends import added_gain, departure, promising
-from reportgen.faults.kinds import Bend, Rescale, every, without
+from reportgen.faults.kinds import INTERCEPT, Bend, Rescale, every, without
 from reportgen.faults.refit import Refit
 from reportgen.faults.score import critical_gain
 from reportgen.results import Check
@@ -28,7 +28,7 @@ from reportgen.wording import capitalized, listed
 def judge(case: Case) -> Finding:
     if not case.trials.problem.predictors:
         return skipped("The model has no predictor, so there is no line to check.")
-    bends = [bend for bend in every(case.account, Bend) if bend.form != "trend"]
+    bends = [bend for bend in every(case.account, Bend) if not bend.over_time]
     if bends:
         return _bent(case, sorted(bends, key=lambda bend: -departure(case.refit, [bend])))
     return (
@@ -48,6 +48,11 @@ def _bent(case: Case, bends: list[Bend]) -> Finding:
         untouched[term.columns] = involved.isdisjoint(term.variables)
     changed = case.changed(t_statistics(before), t_statistics(case.refit), untouched)
     what = capitalized(listed([_in_words(case, bend) for bend in bends[:3]]))
+    if bends[0] == INTERCEPT:
+        return Finding(
+            replace(_sized(case, before, size, changed, "The line does not start at zero", what), pattern="intercept"),
+            faults,
+        )
     check = _sized(case, before, size, changed, _headline(case, bends[0]), what)
     return Finding(_located(case, check, bends), faults)
 
@@ -64,10 +69,10 @@ def bent_scale(case: Case) -> Finding | None:
 
 
 def _sized(case: Case, before: Refit, size: float, changed: list[str], headline: str, what: str) -> Check:
-    material = size >= thresholds.MATERIAL_DEPARTURE
+    material = size >= thresholds.MATERIAL_DEPARTURE and case.visible(before)
     gap = case.typical_gap(before.expected[before.kept], case.refit.expected[before.kept])
-    size_in_words = f"{times(size)}" if size >= 1.5 else "as much as" if size >= 0.8 else f"{percent(size)} of"
-    summary = f"{what}. That puts the model out by about {gap} on a typical row, or {size_in_words} the random scatter."
+    beside = f"{times(size)} as large as" if size >= 1.5 else "as large as" if size >= 0.8 else f"{percent(size)} of"
+    summary = f"{what}. That puts a typical row out by about {gap}. Over all rows, it is {beside} the random scatter."
     consequence = conclusions(changed, "once that is allowed for") or (
         "Its predictions are too high in some ranges and too low in others, and one slope does not describe the effect."
         if material
@@ -87,11 +92,13 @@ def _located(case: Case, check: Check, bends: list[Bend]) -> Check:
 
 
 def _in_words(case: Case, bend: Bend) -> str:
+    if bend == INTERCEPT:
+        return f"the model forces {case.response} to zero where the predictors are zero, and the data disagree"
     first, *other = map(case.called, bend.predictors)
     if other:
         return f"the effect of {first} depends on {other[0]}"
     if bend.form == "step":
-        return f"there is a jump in {case.response} at one value of {first}"
+        return f"there is a jump in {case.response} once {first} passes {case.value_of(bend.predictors[0], bend.at)}"
     return f"the link between {first} and {case.response} bends in a way that the model misses"
 
 

@@ -1,25 +1,33 @@
 """Are the errors near enough to normal for the intervals to hold?"""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from reportgen.arrays import Floats
 from reportgen.checks.finding import Case, Finding, no_sign, percent
 from reportgen.faults import thresholds
 from reportgen.faults.refit import Refit
 from reportgen.faults.score import shape_price
-from reportgen.faults.shape import moments
+from reportgen.faults.shape import moments, two_band_share
 from reportgen.results import Check
 
 ENOUGH_FOR_COEFFICIENTS = 100  # residual degrees of freedom, past which averaging has made the coefficients normal
 BULK_LEAN = 0.12  # of the central nine tenths' range, by which its long side must exceed its short
 LONG_TAIL = 0.015  # of the rows: with fewer past the 95% range on the long side, that range is no worse for the skew
+UNIFORM_SHARE, UNIFORM_REACH = (
+    0.75,
+    0.8,
+)  # for uniform errors; and times the root of the rows, their 99.5% limit above it
 REACH_95, REACH_99 = 1.96, 2.576
 
 
 def misshapen(refit: Refit) -> str | None:
     """The pattern, if the errors' shape is both really and materially not normal."""
     skewness, kurtosis = moments(refit.errors)
+    if kurtosis < 0 and _in_two_bands(refit.errors):
+        return "bands"
     small = abs(skewness) < thresholds.SKEWNESS and kurtosis < thresholds.EXCESS_KURTOSIS
     if small or refit.shape_gain <= shape_price():
         return None
@@ -30,6 +38,11 @@ def misshapen(refit: Refit) -> str | None:
     if abs(skewness) >= thresholds.SKEWNESS and leans and escapes:
         return "skew"
     return "tails" if kurtosis >= thresholds.EXCESS_KURTOSIS else None
+
+
+def _in_two_bands(errors: Floats) -> bool:
+    """Beyond what chance makes of uniform errors, the flattest that have one hump."""
+    return two_band_share(errors) >= max(thresholds.TWO_BANDS, UNIFORM_SHARE + UNIFORM_REACH / math.sqrt(len(errors)))
 
 
 def judge(case: Case) -> Finding:
@@ -45,14 +58,20 @@ def judge(case: Case) -> Finding:
         return no_sign(
             case, "No sign of skew or heavy tails", "There is no sign of a skew or a heavy tail that would matter."
         )
+    if pattern == "bands":
+        summary = f"{case.subject} is mostly well above or well below the fit, as if there were two kinds of row."
+        consequence = (
+            "The effects stand as averages, but a column that tells the two kinds apart would predict far better."
+        )
+        return Finding(Check("warn", "The rows fall into two bands", summary, consequence, pattern))
     scaled = refit.errors / refit.sigma
     if pattern == "skew":
         above, below = float(np.mean(scaled > REACH_95)), float(np.mean(scaled < -REACH_95))
         side = "high" if moments(scaled)[0] > 0 else "low"
         headline = f"Large misses are mostly on the {side} side"
         summary = (
-            f"{case.subject} strays further on the {side} side: {percent(above)} of rows lie above the "
-            f"model's 95% range and {percent(below)} below it, where 2.5% each is expected."
+            f"{case.subject} strays further on the {side} side{case.on_scale}: {percent(above)} of rows lie above the "
+            f"model’s 95% range and {percent(below)} below it, where 2.5% each is expected."
         )
     else:
         headline = "Very large misses are too common"
@@ -62,11 +81,11 @@ def judge(case: Case) -> Finding:
             f"of rows lie outside its 99% range, the furthest {np.abs(scaled).max():.0f} times the typical miss."
         )
     effects = (
-        "are safe with this many rows"
+        "The effects are safe with this many rows, but"
         if refit.df >= ENOUGH_FOR_COEFFICIENTS
-        else "have ranges that are only approximate"
+        else "The effects’ ranges are only approximate, and"
     )
-    consequence = f"The effects {effects}, but the range for a single new case cannot be taken as printed."
+    consequence = f"{effects} the range for a single new case cannot be taken as printed."
     check = Check("warn", headline, summary, consequence, pattern)
     if pattern == "tails" and case.spec.method in ("huber", "mm", "ransac"):
         covered = " The robust fit allows for this, but the range for a single new case does not."

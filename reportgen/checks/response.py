@@ -3,9 +3,9 @@
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.checks.finding import percent
+from reportgen.checks.finding import percent, response_subject
 from reportgen.fit.result import Fit
-from reportgen.wording import Names, listed
+from reportgen.wording import Names
 
 # Whole numbers with a median above this are near enough to continuous.
 SMALL_COUNT = 10
@@ -15,7 +15,7 @@ SKETCH_ROWS = 10_000
 
 def response_notes(fit: Fit, names: Names) -> list[str]:
     sample, notes = fit.sample, []
-    name = listed([names.subject(variable) for variable in sample.response.variables])
+    name = response_subject(sample, names)
     y = sample.y
     if fit.perfect:
         notes.append(

@@ -48,11 +48,11 @@ def _described(case: Case, rows: Ints) -> tuple[NamedRow, ...]:
         return ()
     positions = case.trials.problem.in_sample(rows)
     expected = sample.y[positions] - fit.residual[positions] / fit.freedom[positions]
-    distance = fit.studentized[positions]
+    distance = fit.studentized[positions] / np.sqrt(fit.freedom[positions])
     # Rows at fault may hide one another, so they are measured against the fit without any of them.
     bad = np.isin(rows, case.refit.bad_rows)
     if bad.any():
-        expected[bad], distance[bad] = case.refit.expected[rows[bad]], case.refit.distance_of(rows[bad])
+        expected[bad], distance[bad] = case.refit.expected[rows[bad]], case.refit.miss_of(rows[bad])
     figures = np.column_stack([sample.undo(expected), distance, _shifts(fit, positions)]).tolist()
     return tuple(
         NamedRow(

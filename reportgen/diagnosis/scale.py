@@ -30,7 +30,7 @@ def blame_the_scale(
         return {}
     name = next((name for name in shown if name in PLAINEST), next(iter(shown)))
     worst = max(shown.values(), key=lambda each: (SEVERITY[each.check.verdict], each is shown[name])).check
-    scale = "a log scale" if rescale.power == 0 else "another scale"
+    scale = "a log scale" if rescale.power == 0 else "a different scale"
     eases = "eases" if SEVERITY[findings[name].check.verdict] else "goes away"
     check = replace(
         shown[name].check,
@@ -38,7 +38,24 @@ def blame_the_scale(
         summary=f"{shown[name].check.summary} This {eases} when {case.response} is put on {scale}.",
         consequence=worst.consequence,
     )
-    return {name: Finding(check, findings[name].faults | {rescale}, findings[name].weight, shown[name].rows)}
+    blamed = Finding(check, findings[name].faults | {rescale}, findings[name].weight, shown[name].rows)
+    return {other: _on_own_scale(case, other, findings[other], scale) for other in PLAINEST} | {name: blamed}
+
+
+def _on_own_scale(case: Case, name: CheckName, finding: Finding, scale: str) -> Finding:
+    """A fault that is left on the better scale, told as the report's plots show it."""
+    own = replace(case, account=without(case.account, Rescale))
+    if not finding.check.pattern:
+        return finding
+    if SEVERITY[finding.check.verdict] and all(matters(own.refit, fault) for fault in finding.faults):
+        return replace(
+            finding,
+            check=replace(
+                CHECKS[name](own).check, verdict=finding.check.verdict, consequence=finding.check.consequence
+            ),
+        )
+    summary = f"{finding.check.summary} This shows once {case.response} is put on {scale}."
+    return replace(finding, check=replace(finding.check, summary=summary))
 
 
 def _faults_of(case: Case, base: Account, symptoms: list[Account]) -> dict[CheckName, Finding]:

@@ -46,7 +46,7 @@ def matters(refit: Refit, fault: Fault) -> bool:
     """Bad rows stay in an account even when harmless, so that they cannot pass for something else."""
     match fault:
         case Bend():
-            return bends.departure(refit, [fault]) >= thresholds.CURVE_DEPARTURE
+            return bends.bend_matters(refit, fault)
         case Spread():
             return (
                 refit.spread_ratios[None] >= thresholds.SPREAD_RATIO
@@ -106,7 +106,10 @@ class Search:
 
     def _earns(self, richer: Account, plainer: Account) -> bool:
         shape = min(shape_credit(self.trials.refit(each)) for each in (richer, plainer))
-        return self.cost(richer) < self.cost(plainer) - SHAPE_NOISE * math.sqrt(shape) - 1e-6
+        margin = SHAPE_NOISE * math.sqrt(shape) + 1e-6
+        if every(richer - plainer, Bend):  # rows that are called bad are no evidence of a curve
+            margin += max(self.trials.rows_price(plainer) - self.trials.rows_price(richer), 0)
+        return self.cost(richer) < self.cost(plainer) - margin
 
     def _descend(self, account: Account) -> Account:
         seen = {account}

@@ -89,8 +89,7 @@ class Support:
 
 def _misses_if_level(bent: Refit, straight: Refit, bend: Bend, rows: Ints) -> Floats:
     """The rows' residuals if the curve levelled off where the bulk ends. Between that and the line is plausible."""
-    predictor = bent.problem.drivers[bend.predictors[0]]
-    if predictor.column is None or len(bend.predictors) > 1:
+    if len(bend.predictors) != 1 or (predictor := bent.problem.drivers[bend.predictors[0]]).column is None:
         return straight.residual[rows]
     x, bulk = predictor.values, np.arange(bent.problem.n)[bent.kept]
     edges = np.where(x[rows] > predictor.quantile(0.5), bulk[x[bulk].argmax()], bulk[x[bulk].argmin()])

@@ -23,7 +23,7 @@ MENDED: dict[CheckName, str] = {
     "influence": "the influential rows are set aside",
     "homoscedasticity": "the unequal spread is mended",
     "independence": "the link between rows is allowed for",
-    "normality": "the errors' shape is mended",
+    "normality": "the errors’ shape is mended",
 }
 
 

@@ -22,7 +22,8 @@ WAYS_OF_CHOOSING = (0.8, 0.4, 0.4)  # prior weights: at random, by pull, and by 
 
 
 def price_of_rows(refit: Refit) -> float:
-    how_many = len(refit.bad_rows)
+    if not (how_many := len(refit.bad_rows)):
+        return 0.0
     choices = [_log_choose(refit.problem.n, how_many), _log_choices_by_pull(refit), log_choices_by_place(refit)]
     choice = -float(np.logaddexp.reduce(np.log(WAYS_OF_CHOOSING) - choices))
     return 2 * (choice + math.log(how_many * (how_many + 1) * thresholds.ROWS_ODDS)) + _description(refit)

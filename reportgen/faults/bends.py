@@ -7,7 +7,7 @@ from scipy import special
 
 from reportgen.arrays import Floats
 from reportgen.faults import thresholds
-from reportgen.faults.kinds import ORDER, Account, Bend, BendForm, Rescale, every, only
+from reportgen.faults.kinds import INTERCEPT, ORDER, Account, Bend, BendForm, Rescale, every, only
 from reportgen.faults.problem import independent_part
 from reportgen.faults.refit import Refit
 from reportgen.faults.score import bend_price
@@ -19,6 +19,7 @@ MOST_LEVELS, MOST_CELLS = 12, 24  # of a factor in an interaction, and of the co
 SPLINE_DFS = (5, 8, 13, 20)
 ROWS_PER_SPLINE_DF = 5
 BINS = 12
+FEWEST_PAST_STEP = 8
 # Screening is by least squares and the score is not, so a bend that falls short of its price here is still tried.
 BENEFIT_OF_DOUBT = 0.6
 
@@ -26,7 +27,11 @@ BENEFIT_OF_DOUBT = 0.6
 def propose(trials: Trials, account: Account) -> list[Account]:
     """The best curve, the best interaction and a trend, each if it shows any promise."""
     refit, bends = trials.refit(account), every(account, Bend)
-    curves = {bend.predictors[0]: bend for bend in bends if bend.form not in ("interaction", "trend")}
+    if not refit.problem.data.has_constant and INTERCEPT not in account:
+        # A curve is measured from its own level, so the line must be let off zero first.
+        freed = account | {INTERCEPT}
+        return [freed, *propose(trials, freed)]
+    curves = {bend.predictors[0]: bend for bend in bends if len(bend.predictors) == 1 and not bend.over_time}
     room = len(bends) < MOST_BENDS
     offers: list[list[tuple[float, Account]]] = [[], [], []]
     for name in dict.fromkeys([*(promising(refit) if room else ()), *list(curves)[:1]]):
@@ -36,9 +41,8 @@ def propose(trials: Trials, account: Account) -> list[Account]:
     if room:
         offers[1] = [(_surplus(refit, bend), account | {bend}) for bend in _pairs(refit)]
         if ORDER in refit.problem.drivers:
-            rest = account - {bend for bend in bends if bend.form == "trend"}
-            trends = (Bend("trend", (ORDER,), df) for df in (1, 2))
-            offers[2] = [(_surplus(trials.refit(rest), trend), rest | {trend}) for trend in trends]
+            rest = account - {bend for bend in bends if bend.over_time}
+            offers[2] = [(_surplus(trials.refit(rest), each), rest | {each}) for each in _trends(trials.refit(rest))]
     fresh = ([offer for offer in kind if offer[0] > 0 and offer[1] != account] for kind in offers)
     return [max(kind, key=lambda offer: offer[0])[1] for kind in fresh if kind]
 
@@ -52,6 +56,14 @@ def departure(refit: Refit, bends: list[Bend]) -> float:
     whitened = np.linalg.solve(refit.inverse_root, refit.coordinates)
     explained = float(np.sum((whitened @ directions) ** 2)) / refit.sigma**2
     return math.sqrt(max(explained - directions.shape[1], 0) / len(refit.errors))
+
+
+def bend_matters(refit: Refit, bend: Bend) -> bool:
+    if bend.form == "step":  # once bad rows are gone, what is left on one side may be the cluster
+        past = np.count_nonzero(refit.problem.drivers[bend.predictors[0]].values[refit.kept] > bend.at)
+        if min(past, len(refit.errors) - past) < FEWEST_PAST_STEP:
+            return False
+    return departure(refit, [bend]) >= thresholds.CURVE_DEPARTURE
 
 
 def added_gain(refit: Refit, bend: Bend) -> tuple[float, int]:
@@ -104,7 +116,7 @@ def _best_curve(refit: Refit, name: str) -> tuple[float, Bend] | None:
     if max(offer[0] for offer in offers) > 0 or special.chdtrc(BINS - 2, _binned(straight[None], errors)[0]) < 0.05:
         most = min(predictor.distinct - 1, refit.df // ROWS_PER_SPLINE_DF + 2)
         richer = [Bend("spline", (name,), df) for df in SPLINE_DFS if df <= most]
-        for bend in [*_step(predictor.values[refit.kept], name, errors[refit.kept]), *richer]:
+        for bend in [*_step(refit, name), *richer]:
             offers.append((_surplus(refit, bend), bend))
             if bend.df > SPLINE_DFS[1] and offers[-1][0] < offers[-2][0]:
                 break
@@ -112,16 +124,25 @@ def _best_curve(refit: Refit, name: str) -> tuple[float, Bend] | None:
     return best if best[0] > 0 else None
 
 
-def _step(values: Floats, name: str, errors: Floats) -> list[Bend]:
-    """At the value where a jump, beside a slope, explains most. Each side keeps a tenth of the rows, and at least 8."""
+def _trends(refit: Refit) -> list[Bend]:
+    """Straight, curved, or a lasting change of level."""
+    return [*(Bend("trend", (ORDER,), df) for df in (1, 2)), *_step(refit, ORDER)]
+
+
+def _step(refit: Refit, name: str) -> list[Bend]:
+    """At the value where a jump explains most. Each side keeps at least a tenth of the rows."""
+    values, errors = refit.problem.drivers[name].values[refit.kept], (refit.residual / refit.spread)[refit.kept]
     ranked, n = np.argsort(values, kind="stable"), len(errors)
     x, below = values[ranked], np.arange(1, n)
     centred = x - x.mean()
-    room = below * (n - below) / n - np.cumsum(centred)[:-1] ** 2 / (centred @ centred)
+    # A predictor's own slope has already taken up part of any jump.
+    room = below * (n - below) / n - (name != ORDER) * np.cumsum(centred)[:-1] ** 2 / (centred @ centred)
     gaps, fewer = np.diff(x), np.minimum(below, n - below)
+    if not gaps.any():
+        return []
     # A jump across an empty stretch would only be a name for a remote cluster.
     empty = (gaps > max(0.05 * np.ptp(x), 10 * np.median(gaps[gaps > 0]))) & (fewer <= thresholds.MOST_BAD_ROWS * n)
-    allowed = (gaps > 0) & ~empty & (fewer >= max(8, n // 10))
+    allowed = (gaps > 0) & ~empty & (fewer >= max(FEWEST_PAST_STEP, n // 10))
     if not allowed.any():
         return []
     split = np.argmax(allowed * np.cumsum(errors[ranked])[:-1] ** 2 / np.maximum(room, 1e-9))

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-BendForm = Literal["log", "sqrt", "reciprocal", "square", "cubic", "spline", "step", "interaction", "trend"]
+BendForm = Literal[
+    "log", "sqrt", "reciprocal", "square", "cubic", "spline", "step", "interaction", "trend", "intercept"
+]
 SpreadForm = Literal["linear", "log", "bulge", "levels"]
 # Names that no column can have, for what else the spread may follow.
 FITTED, ORDER = "\0fitted", "\0order"
@@ -17,6 +19,14 @@ class Bend:
     predictors: tuple[str, ...]
     df: int = 1  # of a spline or a trend
     at: float = 0.0  # of a step
+
+    @property
+    def over_time(self) -> bool:
+        """Whether it follows an order that the formula does not hold."""
+        return ORDER in self.predictors
+
+
+INTERCEPT = Bend("intercept", ())
 
 
 @dataclass(frozen=True)

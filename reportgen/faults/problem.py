@@ -139,7 +139,8 @@ class Problem:
 
     def weighted_columns(self, bend: Bend) -> Floats:
         if bend not in self._columns:
-            self._columns[bend] = bend_columns(bend, self.drivers) * self.root_weights[:, None]
+            columns = bend_columns(bend, self.drivers) if bend.predictors else np.ones((self.n, 1))
+            self._columns[bend] = columns * self.root_weights[:, None]
         return self._columns[bend]
 
     def _scaled(self, rescale: Rescale | None) -> Layout:
@@ -154,7 +155,9 @@ class Problem:
         else:
             x = self.take(self.sample.x) if self.index is not None else self.sample.x.copy(order="F")
             for name in rescale.logged if rescale else ():
-                x[:, self.predictors[name].column] = np.log(self.predictors[name].values)
+                values = self.predictors[name].values
+                holding = [j for term in self.sample.terms if name in term.variables for j in term.columns]
+                x[:, holding] *= (np.log(values) / values)[:, None]
             root = None if self.data.root_weights is None else self.root_weights
             basis = factorise(x, intercept=self.sample.intercept, root_weights=root)
             q = basis.q

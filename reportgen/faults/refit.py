@@ -108,6 +108,10 @@ class Refit:
         variance = self.spread[positions] ** 2 * (1 + self.noise.shared + self.leverage_of(positions))
         return self.residual[positions] / (self.sigma * np.sqrt(variance))
 
+    def miss_of(self, positions: Ints) -> Floats:
+        """The same, however unsure that prediction is."""
+        return self.distance_of(positions) * np.sqrt(1 + self.leverage_of(positions))
+
     @cached_property
     def expected(self) -> Floats:
         """The fitted values of every row, on the formula's scale."""

@@ -20,6 +20,8 @@ def response_shift(problem: Problem) -> float | None:
     variables, least = sample.response.variables, float(sample.y.min())
     if least < 0 or problem.binary or sample.weights is not None or sample.response.text != quote(variables[0]):
         return None
+    if not problem.data.has_constant:  # the fit on a log scale would depend on the response's units
+        return None
     if least > 0:
         return 0.0
     smallest = float(sample.y[sample.y > 0].min())
@@ -30,10 +32,7 @@ def loggable(problem: Problem, *, skewed: bool) -> tuple[str, ...]:
     return tuple(
         name
         for name, x in problem.predictors.items()
-        if x.plain
-        and x.column is not None
-        and x.distinct > FEW_VALUES
-        and 0 < WORTH_LOGGING * x.smallest < x.quantile(1)
+        if x.plain and x.distinct > FEW_VALUES and 0 < WORTH_LOGGING * x.smallest < x.quantile(1)
         if not skewed or x.quantile(1) - x.quantile(0.5) > SKEWED * (x.quantile(0.5) - x.smallest)
     )
 

@@ -12,13 +12,15 @@ from scipy import special
 
 from reportgen.arrays import Floats
 from reportgen.faults import thresholds
-from reportgen.faults.bad_rows import price_of_rows
 from reportgen.faults.kinds import Bend, Clustered, Rescale, Serial, every, only
 from reportgen.faults.problem import Problem
 from reportgen.faults.refit import Refit
 
 # For each row and extra parameter. However many the rows, a richer form must then add 0.4% to what is explained.
 PARSIMONY = 0.004
+# Lumpy real data reward wiggles and jumps that mean nothing. Columns past the first number count thrice, and a jump as
+# the second number.
+PLAIN_COLUMNS, STEP_COLUMNS = 7, 8
 # Forms that an analyst would publish less readily must earn their place.
 ODD_FORM = {"sqrt": 1.5, "reciprocal": 2.0, "spline": 1.0, "step": 8.0}
 ODD_POWER, ODD_POWER_PER_ROW = 3.0, 0.03  # twice the first for any power but the square root
@@ -26,6 +28,7 @@ STACKING = 80.0  # for each pair of faults, over the rows: few rows can be fitte
 
 
 def score(refit: Refit) -> float:
+    """Without the price of any bad rows."""
     problem, account, layout = refit.problem, refit.account, refit.layout
     total = deviance(refit) - shape_credit(refit)
     for bend, to_bend in zip(every(account, Bend), layout.to_bends, strict=True):
@@ -37,8 +40,8 @@ def score(refit: Refit) -> float:
         total += chi_squared(1, 2 * thresholds.SERIAL_LEVEL if refit.noise.rho > 0 else thresholds.ECHO_LEVEL)
     if Clustered() in account:
         total += chi_squared(1, 2 * thresholds.CLUSTER_LEVEL)
-    total += STACKING * math.comb(len(account), 2) / problem.n
-    return total + (price_of_rows(refit) if len(refit.bad_rows) else 0)
+    patches = len(account) - bool(rescale and rescale.power == 0)
+    return total + STACKING * math.comb(patches, 2) / problem.n
 
 
 def shape_credit(refit: Refit) -> float:
@@ -74,11 +77,12 @@ def bend_price(problem: Problem, bend: Bend, columns: int, df: int) -> float:
     how_many = len(problem.predictors)
     if bend.form == "interaction":
         level = thresholds.INTERACTION_LEVEL / math.comb(how_many, 2)
-    elif bend.form == "trend":
+    elif bend.over_time or not bend.predictors:
         level = thresholds.TREND_LEVEL
     else:
         level = thresholds.CURVE_LEVEL / (how_many * (1.5 if columns == 1 else 4))
-    return critical_gain(columns, df, level) + ODD_FORM.get(bend.form, 0) + PARSIMONY * df * (columns - 1)
+    intricacy = columns - 1 + 2 * max(columns - PLAIN_COLUMNS, 0) + STEP_COLUMNS * (bend.form == "step")
+    return critical_gain(columns, df, level) + ODD_FORM.get(bend.form, 0) + PARSIMONY * df * intricacy
 
 
 def spread_price(problem: Problem, columns: int) -> float:

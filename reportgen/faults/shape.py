@@ -37,11 +37,17 @@ def _summary(ordered: Floats) -> tuple[Floats, Floats]:
     return np.add.reduceat(ordered, edges[:-1]) / counts, counts / n
 
 
+def two_band_share(errors: Floats) -> float:
+    """The share of the variance that the best cut into a low and a high group explains."""
+    centred, n = np.sort(errors) - errors.mean(), len(errors)
+    below = np.arange(1.0, n)
+    return float(np.max(np.cumsum(centred)[:-1] ** 2 * n / (below * (n - below))) / (centred @ centred))
+
+
 def moments(errors: Floats) -> tuple[float, float]:
     """Skewness and excess kurtosis."""
     centred = errors - errors.mean()
     squares = centred * centred
     variance = squares.mean() or np.nan
-    return float(squares @ centred / len(errors) / variance**1.5), float(
-        squares @ squares / len(errors) / variance**2 - 3
-    )
+    third, fourth = squares @ centred / len(errors), squares @ squares / len(errors)
+    return float(third / variance**1.5), float(fourth / variance**2 - 3)

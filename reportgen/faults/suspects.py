@@ -85,7 +85,7 @@ def damage(clean: Refit, spoilt: Refit) -> Damage:
     return Damage(
         rows=rows[np.argsort(-distance, kind="stable")],
         distance=float(distance.max()),
-        miss=float((distance * np.sqrt(1 + leverage)).max()),
+        miss=float(np.abs(clean.miss_of(rows)).max()),
         inflation=_scatter(spoilt) / _scatter(clean),
         shift=float(np.nanmax(slopes, initial=0)),
         drift=float(np.sqrt(step @ clean.gram @ step / len(clean.errors)) / clean.sigma),

@@ -22,6 +22,7 @@ ECHO_CORRELATION = 0.25
 DESIGN_EFFECT = 1.5  # variances are this many times too small for a predictor that is constant within clusters
 SKEWNESS = 0.75  # one tail of a 95% interval misses about 4.2% of cases and the other 0.4%
 EXCESS_KURTOSIS = 2.0  # a 99% interval misses more than twice as often as it says
+TWO_BANDS = 0.82  # the share of the errors' variance that one cut explains: 0.64 if normal, 0.75 if uniform
 GROSS_DISTANCE = 5.0  # standard deviations: a row this far out is a mistake or a different kind of case
 ROWS_VARIANCE_SHARE = 0.005  # of the error variance, which gross rows must add to matter
 ROWS_SHIFT = 1.0  # standard errors by which milder rows must move a coefficient
@@ -37,6 +38,7 @@ VIF = 10.0  # intervals are over three times as wide as with unrelated predictor
 MATERIAL_DEPARTURE = 0.5  # residual standard deviations by which mending a fault moves the predictions
 MATERIAL_SHIFT = 2.0  # standard errors: the mended coefficient lies outside the reported interval
 MATERIAL_INFLATION = 2.0  # times the residual spread
+VISIBLE_SHARE = 0.03  # of the response's spread: in a nearly exact fit, a smaller move is not material at any size
 DECISIVE_T = 0.5  # a t statistic must cross the 5% line by moving this far, so that borderline terms do not count
 
 # Below this many residual degrees of freedom, a fault twice the size above is missed more often than not.

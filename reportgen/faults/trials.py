@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+from reportgen.faults.bad_rows import price_of_rows
 from reportgen.faults.kinds import Account
 from reportgen.faults.problem import Problem
 from reportgen.faults.refit import Refit, refit
@@ -31,4 +32,7 @@ class Trials:
         return self.once(("refit", account), lambda: refit(self.problem, account))
 
     def score(self, account: Account) -> float:
-        return self.once(("score", account), lambda: score(self.refit(account)))
+        return self.once(("score", account), lambda: score(self.refit(account))) + self.rows_price(account)
+
+    def rows_price(self, account: Account) -> float:
+        return self.once(("rows", account), lambda: price_of_rows(self.refit(account)))

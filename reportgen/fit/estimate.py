@@ -1,6 +1,7 @@
 """What every method of estimation is given, and what it returns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,14 @@ class Weighted:
     basis: Basis
     root_weights: Floats | None
     y: Floats
+
+    @cached_property
+    def has_constant(self) -> bool:
+        """An intercept, or a factor that stands in for it."""
+        if self.sample.intercept:
+            return True
+        q, constant = self.basis.q, self.weigh(np.ones(len(self.y)))
+        return bool(np.linalg.norm(constant - q @ (q.T @ constant)) < 1e-9 * np.linalg.norm(constant))
 
     def weigh(self, values: Floats) -> Floats:
         return values if self.root_weights is None else values * self.root_weights

@@ -33,7 +33,7 @@ def huber(data: Weighted) -> Estimate:
     slopes = np.abs(errors) <= HUBER_BEND * scale
     small_sample = 1 + data.basis.rank * slopes.var(ddof=1) / (len(errors) * slopes.mean() ** 2)
     pull = errors * weights(errors) * small_sample / slopes.mean()
-    return _estimate(data, errors, scale, pull, "Huber's robust regression")
+    return _estimate(data, errors, scale, pull, "Huber’s robust regression")
 
 
 def mm(data: Weighted) -> Estimate:

@@ -22,7 +22,7 @@ def coefficients(fit: Fit) -> tuple[Coefficient, ...]:
 def fit_summary(fit: Fit) -> FitSummary:
     data, n, df = fit.data, len(fit.leverage), fit.df_resid
     errors, constant = data.weigh(fit.residual), data.weigh(np.ones(n))
-    centred = fit.sample.intercept or _spans(data.basis.q, constant)
+    centred = data.has_constant
     about_mean = data.y - constant * (constant @ data.y) / (constant @ constant) if centred else data.y
     sse, sst = float(errors @ errors), float(about_mean @ about_mean)
     r2 = 1 - sse / sst if n - df > centred else 0.0
@@ -53,10 +53,6 @@ def cross_validated_error(fit: Fit, rows: Mask | None = None) -> float:
     misses = sample.undo(sample.y) - sample.undo(sample.y - fit.residual / fit.freedom)
     usable = np.isfinite(misses) if rows is None else np.isfinite(misses) & rows
     return float(np.sqrt(np.mean(misses[usable] ** 2))) if usable.any() else np.nan
-
-
-def _spans(q: Floats, vector: Floats) -> bool:
-    return bool(np.linalg.norm(vector - q @ (q.T @ vector)) < 1e-9 * np.linalg.norm(vector))
 
 
 def _log_likelihood(fit: Fit) -> float:

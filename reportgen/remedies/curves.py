@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from reportgen.checks.finding import Case, t_statistics
-from reportgen.faults.kinds import Account, Bend, BendForm, every
+from reportgen.faults.kinds import INTERCEPT, Account, Bend, BendForm, every
 from reportgen.faults.predictors import Predictor
 from reportgen.remedies.step import Step, written
 
@@ -25,13 +25,17 @@ class Offer(NamedTuple):
 
 def steps(case: Case, searched: Account, bend: Bend) -> list[Step]:
     """The forms that would serve, the most publishable first."""
+    if bend == INTERCEPT:
+        return [Step("intercept", "let the line start from its own level, and not from zero", added=("1",))]
     drivers = case.searched.problem.drivers
     first, *other = map(case.called, bend.predictors)
     if bend.form == "interaction":
         term = ":".join(drivers[name].text for name in bend.predictors)
         return [Step("interaction", f"let the effect of {first} depend on {other[0]}", added=(term,))]
     predictor = drivers[bend.predictors[0]]
-    if bend.form == "trend":
+    if bend.over_time and bend.form == "step":
+        return [_jump(case, bend, predictor)]
+    if bend.over_time:
         term, trend = (f"poly({predictor.text}, 2)", "curved trend") if bend.df > 1 else (predictor.text, "trend")
         return [Step("trend", f"add a {trend} over {first}", added=(term,))]
 
@@ -59,12 +63,7 @@ def _rivals(case: Case, bend: Bend, predictor: Predictor) -> list[Bend]:
 def _offers(case: Case, base: Account, bend: Bend, predictor: Predictor) -> list[Offer]:
     cost, name, x = case.searched.score(base | {bend}), case.called(bend.predictors[0]), predictor.text
     if bend.form == "step":
-        jump = Step(
-            "step",
-            f"allow for a jump in {name}",
-            added=(f"I({x} > {written(case.fit.sample, predictor, bend.at, 15)})",),
-        )
-        return [Offer(cost, bend.form, jump)]
+        return [Offer(cost, bend.form, _jump(case, bend, predictor))]
     if bend.form not in FUNCTIONS:
         return [Offer(cost, bend.form, _flexible(case, bend, predictor))]
     pattern, called = FUNCTIONS[bend.form]
@@ -77,6 +76,12 @@ def _offers(case: Case, base: Account, bend: Bend, predictor: Predictor) -> list
             in_place = Step(kind, f"use the {called} of {name}", terms={x: term})
             offers.append(Offer(cost + loss - IN_PLACE_BONUS, bend.form, in_place))
     return offers
+
+
+def _jump(case: Case, bend: Bend, predictor: Predictor) -> Step:
+    [driver] = bend.predictors
+    words = f"allow for a jump once {case.called(driver)} passes {case.value_of(driver, bend.at)}"
+    return Step("step", words, added=(f"I({predictor.text} > {written(case.fit.sample, predictor, bend.at, 15)})",))
 
 
 def _flexible(case: Case, bend: Bend, predictor: Predictor) -> Step:

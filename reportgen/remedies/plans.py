@@ -70,15 +70,17 @@ def plans(diagnosis: Diagnosis, model: ModelInput, causes: Sequence[CheckName]) 
         # For a reader who needs the effects in the response's own units.
         options = _for_faults(case, plain, model, plain)
         combinations = _combinations([Need(addressed[0], each) for each in options if each])[:1] or combinations
+    only_skew = addressed == ("normality",) and diagnosis.findings["normality"].check.pattern == "skew"
     before, after = list[Plan](), list[Plan]()
     for account in _other_scales(case, search):
         # What else is wrong is best judged on the new scale, so the chain takes it from there.
-        sure = only(account, Rescale) == blamed or addressed == ("normality",)
+        sure = only_skew or (blamed and every(account, Rescale)[0].power == blamed.power)
         if not sure and set(showing(search, without(account, Bend, Spread, BadRows))).issuperset(addressed):
             continue
         plan = Plan((scales.rescaled(case, account),), addressed, speculative=not sure)
         (before if _burden(case, account) < _burden(case, plain) else after).append(plan)
-    steps = scales.untransformed(case)
+    before += [Plan((step,), addressed, speculative=True) for step in scales.untransformed(case)]
+    steps: list[Step] = []
     if "influence" in addressed:  # remote rows that look wrong may instead be where a curve shows
         bends = [bend for each in propose_bends(case.searched, NO_FAULT)[:1] for bend in every(each, Bend)]
         steps += scales.skewed_predictors_logged(case)
@@ -112,7 +114,7 @@ def _options(diagnosis: Diagnosis, model: ModelInput, name: CheckName) -> list[l
         worth_trying = pattern == "tails" or (pattern == "skew" and len(diagnosis.causes) == 1)
         return [rows.robust_fits(case, remote=False)[::-1][: 2 if pattern == "tails" else 1]] if worth_trying else []
     if name in ("outliers", "influence"):
-        options = rows.steps(case, finding.rows, remote=pattern != "rows")
+        options = rows.steps(case, model.table, finding.rows, remote=pattern != "rows")
         return [[step for step in options if step.kind == "omit"] if pattern == "sole_row" else options]
     found = _for_faults(case, search.best, model, finding.faults)
     if name == "independence" and (pattern != "trend" or without(finding.faults, Bend)):

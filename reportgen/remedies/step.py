@@ -18,25 +18,31 @@ class Step:
     keys: Mapping[str, object] = field(default_factory=dict)
     response: str | None = None
     terms: Mapping[str, str] = field(default_factory=dict)  # a term's text to what replaces it; empty to drop it
-    added: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()  # "1" is the intercept
+
+    @property
+    def rewrites(self) -> bool:
+        return bool(self.response or self.terms or self.added)
 
     def clashes_with(self, other: "Step") -> bool:
         kinds = {self.kind, other.kind}
         no_errors = "ransac" in kinds and "errors" in {*self.keys, *other.keys}
         rows_twice = "omit" in kinds and not kinds.isdisjoint(("mm", "ransac"))
         shared = self.keys.keys() & other.keys.keys() or (self.response and other.response)
-        return bool(shared or no_errors or rows_twice)
+        recounted = "pcr" in kinds and bool(self.terms or self.added or other.terms or other.added)
+        return bool(shared or no_errors or rows_twice or recounted)
 
 
 def model_keys(sample: Sample, steps: Sequence[Step]) -> dict[str, object]:
     keys = {key: value for step in steps for key, value in step.keys.items()}
-    if not any(step.response or step.terms or step.added for step in steps):
+    if not any(step.rewrites for step in steps):
         return keys
     response = next((step.response for step in steps if step.response), sample.response.text)
     replaced = {old: new for step in steps for old, new in step.terms.items()}
     terms = [replaced.get(term.text, term.text) for term in sample.terms]
     terms = [*filter(None, terms), *(term for step in steps for term in step.added)]
-    right = " + ".join(dict.fromkeys(terms if sample.intercept else ["0", *terms])) or "1"
+    start = [] if sample.intercept or "1" in terms else ["0"]
+    right = " + ".join(term for term in dict.fromkeys([*start, *terms]) if term != "1") or "1"
     return {"formula": f"{response} ~ {right}", **keys}
 
 

@@ -75,7 +75,14 @@ def _tried(start: Attempt, plan: Plan, model: ModelInput, earlier: list[Remedy])
             break
         links.append(_remedy(original, attempt, model, earlier))
     best = min(links, key=lambda link: (len(link.causes_after), SEVERITY[link.verdict_after]))
-    return [] if any(best.model == remedy.model for remedy in earlier) else [best]
+    # A first step that mends the worst cause is offered alone too, for a reader who would keep the model simple.
+    worst, first = set(original.causes[:1]), links[0]
+    enough = (
+        first is not best and len(plan.steps) == 1 and first.verdict_after != "fail" and worst <= set(first.addresses)
+    )
+    return [
+        each for each in ([best, first] if enough else [best]) if all(each.model != other.model for other in earlier)
+    ]
 
 
 def _helps(before: Diagnosis, attempt: Attempt) -> bool:
