@@ -47,7 +47,7 @@ def _evidence(view: View, check: Check, timeline: Timeline | None) -> tuple[Plot
             return timeline.against_previous(LARGE), _SOUND + "the cloud has no tilt, and the dark line lies flat."
         case "clustered":
             return residuals.by_cluster(view), _SOUND + "nearly every cluster’s mean lies within the grey band."
-        case "skew":
+        case "skew" | "bands":
             return residuals.histogram(view), _SOUND + "the bars follow the curve, and fall away alike on both sides."
         case "tails":
             return residuals.normal_quantiles(view), _SOUND + "the points follow the line and stay in the grey band."

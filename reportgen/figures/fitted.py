@@ -31,12 +31,14 @@ from reportgen.figures.chart import (
 )
 from reportgen.figures.scatter import MOST_POINTS, point_pen, scatter, with_marks
 from reportgen.figures.view import Variable, View
+from reportgen.meaning.advice import helpful_remedy
 from reportgen.meaning.story import VARIES
-from reportgen.meaning.terms import response_words
+from reportgen.meaning.terms import columns_of, response_words
 from reportgen.results import Curve, Effect
 from reportgen.wording import number
 
 _MAIN: Size = (LARGE[0], 78)
+_MENDED = replace(FLAGGED, weight=1.2)
 _MOST_EFFECTS = 8
 _MOST_RUG = 120
 _MOST_LEVELS = 8  # whose names fit down a small plot
@@ -46,12 +48,15 @@ def fitted_charts(view: View) -> Iterator[Chart]:
     effects, predictors = view.analysis.effects[:_MOST_EFFECTS], view.analysis.predictors
     if not predictors:
         yield _constant(view)
-    elif len(predictors) == 1 and effects:
+    elif len(effects) == 1 and columns_of(effects[0].variable, view.analysis) == set(predictors):
         (effect,) = effects
         plot, size = _data_and_line(view, effect), _MAIN
         if 13 < len(effect.levels) <= MOST_LISTED:
             plot, size = replace(plot, sideways=True), list_size(len(effect.levels) + 1)
-        yield Chart("fitted", "fitted", _title(view, effect), plot, size, effect.sentence, _how_to_read(view, effect))
+        title = _title(view, effect)
+        if "linearity" in view.analysis.causes:  # the line's direction is then no finding
+            title = view.analysis.checks["linearity"].headline
+        yield Chart("fitted", "fitted", title, plot, size, effect.sentence, _how_to_read(view, effect))
     elif grouped := next((effect for effect in effects if _is_line_by_group(view, effect)), None):
         yield Chart("fitted", "fitted", _title(view, grouped), _data_by_group(view, grouped), _MAIN, grouped.sentence)
         yield _observed_against_fitted(view, (THIRD[0], _MAIN[1]))
@@ -63,7 +68,7 @@ def fitted_charts(view: View) -> Iterator[Chart]:
 
 def _how_to_read(view: View, effect: Effect) -> str:
     rows = "Each dot is a row of the data." if view.size <= MOST_POINTS else "The darker the shade, the more rows."
-    model = "The line is the model, and the grey band is its 95% range."
+    model = "The solid line is the model, and the grey band is its 95% range."
     if effect.shape == "levels":
         model = "The dark points are the model’s averages, and the bars their 95% ranges."
     if np.isnan(effect.curves[0].low).all() or view.exact:
@@ -73,7 +78,11 @@ def _how_to_read(view: View, effect: Effect) -> str:
 
 def _is_line_by_group(view: View, effect: Effect) -> bool:
     """The model holds only this predictor and a factor that alters its effect, so one plot can show all of it."""
-    if len(view.analysis.predictors) != 2 or effect.shape == "levels" or not effect.moderator:
+    if (
+        effect.shape == "levels"
+        or not effect.moderator
+        or {effect.variable, effect.moderator} != set(view.analysis.predictors)
+    ):
         return False
     return view.size <= MOST_POINTS and len(view.variable(effect.moderator).axis.levels) == len(effect.curves)
 
@@ -81,7 +90,7 @@ def _is_line_by_group(view: View, effect: Effect) -> bool:
 def _data_by_group(view: View, effect: Effect) -> Plot:
     assert effect.moderator
     x, y, group = view.variable(effect.variable), _response(view), view.variable(effect.moderator).values
-    marks, legend = _curves(effect, x, y, SERIES)
+    marks, legend = _curves(_within_groups(effect, x, group), x, y, SERIES)
     plot = _data(view, f"The data by {view.names.prose(effect.moderator)}, with fitted lines and 95% bands", x, y)
     size = point_pen(view.size).weight
     points = [
@@ -89,6 +98,18 @@ def _data_by_group(view: View, effect: Effect) -> Plot:
         for level, pen in enumerate(SERIES[: len(legend)])
     ]
     return replace(with_marks(replace(plot, marks=(*points, plot.marks[-1])), *_cropped(marks)), legend=tuple(legend))
+
+
+def _within_groups(effect: Effect, x: Variable, group: Floats) -> Effect:
+    """Each group's curve reaches only as far as its rows do."""
+    at, curves = x.along(effect.grid), []
+    for level, curve in enumerate(effect.curves):
+        own = x.values[group == level]
+        first, last = max(np.searchsorted(at, own.min(), "right") - 1, 0), np.searchsorted(at, own.max())
+        shown = np.full(len(at), np.nan)
+        shown[first : last + 1] = 1
+        curves.append(Curve(curve.label, curve.estimate * shown, curve.low * shown, curve.high * shown))
+    return replace(effect, curves=tuple(curves))
 
 
 def _data(view: View, name: str, x: Variable, y: Variable, size: Size = _MAIN) -> Plot:
@@ -113,10 +134,21 @@ def _data_and_line(view: View, effect: Effect) -> Plot:
     marks, curves = _curves(effect, x, y, (DARK,))
     shown = "line and its 95% band" if effect.shape != "levels" else "means and their 95% intervals"
     plot, marks = _data(view, f"The data, with the fitted {shown}{_of_levels(effect)}", x, y), _cropped(marks)
-    if (without := _without_faults(view, x, y)) is None:
-        return with_marks(plot, *marks)
-    legend = (("All rows", curves[0][1]), ("Without the marked rows", without))
-    return replace(with_marks(plot, *marks, without), legend=legend)
+    if mended := _mended(view, effect, x, y):
+        return replace(with_marks(plot, *marks, mended), legend=(("As fitted", curves[0][1]), ("Once mended", mended)))
+    if without := _without_faults(view, x, y):
+        legend = (("All rows", curves[0][1]), ("Without the marked rows", without))
+        return replace(with_marks(plot, *marks, without), legend=legend)
+    return with_marks(plot, *marks)
+
+
+def _mended(view: View, effect: Effect, x: Variable, y: Variable) -> Line | None:
+    """The line of the remedy that page 1 advises, if it gives the predictor another shape."""
+    remedy = helpful_remedy(view.analysis)
+    if remedy is None or "formula" not in remedy.model or effect.shape == "levels":
+        return None
+    after = next((each for each in remedy.effects if each.variable == effect.variable and not each.moderator), None)
+    return Line(x.along(after.grid), y.along(after.curves[0].estimate), _MENDED, cropped=True) if after else None
 
 
 def _without_faults(view: View, x: Variable, y: Variable) -> Line | Points | None:
@@ -131,7 +163,7 @@ def _without_faults(view: View, x: Variable, y: Variable) -> Line | Points | Non
         fitted = _interpolated(fitted, rows.observed[positions], y.values[positions])
     if x.axis.levels:
         return Points(at + 0.12, fitted, replace(FLAGGED, symbol="ring", weight=1.3))
-    return Line(at, fitted, replace(FLAGGED, weight=1.2), cropped=True)
+    return Line(at, fitted, _MENDED, cropped=True)
 
 
 def _interpolated(values: Floats, source: Floats, target: Floats) -> Floats:
@@ -225,10 +257,11 @@ def _title(view: View, effect: Effect) -> str:
         if len(effect.levels) > 2:
             return f"No level of {x} differs clearly from “{effect.levels[0]}”"
         return f"No clear link between {x} and {y}"
-    bare, column = y.removeprefix("the "), view.analysis.observations.variables[effect.variable]
+    bare, column = y.removeprefix("the "), effect.values or view.analysis.observations.variables[effect.variable]
     if effect.shape == "levels" or (len(effect.grid) == 2 and column.kind == "number"):
         ends = effect.grid[[np.nanargmax(curve.estimate), np.nanargmin(curve.estimate)]]
-        top, bottom = (f"“{effect.levels[int(end)]}”" if effect.levels else number(end, 7) for end in ends)
+        named = {effect.grid[at]: text for text, at in effect.landmarks.items()}
+        top, bottom = (f"“{effect.levels[int(end)]}”" if effect.levels else named[end] for end in ends)
         if len(effect.grid) == 2:
             return f"Higher {bare} where {x} is {top}"
         return f"Highest {bare} for {top}, lowest for {bottom}{_of_levels(effect)}"
@@ -237,13 +270,14 @@ def _title(view: View, effect: Effect) -> str:
     more = "Later" if column.kind == "date" or x.lower() == "year" else "Higher"
     if min(rise, fall) <= 0.05 * max(rise, fall):
         return f"{more} {x} goes with {'higher' if rise > fall else 'lower'} {bare}"
+    steps = steps[np.abs(steps) > 1e-9 * (rise + fall)]
     turns = np.count_nonzero(np.diff(steps > 0))
     course = "rises and falls" if turns > 1 else "rises, then falls" if steps[0] > 0 else "falls, then rises"
     return f"Along {x}, {y} {course}"
 
 
 def _observed_against_fitted(view: View, size: Size) -> Chart:
-    observed = Variable(view.in_response_units("Observed"), view.analysis.observations.observed)
+    observed = Variable(view.in_response_units("Observed", difference=False), view.analysis.observations.observed)
     ends = floats(*view.fitted.range)
     plot = with_marks(_data(view, "Observed against fitted", view.fitted, observed, size), Line(ends, ends, DARK))
     fit = view.analysis.fit

@@ -37,7 +37,10 @@ _UNCLEAR = Pen(symbol="ring")
 
 
 def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
-    """Coefficients times the spread of their columns, which puts every term on the response's scale."""
+    """Coefficients times the spread of their columns, which puts every term on the response's scale.
+
+    A single term, or the levels of one factor, need no such help and are drawn as the table has them.
+    """
     spreads = zip(analysis.coefficients, analysis.column_spread, strict=True)
     terms = [
         (each, spread)
@@ -49,6 +52,9 @@ def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
     background = fixed_effects(analysis.coefficients)
     main = [(each, spread) for each, spread in terms if each.term not in background]
     partial, terms = 0 < len(main) < len(terms), main or terms
+    as_they_are = len(terms) == 1 or (len(analysis.predictors) == 1 and any(each.levels for each in analysis.effects))
+    if as_they_are:
+        terms, axis = [(each, 1.0) for each, _ in terms], Axis("Coefficient")
     shown = sorted(terms, key=lambda term: -abs(term[0].estimate * term[1]))[:MOST_TERMS]
     estimate, low, high = _scaled(shown)
     at, clear = np.arange(len(shown), dtype=float), ~((low <= 0) & (high >= 0))
@@ -64,8 +70,8 @@ def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
     plot = Plot(name, Axis("", "levels", labels), axis, tuple(marks), baseline=0, sideways=True)
     title = _forest_title([each for each, _ in terms], f"“{labels[0]}”")
     caption = "Each coefficient is multiplied by its term’s standard deviation, so that their sizes can be compared."
-    caption += " Factors with many levels are left out." * partial
-    yield Chart("forest", "forest", title, plot, list_size(len(shown)), caption=caption if len(terms) > 1 else "")
+    caption = (caption * (not as_they_are) + " Factors with many levels are left out." * partial).strip()
+    yield Chart("forest", "forest", title, plot, list_size(len(shown)), caption=caption)
 
 
 def _scaled(terms: list[tuple[Coefficient, float]]) -> Floats:

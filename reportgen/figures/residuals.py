@@ -157,8 +157,8 @@ def correlations(view: View, size: Size) -> Plot:
     names = [term_label(term, view.names) for term in terms[:_MOST_CORRELATED]]
     across, down = names[:-1], names[1:]
     if max(map(len, names)) * len(across) > 0.36 * size[0]:
-        across = [f"({position + 1})" for position in range(len(names))]
-        down = [f"{name}  {position}" for name, position in zip(names, across, strict=True)]
+        across = [f"({position})" for position in range(1, len(names))]
+        down = [f"{name}  ({position})" for position, name in enumerate(names, 1)]
     first = len(names) - len(down)
     shades = np.where(np.tri(len(names), k=-1, dtype=bool), matrix[: len(names), : len(names)], np.nan)[
         first:, : len(across)

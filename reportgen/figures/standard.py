@@ -15,9 +15,14 @@ MOST_PREDICTORS = 24
 
 
 def standard_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
+    distorted = set(view.analysis.causes) - {"collinearity"}
+
     def chart(key: str, name: CheckName, plot: Plot, size: Size = THIRD) -> Chart:
         check = view.analysis.checks[name]
         title = "No check rests on this plot" if check.verdict == "skipped" else check.headline
+        # The plot shows the residuals as they are, while the check allowed for the causes.
+        if not is_finding(check) and check.verdict == "pass" and name != "collinearity" and distorted:
+            title += f", the cause{'s' * (len(distorted) > 1)} aside"
         return Chart(key, "standard", title, plot, size, check.summary)
 
     against_fitted = residuals.residuals_along(view, "Residuals against fitted values", view.fitted)
@@ -70,7 +75,8 @@ def _predictor_charts(view: View) -> Iterator[Chart]:
         elif any(check.verdict == "skipped" for check in checks):
             title = f"Residuals along {label}"
         else:
-            title = f"No {'fault traced to' if any(map(is_finding, checks)) else 'sign of a pattern along'} {label}"
+            blamed = view.analysis.causes or any(map(is_finding, checks))
+            title = f"No {'fault traced to' if blamed else 'sign of a pattern along'} {label}"
         kind = (
             f"Predictor {place} of {len(predictors):,}; {MOST_PREDICTORS} are drawn"
             if capped

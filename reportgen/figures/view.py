@@ -10,6 +10,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.config.settings import ModelSpec
 from reportgen.data.table import Column
 from reportgen.figures.chart import Axis
+from reportgen.meaning.terms import expression
 from reportgen.results import Analysis, Check, NamedRow
 from reportgen.wording import Names
 
@@ -56,13 +57,14 @@ class View:
     def response(self) -> str:
         """On the formula's scale."""
         column = self.analysis.response_variable
-        return self.names.axis(column) if column and not self.analysis.transformed else self.analysis.response
+        return self.names.axis(column) if column and not self.analysis.transformed else expression(self.analysis)
 
-    def in_response_units(self, quantity: str) -> Axis:
+    def in_response_units(self, quantity: str, *, difference: bool = True) -> Axis:
         column = self.analysis.response_variable
         if self.analysis.transformed or not column:
-            return Axis(f"{quantity}, {self.analysis.response}")
+            return Axis(f"{quantity}, {expression(self.analysis)}")
         unit = self.names.spec(column).unit
+        unit = "percentage points" if unit == "%" and difference else unit
         return Axis(f"{quantity} ({unit})" if unit else quantity)
 
     @cached_property
@@ -72,7 +74,7 @@ class View:
 
     @cached_property
     def fitted(self) -> Variable:
-        return Variable(self.in_response_units("Fitted value"), self.analysis.observations.fitted)
+        return Variable(self.in_response_units("Fitted value", difference=False), self.analysis.observations.fitted)
 
     @cached_property
     def standardized(self) -> Variable:
@@ -90,8 +92,9 @@ class View:
         return Variable(self.in_response_units("Residual"), self.analysis.observations.residual)
 
     def variable(self, name: str) -> Variable:
-        """A column of the formula, else the order or cluster column. One that the formula logs gets a log axis."""
-        column = self.analysis.observations.variables.get(name)
+        """A column or compound of the formula, else the order or cluster column. A logged one gets a log axis."""
+        compounds = {effect.variable: effect.values for effect in self.analysis.effects}
+        column = self.analysis.observations.variables.get(name) or compounds.get(name)
         if column is None:
             return self.order if name == self.spec.order else self.cluster
         variable = self._as_variable(name, column)

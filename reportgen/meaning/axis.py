@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.data.table import Column
 from reportgen.formula.sample import Sample
-from reportgen.meaning.sentences import difference
+from reportgen.meaning.sentences import difference, long_date
 from reportgen.wording import Names, decimals_for, number
 
 QUANTILE_ROWS = 5_000
@@ -35,6 +36,7 @@ class Axis:
     sample: Sample
     name: str
     names: Names
+    condition: bool = False  # an expression that is true or false
 
     @property
     def column(self) -> Column:
@@ -42,7 +44,7 @@ class Axis:
 
     @property
     def label(self) -> str:
-        return self.names.prose(self.name)
+        return f"the condition “{self.name}”" if self.condition else self.names.prose(self.name)
 
     @cached_property
     def ends(self) -> tuple[float, float]:
@@ -108,7 +110,7 @@ class Axis:
             return np.unique(np.append(self._commonest[self._commonest > 0][: MOST_LEVELS - 1], 0))
         if self._as_factor or self.two_valued:
             return np.unique(self._sorted)
-        even = np.linspace(low, high, GRID_POINTS)
+        even = np.union1d(np.linspace(low, high, GRID_POINTS), self.landmarks)
         # Over several orders of magnitude a curve bends most where even steps would put no point.
         return np.union1d(even, np.geomspace(low, high, GRID_POINTS // 2)) if 0 < low < high / 20 else even
 
@@ -116,27 +118,43 @@ class Axis:
         """The values at which another predictor's effect is shown."""
         return sorted(self._commonest[:MOST_CURVES].tolist()) if self.column.kind == "text" else self.landmarks
 
+    def settings_shared_by(self, groups: "Axis") -> list[float]:
+        """Those settings, drawn in to where each of a few groups has rows to compare."""
+        levels = groups.grid()
+        if (
+            self.column.kind == "text"
+            or self.two_valued
+            or len(levels) > MOST_CURVES
+            or groups.sample is not self.sample
+        ):
+            return self.settings()
+        members = [self.column.values[groups.column.values == level] for level in levels]
+        low, high = max(each.min() for each in members), min(each.max() for each in members)
+        shared: list[float] = np.unique(np.clip(self.landmarks, low, high)).tolist()
+        return shared if len(shared) > 1 else self.landmarks
+
     def at(self, values: Floats) -> Column:
         kind = self.column.kind
         return Column(kind, values.astype(int) if kind == "text" else values, self.column.levels)
 
     def text(self, value: float) -> str:
-        if self.column.kind != "number":
-            text = self.at(np.array([value])).text(0)
-            return f"“{text}”" if self.column.kind == "text" else text
+        if self.condition:
+            return "met" if value else "not met"
+        if self.column.kind == "text":
+            return f"“{self.column.levels[int(value)]}”"
+        if self.column.kind == "date":
+            day, _, time = self.at(np.array([value])).text(0).partition(" ")
+            return f"{long_date(date.fromisoformat(day))} {time}".strip()
         return f"{value:.0f}" if self._years else self.names.amount(self.name, number(value, 7))
 
     def level_steps(self) -> list[Step]:
-        shorts = {level: self.text(level) for level in self.grid()[1:].tolist()}
-        return [
-            Step(0, level, f"having {self.label} {short} rather than {self.text(0)}", short)
-            for level, short in shorts.items()
-        ]
+        return [self.level_step(0, level) for level in self.grid()[1:].tolist()]
+
+    def level_step(self, start: float, end: float) -> Step:
+        return Step(start, end, f"{self.label} {self.text(end)} rather than {self.text(start)}", self.text(end))
 
     def switch_step(self) -> Step:
-        low, high = self.ends
-        change = f"having {self.label} at {self.text(high)} rather than {self.text(low)}"
-        return Step(low, high, change, change)
+        return Step(0, 1, f"meeting {self.label}", "meeting it") if self.condition else self.move(*self.ends)
 
     def move(self, start: float, end: float) -> Step:
         first, last = self.text(start), self.text(end)
@@ -150,7 +168,8 @@ class Axis:
         room = 1.5 * float(self._sorted.std())
         if self.column.kind == "date":
             period = next((period for period, days in _PERIODS.items() if days <= room), "minute")
-            size, change = _PERIODS[period], f"each {period} later in {self.label}"
+            size, plain = _PERIODS[period], self.label.lower() in ("date", "time", *_PERIODS)
+            change = f"each {period} that passes" if plain else f"each {period} later in {self.label}"
         else:
             size = 10.0 ** math.floor(math.log10(max(room, 1) if self._whole else room))
             passing = "each year that passes" if size == 1 else f"each span of {size:.0f} years"

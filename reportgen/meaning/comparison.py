@@ -9,12 +9,11 @@ import numpy as np
 from scipy import special
 
 from reportgen.arrays import Floats
-from reportgen.meaning.sentences import difference
+from reportgen.meaning.sentences import SIGNIFICANCE, difference
 from reportgen.results import Analysis, Comparison, FitSummary, ModelResult, NestedTest
 from reportgen.wording import Names, number
 
 NEGLIGIBLE_GAIN = 0.02  # in cross-validated error, as a share of the best model's
-SIGNIFICANCE = 0.05
 ORTHOGONAL = 1e-10  # the cosine between two vectors that is only rounding
 
 

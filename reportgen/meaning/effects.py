@@ -1,6 +1,7 @@
 """What a model says about each predictor. Every effect is the difference between two design rows."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -10,19 +11,18 @@ from reportgen.fit.result import Fit
 from reportgen.formula.sample import Sample
 from reportgen.meaning.axis import Axis, Step
 from reportgen.meaning.response import Response, describe_response, is_straight
-from reportgen.meaning.sentences import is_clear
+from reportgen.meaning.sentences import SIGNIFICANCE, is_clear
 from reportgen.meaning.story import Finding, Form, Story, tell
-from reportgen.meaning.surface import Surface, value_and_reach
+from reportgen.meaning.surface import Surface, chance_of_all_zero, covariances, value_and_reach
 from reportgen.results import Contrast, Curve, Effect
-from reportgen.wording import Names
+from reportgen.wording import Names, listed
 
 
 @np.errstate(all="ignore")
 def effects(fit: Fit, names: Names, variables: Sequence[str], like: Sample | None = None) -> tuple[Effect, ...]:
     """With `like`, another model's sample, steps and settings are that model's, so that the two can be compared."""
-    surface, response = Surface(fit, names, like or fit.sample), describe_response(fit.sample, names)
-    predictors = {name for term in fit.sample.terms for name in term.variables}
-    present = [name for name in variables if name in predictors]
+    surface, response = Surface(fit, names, like), describe_response(fit.sample, names)
+    present = surface.predictors(variables)
     return tuple(_effect(surface, response, name, first=name == present[0]) for name in present)
 
 
@@ -30,15 +30,24 @@ def _effect(surface: Surface, response: Response, name: str, *, first: bool) -> 
     axis, fit = surface.axis(name), surface.fit
     moderators = surface.moderators(name)
     moderator = next(iter(moderators), None)
-    settings = [surface.axis(moderator).text(v) for v in surface.axis(moderator).settings()] if moderator else [""]
+    by = surface.axis(moderator) if moderator else None
+    settings = by.settings_shared_by(axis) if by else []
+    labels = [by.text(setting) for setting in settings] if by else [""]
+    conditions = [f"where {by.label} is {label}" for label in labels] if by else [""]
     grid = axis.grid()
-    slices = surface.slices(name, grid, moderator)
-    form, steps = _steps(axis, grid, slices, fit)
-    findings = _findings(surface, response, name, steps, moderator, settings) if steps else []
-    if form == "curve" and len(steps) > 1 and not any(is_clear(finding.contrast) for finding in findings):
+    slices = surface.slices(name, grid, moderator, settings)
+    form, steps = _steps(axis, by, slices, response, fit)
+
+    def findings_for(steps: list[Step]) -> list[Finding]:
+        return _findings(fit, response, steps, surface.slices(name, _ends(steps), moderator, settings), conditions)
+
+    findings = findings_for(steps) if steps else []
+    if form in ("curve", "stretches") and len(steps) > 1 and not _any_clear(findings):
         # Steps that are each too short to show a link may still add up to one.
-        findings = _findings(surface, response, name, [axis.move(steps[0].start, steps[-1].end)], moderator, settings)
-    story = Story(axis, form, findings, {surface.axis(other).label: moderators[other] for other in moderators})
+        steps = [axis.move(steps[0].start, steps[-1].end)]
+        findings = findings_for(steps)
+    aside = _aside(surface, response, axis, findings) if findings and not _any_clear(findings) else None
+    story = Story(axis, form, findings, {surface.axis(each).label: moderators[each] for each in moderators}, by, aside)
     shape: Literal["line", "curve"] = "line" if form in ("line", "switch") and response.scale == "linear" else "curve"
     return Effect(
         variable=name,
@@ -46,10 +55,38 @@ def _effect(surface: Surface, response: Response, name: str, *, first: bool) -> 
         moderator=moderator,
         grid=grid,
         levels=axis.column.levels,
-        curves=tuple(_curve(fit, label.strip("“”"), rows) for label, rows in zip(settings, slices, strict=True)),
-        contrasts=tuple(finding.contrast for finding in findings),
+        curves=tuple(_curve(fit, label.strip("“”"), rows) for label, rows in zip(labels, slices, strict=True)),
+        contrasts=tuple(finding.contrast for finding in (*findings, aside) if finding),
         sentence=tell(story, response, first=first, several=surface.has_others(name, moderator)),
+        values=surface.sample.variables[name] if name in surface.compounds else None,
+        landmarks={axis.text(value): int(np.searchsorted(grid, value)) for value in axis.settings() if value in grid},
     )
+
+
+def _any_clear(findings: Iterable[Finding]) -> bool:
+    return any(is_clear(finding.contrast) for finding in findings)
+
+
+def _ends(steps: list[Step]) -> Floats:
+    return np.array([(step.start, step.end) for step in steps], float).ravel()
+
+
+def _aside(surface: Surface, response: Response, axis: Axis, findings: list[Finding]) -> Finding | None:
+    """A link can hide in the average over the moderators, or between two levels other than the reference."""
+    fit, steps, found = surface.fit, list(dict.fromkeys(finding.step for finding in findings)), []
+    if findings[0].contrast.condition:
+        if len(steps) == 1:
+            over = listed([surface.axis(other).label for other in surface.partners(axis.name)], 3)
+            rows = surface.averaged(axis.name, _ends(steps))
+            found = _findings(fit, response, steps, rows[np.newaxis], [f"averaged over {over}"])
+    elif axis.column.kind == "text" and len(steps) > 1:
+        ranked = sorted(findings, key=lambda finding: finding.contrast.estimate)
+        widest = [axis.level_step(ranked[0].step.end, ranked[-1].step.end)]
+        rows = surface.rows({axis.name: _ends(widest)})
+        # The widest of many gaps is wide by chance, so the bar rises with the pairs (Bonferroni).
+        if chance_of_all_zero(fit, np.diff(rows, axis=0)) * math.comb(len(steps) + 1, 2) < SIGNIFICANCE:
+            found = _findings(fit, response, widest, rows[np.newaxis], [""])
+    return found[0] if _any_clear(found) else None
 
 
 def _curve(fit: Fit, label: str, rows: Floats) -> Curve:
@@ -61,8 +98,9 @@ def _curve(fit: Fit, label: str, rows: Floats) -> Curve:
     return Curve(label, estimate, low, high)
 
 
-def _steps(axis: Axis, grid: Floats, slices: Floats, fit: Fit) -> tuple[Form, list[Step]]:
+def _steps(axis: Axis, by: Axis | None, slices: Floats, response: Response, fit: Fit) -> tuple[Form, list[Step]]:
     """The design's own columns show whether one step speaks for all, however the formula spells the terms."""
+    grid = axis.grid()
     if len(grid) < 2:
         return "constant", []
     if axis.column.kind == "text":
@@ -70,15 +108,17 @@ def _steps(axis: Axis, grid: Floats, slices: Floats, fit: Fit) -> tuple[Form, li
     if axis.two_valued:
         return "switch", [axis.switch_step()]
     columns = slices.transpose(0, 2, 1)
-    if is_straight(grid, columns):
+    line = is_straight(grid, columns)
+    if line and response.scale != "bent":
         return "line", [axis.unit_step()]
-    if axis.column.kind == "number" and grid[0] > 0 and is_straight(np.log(grid), columns):
+    ratio = axis.column.kind == "number" and grid[0] > 0 and is_straight(np.log(grid), columns)
+    if ratio and response.scale != "bent":
         return "ratio", [axis.ratio_step()]
-    low, *middle, high = axis.landmarks
+    low, *middle, high = axis.settings_shared_by(by) if by else axis.landmarks
     if len(slices) == 1 and (turn := _turning_point(grid, slices[0] @ fit.beta, low, high)) is not None:
         middle = [axis.rounded(turn)]
     stops = sorted({low, *middle, high})
-    return "curve", list(map(axis.move, stops, stops[1:]))
+    return "stretches" if line or ratio else "curve", list(map(axis.move, stops, stops[1:]))
 
 
 def _turning_point(grid: Floats, values: Floats, low: float, high: float) -> float | None:
@@ -91,23 +131,13 @@ def _turning_point(grid: Floats, values: Floats, low: float, high: float) -> flo
     return float(grid[beyond.argmax()]) if beyond.max() > 0.05 * np.ptp(values) else None
 
 
-def _findings(
-    surface: Surface, response: Response, name: str, steps: list[Step], moderator: str | None, settings: list[str]
-) -> list[Finding]:
-    fit = surface.fit
-    ends = surface.slices(name, np.array([(step.start, step.end) for step in steps], float).ravel(), moderator)
+def _findings(fit: Fit, response: Response, steps: list[Step], ends: Floats, conditions: list[str]) -> list[Finding]:
+    """`ends` holds, for each condition, the design rows at which each step starts and ends."""
     starts, differences = (rows.reshape(-1, ends.shape[2]) for rows in (ends[:, ::2], ends[:, 1::2] - ends[:, ::2]))
-    value, reach = value_and_reach(fit, differences)
-    if fit.perfect:
-        value[np.abs(value) < 1e-10 * np.ptp(fit.sample.y)], reach[:] = 0, 0
-    start = starts @ fit.beta
-    changes = np.array([response.change(start, step) for step in (value, value - reach, value + reach)])
-    changes[1:].sort(axis=0)  # a decreasing inverse swaps the limits
-
+    changes = _changes(fit, response, starts, differences)
     # An effect that is not estimable still has a meaning if it moves no aliased column: it takes in theirs.
     exact = fit.estimable(differences)
-    usable = np.isfinite(changes[0]) & (exact | (~differences[:, ~fit.kept].any(axis=1) & (moderator is None)))
-    conditions = [f"where {surface.axis(moderator).label} is {text}" for text in settings] if moderator else [""]
+    usable = np.isfinite(changes[0]) & (exact | (~differences[:, ~fit.kept].any(axis=1) & (not conditions[0])))
     cases = [(condition, step) for condition in conditions for step in steps]
     relative = response.scale == "relative"
     return [
@@ -115,3 +145,24 @@ def _findings(
         for k, ((condition, step), (estimate, low, high)) in enumerate(zip(cases, changes.T.tolist(), strict=True))
         if usable[k]
     ]
+
+
+def _changes(fit: Fit, response: Response, starts: Floats, differences: Floats) -> Floats:
+    """Estimates, lower limits and upper limits on the response's own scale."""
+    (start, start_reach), (value, reach) = value_and_reach(fit, starts), value_and_reach(fit, differences)
+    if fit.perfect:
+        value[np.abs(value) < 1e-10 * np.ptp(fit.sample.y)], reach[:] = 0, 0
+    estimate = response.change(start, value)
+    if response.scale != "bent":
+        limits = [response.change(start, value + side * reach) for side in (-1, 1)]
+    else:
+        # The change depends on the start too, which is uncertain partly with the step and partly by itself.
+        shared = np.nan_to_num(covariances(fit, starts, differences) / fit.standard_error(differences) ** 2) * reach
+        alone, limits = np.sqrt((start_reach**2 - shared**2).clip(0)), []
+        rising = np.sign(response.change(fit.sample.y.min(keepdims=True), np.ptp(fit.sample.y, keepdims=True)))
+        for side in (-1, 1):
+            at, step = start + side * shared, value + side * reach
+            gap = response.change(at, step) - estimate
+            blur = (response.change(at + alone, step) - response.change(at - alone, step)) / 2
+            limits.append(estimate + np.copysign(np.hypot(gap, np.where(np.isfinite(blur), blur, 0)), side * rising))
+    return np.array([estimate, *np.sort(limits, axis=0)])  # a decreasing inverse swaps the limits

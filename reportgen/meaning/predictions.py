@@ -99,10 +99,20 @@ def _levels(sample: Sample) -> Mapping[str, tuple[str, ...]]:
 
 
 def _result_doubts(sample: Sample, value: Floats, own: Floats, names: Names) -> Iterator[Doubt]:
+    if describe_response(sample, names).units.chance:
+        yield Doubt(np.abs(value - 0.5) > 0.5, "impossible", "The prediction is impossible: a chance lies from 0 to 1.")
+        return
     if not sample.undoable:
         return
     name = sample.response.variables[0]
-    yield from _beyond_bounds(name, own[0], "The prediction", names)
+    impossible = list(_beyond_bounds(name, own[0], "The prediction", names))
+    yield from impossible
+    possible = ~_any(impossible, len(value), "impossible")
+    for limit in own[-2:]:
+        for doubt in _beyond_bounds(name, limit, "Part of the range for a single case", names):
+            yield Doubt(doubt.cases & possible, "", doubt.note)
+    if names.spec(name).min is None and (own[0] < 0).any() and sample.variables[name].values.min() >= 0:
+        yield Doubt(own[0] < 0, "", f"The prediction is below zero, which {names.prose(name)} never is in the data.")
     # Past the end of a root's or a reciprocal's range the inverse stops changing.
     stuck = np.isinf(own[0]) | ((own[0] == sample.undo(value + np.ptp(sample.y) * ROUNDING)) & np.isfinite(value))
     yield Doubt(stuck, "impossible", f"No value of {names.prose(name)} gives what the model predicts here.")

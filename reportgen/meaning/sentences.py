@@ -1,14 +1,19 @@
 """Contrasts in a client's words. They speak of what goes with what, never of causes."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 
 from reportgen.arrays import Floats
 from reportgen.results import Contrast
 from reportgen.wording import Names, capitalized, decimals_for, fixed
 
+SIGNIFICANCE = 0.05
 MOST_DIGITS = 5  # however narrow the interval
+_SIGNS = {"==": "is", "!=": "is not", ">=": "is at least", "<=": "is at most", ">": "is over", "<": "is under"}
+_CONDITION_PARTS = r"""(?P<quote>["'`])(?P<text>.*?)(?P=quote)| ?(?P<sign>[=!<>]=|(?<!<)>|<(?!>)) ?"""
 
 
 def is_clear(contrast: Contrast) -> bool:
@@ -24,7 +29,18 @@ def is_chance(response: Floats) -> bool:
 def chance_of(names: Names, column: str | None, expression: str) -> str:
     if column:
         return f"the chance that {names.prose(column)} is 1"
-    return "the chance that " + expression.replace(" == ", " is ").replace(" != ", " is not ")
+    return f"the chance that {in_words(expression)}"
+
+
+def in_words(condition: str) -> str:
+    """As typed, but for its signs of comparison and its quotes."""
+    return re.sub(_CONDITION_PARTS, _spelt, " ".join(condition.split()))
+
+
+def _spelt(part: re.Match[str]) -> str:
+    if part["sign"]:
+        return f" {_SIGNS[part['sign']]} "
+    return part["text"] if part["quote"] == "`" else f"“{part['text']}”"
 
 
 @dataclass(frozen=True)
@@ -84,7 +100,9 @@ def _decimals(contrast: Contrast) -> int:
     if not is_clear(contrast):
         nearer = min(-contrast.low, contrast.high)
         return decimals_for(width) + (round(nearer, decimals_for(width)) == 0)
-    decimals = min(max(decimals_for(width), decimals_for(estimate)), decimals_for(estimate, MOST_DIGITS))
+    # Two digits of the range's width, or one where that would take the estimate past three.
+    needed = max(min(decimals_for(width), decimals_for(estimate, 3)), decimals_for(width, 1), decimals_for(estimate))
+    decimals = min(needed, decimals_for(estimate, MOST_DIGITS))
     # A clear effect's range must not seem to reach zero.
     return decimals + (round(min(abs(contrast.low), abs(contrast.high)), decimals) == 0)
 
@@ -107,6 +125,10 @@ def _priced(digits: str, names: Names, column: str | None) -> str:
     if column is None or names.amount(column, digits).startswith(digits):
         return ""
     return names.amount(column, digits + "0" * (digits[-2:-1] == "."))
+
+
+def long_date(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
 
 
 def statement(openings: Sequence[str], changes: Sequence[str], amounts: Sequence[str]) -> str:

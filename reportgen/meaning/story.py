@@ -12,8 +12,9 @@ from reportgen.meaning.sentences import is_clear, statement
 from reportgen.results import Contrast
 from reportgen.wording import capitalized, listed
 
-Form = Literal["constant", "levels", "switch", "line", "ratio", "curve"]
-MOST_CLAUSES = 3  # levels in one sentence, and settings of a moderator
+# "stretches" is straight on the formula's scale, but not on the response's own.
+Form = Literal["constant", "levels", "switch", "line", "ratio", "stretches", "curve"]
+MOST_CLAUSES = 4  # levels in one sentence, and settings of a moderator
 VARIES = "varies"  # said only of an effect that a moderator clearly alters
 ROBUST_METHODS = ("huber", "mm", "ransac")
 
@@ -31,6 +32,8 @@ class Story:
     form: Form
     findings: Sequence[Finding]
     moderators: Mapping[str, bool]  # by label, the one shown first: whether the data clearly show its part
+    moderator: Axis | None
+    aside: Finding | None  # a link that is clear, though none of the findings is
 
 
 def tell(story: Story, response: Response, *, first: bool, several: bool) -> str:
@@ -44,12 +47,16 @@ def tell(story: Story, response: Response, *, first: bool, several: bool) -> str
     shown = _chosen(groups, story)
     openings = _openings(story, response, first=first, several=several)
     sentences = [_introduction(story, response)]
-    if len(groups) > 1 and (nowhere := _nowhere_clear(story)):
+    if nowhere := _nowhere_clear(story) if len(groups) > 1 else None:
         sentences, shown = [], [[nowhere]]
     for group in shown:
         sentences.append(_statement(story, group, response, openings, named=group is shown[0]))
         openings = []
+    sentences += _limits(story, len(groups) if nowhere else len(shown), len(shown[0]))
     sentences += _caveats(story, first=first)
+    if aside := story.aside:
+        told = response.units.amount(aside.contrast)
+        sentences.append(statement(["however", aside.contrast.condition], [aside.contrast.change], [told]))
     return " ".join(filter(None, sentences))
 
 
@@ -68,7 +75,7 @@ def _chosen(groups: list[list[Finding]], story: Story) -> list[list[Finding]]:
     if len(groups) > (MOST_CLAUSES if len(groups[0]) == 1 else 2):
         totals = [sum(finding.contrast.estimate for finding in group) for group in groups]
         groups = [groups[at] for at in sorted({totals.index(min(totals)), totals.index(max(totals))})]
-    if story.form != "levels" or len(groups[0]) <= MOST_CLAUSES:
+    if story.form != "levels" or len(groups[0]) <= MOST_CLAUSES - (len(groups) > 1):
         return groups
     ranked = [sorted(group, key=lambda finding: finding.contrast.estimate) for group in groups]
     return [[group[-1], group[0]] if len(group) > 1 else group for group in ranked]
@@ -89,9 +96,9 @@ def _openings(story: Story, response: Response, *, first: bool, several: bool) -
     openings = []
     if first and response.sample.spec.method in ROBUST_METHODS:
         openings.append("for the bulk of the rows")
-    if response.scale == "bent":
-        openings.append("starting from a typical case")
-    if first and several:
+    if response.scale == "bent" and several:
+        openings.append("for a case that is otherwise typical")
+    elif first and several:
         openings.append("with the other predictors held fixed")
     return openings
 
@@ -106,18 +113,29 @@ def _statement(story: Story, group: list[Finding], response: Response, openings:
     return statement([*openings, group[0].contrast.condition], changes, amounts)
 
 
+def _limits(story: Story, settings: int, steps: int) -> list[str]:
+    """What is left untold, when so many of the moderator's settings and of the steps are told."""
+    limits, axis = [], story.axis
+    levels, compared = len(axis.column.levels), len({finding.step for finding in story.findings})
+    if levels and steps < compared:
+        among = f"its {compared} other levels" if compared + 1 == levels else f"{compared + 1} of its {levels:,} levels"
+        clear = sum(is_clear(finding.contrast) for finding in story.findings)
+        how_many = "all" if clear == compared else clear or "none"
+        apart = f", of which {how_many} clearly differ{'s' * (clear < 2)} from {axis.text(0)}"
+        limits.append(f"These are the highest and lowest among {among}{apart * (not story.moderators)}.")
+    if story.moderator and settings < (levels := len(story.moderator.column.levels)):
+        limits.append(f"That covers {settings} of the {levels:,} levels of {story.moderator.label}.")
+    return limits
+
+
 def _caveats(story: Story, *, first: bool) -> list[str]:
     caveats = []
-    levels, compared = len(story.axis.column.levels), len({finding.step for finding in story.findings}) + 1
-    if levels and compared > MOST_CLAUSES + 1:
-        among = f"its {levels - 1} other levels" if compared == levels else f"{compared} of its {levels:,} levels"
-        clear = sum(is_clear(finding.contrast) for finding in story.findings)
-        apart = f", of which {clear or 'none'} clearly differ{'s' * (clear < 2)} from {story.axis.text(0)}"
-        caveats.append(f"These are the highest and lowest among {among}{apart * (not story.moderators)}.")
     if len(story.moderators) > 1:
         caveats.append(f"These figures hold {listed(list(story.moderators)[1:], 3)} at a typical value.")
     if not all(finding.exact for finding in story.findings):
         caveats.append("This includes the part of a term that the data cannot separate from it.")
+    if first and story.axis.sample.spec.method == "pcr":
+        caveats.append("This fit shares a joint effect out among predictors that move together, so read them as a set.")
     if first and math.isnan(story.findings[0].contrast.low):
         caveats.append("This fit gives no range for its figures, so they may be chance.")
     return caveats

@@ -1,6 +1,6 @@
 """A fitted model's values as a few predictors move and the rest stay put."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,7 +11,10 @@ from reportgen.arrays import Floats
 from reportgen.fit.result import Fit
 from reportgen.formula.evaluate import Evaluator
 from reportgen.formula.sample import Sample
-from reportgen.meaning.axis import Axis
+from reportgen.formula.tree import Node
+from reportgen.meaning.axis import QUANTILE_ROWS, Axis
+from reportgen.meaning.compounds import compounds, is_condition, joined
+from reportgen.meaning.sentences import SIGNIFICANCE
 from reportgen.wording import Names
 
 
@@ -20,18 +23,54 @@ def value_and_reach(fit: Fit, rows: Floats) -> tuple[Floats, Floats]:
     return rows @ fit.beta, special.stdtrit(fit.df, 0.975) * fit.standard_error(rows)
 
 
+def covariances(fit: Fit, rows: Floats, others: Floats) -> Floats:
+    """Of the model's values at each row and at its counterpart."""
+    return (fit.standard_error(rows + others) ** 2 - fit.standard_error(rows - others) ** 2) / 4
+
+
+def chance_of_all_zero(fit: Fit, rows: Floats) -> float:
+    """Wald's p-value that the model's value is zero at all of a few rows, some of which may repeat others."""
+    rows = rows / fit.standard_error(rows)[:, np.newaxis]
+    if not np.isfinite(rows).all():
+        return 1.0
+    size = len(rows)
+    correlations = covariances(fit, rows.repeat(size, axis=0), np.tile(rows, (size, 1))).reshape(size, size)
+    variances, directions = np.linalg.eigh(correlations)
+    kept = variances > 1e-8
+    f = np.mean((rows @ fit.beta @ directions[:, kept]) ** 2 / variances[kept])
+    return float(special.fdtrc(kept.sum(), fit.df, f))
+
+
 @dataclass(frozen=True)
 class Surface:
     fit: Fit
     names: Names
-    like: Sample  # whose values set the steps
+    like: Sample | None  # whose values set the steps
     _axes: dict[str, Axis] = field(default_factory=dict)
+
+    @cached_property
+    def compounds(self) -> dict[str, Node]:
+        return compounds(self.fit.sample)
+
+    @cached_property
+    def sample(self) -> Sample:
+        return joined(self.fit.sample, self.compounds)
+
+    @cached_property
+    def _like(self) -> Sample:
+        return self.sample if self.like is None else joined(self.like, compounds(self.like))
+
+    def predictors(self, columns: Iterable[str]) -> list[str]:
+        """The columns that the model holds, each replaced by the compound that it is part of."""
+        inside = {column: name for name, node in self.compounds.items() for column in node.variables}
+        return [name for name in dict.fromkeys(inside.get(each, each) for each in columns) if name in self._terms]
 
     def axis(self, name: str) -> Axis:
         if name not in self._axes:
-            own, other = self.fit.sample.variables[name], self.like.variables.get(name)
+            own, other = self.sample.variables[name], self._like.variables.get(name)
             shared = other is not None and (other.kind, other.levels) == (own.kind, own.levels)
-            self._axes[name] = Axis(self.like if shared else self.fit.sample, name, self.names)
+            condition = name in self.compounds and is_condition(self.compounds[name])
+            self._axes[name] = Axis(self._like if shared else self.sample, name, self.names, condition)
         return self._axes[name]
 
     @cached_property
@@ -42,7 +81,7 @@ class Surface:
     @cached_property
     def _terms(self) -> dict[str, list[int]]:
         holding: dict[str, list[int]] = {}
-        for position, term in enumerate(self.fit.sample.terms):
+        for position, term in enumerate(self.sample.terms):
             for name in term.variables:
                 holding.setdefault(name, []).append(position)
         return holding
@@ -52,12 +91,12 @@ class Surface:
 
     def partners(self, name: str) -> list[str]:
         """The other columns in the terms that hold this one."""
-        together = (other for term in self._terms[name] for other in self.fit.sample.terms[term].variables)
+        together = (other for term in self._terms[name] for other in self.sample.terms[term].variables)
         return [other for other in dict.fromkeys(together) if other != name]
 
     def rows(self, moving: Mapping[str, Floats]) -> Floats:
         """Design rows. Terms that hold a moving column take typical values for its partners; the rest, their means."""
-        sample, size = self.fit.sample, len(next(iter(moving.values())))
+        sample, size = self.sample, len(next(iter(moving.values())))
         held = {other for name in moving for other in self.partners(name)} - moving.keys()
         values = {**{name: np.full(size, self.axis(name).typical) for name in held}, **moving}
         evaluator = Evaluator({name: self.axis(name).at(values[name]) for name in values}, size, sample.recipe.learned)
@@ -66,11 +105,20 @@ class Surface:
         rows[~np.isfinite(rows).all(axis=1)] = np.nan
         return rows
 
-    def slices(self, name: str, values: Floats, moderator: str | None) -> Floats:
+    def averaged(self, name: str, values: Floats) -> Floats:
+        """Design rows at these values, averaged over the partners' own values in the data, or in an even part of it."""
+        every = slice(None, None, len(self.axis(name).column.values) // QUANTILE_ROWS + 1)
+        partners = {other: self.axis(other).column.values[every] for other in self.partners(name)}
+        size = min(map(len, partners.values()))
+        rows = [
+            self.rows({name: np.full(size, value)} | {k: v[:size] for k, v in partners.items()}) for value in values
+        ]
+        return np.array([each.mean(axis=0) for each in rows])
+
+    def slices(self, name: str, values: Floats, moderator: str | None, settings: list[float]) -> Floats:
         """Design rows at these values, for each setting of the moderator: settings by values by columns."""
         if moderator is None:
             return self.rows({name: values})[np.newaxis]
-        settings = self.axis(moderator).settings()
         rows = self.rows({name: np.tile(values, len(settings)), moderator: np.repeat(settings, len(values))})
         return rows.reshape(len(settings), len(values), -1)
 
@@ -87,14 +135,12 @@ class Surface:
         }
         rows = self.rows({name: np.tile(own, len(cases)), **moving}).reshape(len(cases), len(own), -1)
         steps, rounding = rows[:, 1:] - rows[:, :1], 1e-9 * np.nan_to_num(np.abs(rows)).max(axis=(0, 1))
-        found, tested = {}, np.zeros(rows.shape[2], bool)
+        found = {}
         for other in partners:
             block = steps[[at == other for at, _ in cases]]
             altered = (block[1:] - block[:1]).reshape(-1, rows.shape[2])
-            moved = np.abs(altered) > rounding
-            if moved.any():
-                altered, tested = altered[moved.any(axis=1)], tested | moved.any(axis=0)
-                found[other] = np.nan_to_num(np.abs(altered @ self.fit.beta) / self.fit.standard_error(altered)).max()
-        # The largest of many ratios is large by chance, so the bar rises with the coefficients involved (Bonferroni).
-        bar = special.stdtrit(self.fit.df, 1 - 0.025 / max(tested.sum(), 1))
-        return {other: bool(found[other] > bar) for other in sorted(found, key=lambda other: -found[other])}
+            altered = altered[(np.abs(altered) > rounding).any(axis=1)]
+            if len(altered):
+                told = altered[self.fit.estimable(altered)]
+                found[other] = chance_of_all_zero(self.fit, told) if len(told) else 1.0
+        return {other: found[other] < SIGNIFICANCE for other in sorted(found, key=found.__getitem__)}

@@ -8,7 +8,8 @@ from reportgen.meaning.sentences import Units, chance_of, is_chance
 from reportgen.results import Analysis, Coefficient
 from reportgen.wording import Names
 
-_MANY_LEVELS = 12
+MANY_LEVELS = 12  # past this a factor is a set of fixed effects
+_INTERACTION = re.compile(r":(?! )(?![^\[]*\])")
 _LEVEL = re.compile(r"(?:C\(|factor\()?(`[^`]+`|[^()\[\]:]+)\)?\[([^\[\]]*)\]")
 
 
@@ -17,14 +18,21 @@ def response_units(analysis: Analysis, names: Names) -> Units:
     return Units(names, analysis.response_variable, plain and is_chance(analysis.observations.observed))
 
 
+def expression(analysis: Analysis) -> str:
+    """The response on the formula's scale."""
+    return re.sub(r"^I\((.*)\)$", r"\1", analysis.response).replace("`", "")
+
+
 def response_words(analysis: Analysis, names: Names) -> str:
-    column, expression = analysis.response_variable, re.sub(r"^I\((.*)\)$", r"\1", analysis.response)
+    column = analysis.response_variable
     if response_units(analysis, names).chance:
-        return chance_of(names, column, expression)
-    return names.prose(column) if column else expression
+        return chance_of(names, column, expression(analysis))
+    return names.prose(column) if column else expression(analysis)
 
 
 def term_label(term: str, names: Names) -> str:
+    if term not in names.columns and len(parts := _INTERACTION.split(term)) > 1:
+        return " × ".join(term_label(part, names) for part in parts)
     if level := _LEVEL.fullmatch(term):
         return f"{names.label(level[1].strip('`'))}: {level[2]}"
     return names.label(re.sub(r"^`([^`]*)`$", r"\1", term))
@@ -35,8 +43,13 @@ def columns_in(term: str, columns: Iterable[str]) -> set[str]:
     return {name for name in columns if name in bare and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.(])", bare)}
 
 
+def columns_of(variable: str, analysis: Analysis) -> set[str]:
+    """Of an effect's variable or moderator, which is a column or a compound of them."""
+    return {variable} if variable in analysis.predictors else columns_in(variable, analysis.predictors)
+
+
 def fixed_effects(coefficients: Sequence[Coefficient]) -> set[str]:
     """The levels of factors that have many. They are there to be allowed for, and would crowd out the other terms."""
     factors = {each.term: each.term.partition("[")[0] for each in coefficients if "[" in each.term}
     sizes = Counter(factors.values())
-    return {term for term, factor in factors.items() if sizes[factor] > _MANY_LEVELS}
+    return {term for term, factor in factors.items() if sizes[factor] > MANY_LEVELS}

@@ -33,7 +33,7 @@ def _ranking(models: Sequence[ModelContent], details: Mapping[str, Details], sam
         table = details[model.name].measures
         values = dict(zip(table.head[1:], table.rows[0].cells, strict=True))
         cells = tuple(values[measure] for measure in measures)
-        rows.append(Row(f"{rank}. {model.name}", cells, note=model.formula, mark=model.verdict))
+        rows.append(Row(f"{rank}. {model.name}", cells, note=model.formula, mark=model.standing))
     return Table(("Model", *measures), tuple(rows), caption)
 
 

@@ -7,9 +7,10 @@ from textwrap import shorten
 
 from reportgen.meaning.terms import response_words
 from reportgen.render import findings, remedies, tables
+from reportgen.render.cautions import rows_left_out
 from reportgen.render.cells import cell, significant
 from reportgen.render.document import DataNote, Details, Fault, Finding, ModelContent
-from reportgen.render.findings import CHECK_WORDS, sentence
+from reportgen.render.verdicts import CHECK_WORDS, brief, sentence, standing
 from reportgen.results import Analysis, ModelResult
 from reportgen.wording import count, listed
 
@@ -24,14 +25,15 @@ def model_content(model: ModelResult) -> ModelContent:
     settings = Finding("Settings", _settings(model))
     if analysis is None:
         failure = (Finding("The reason", model.error or ""),)
-        brief = "This model has no results."
-        return ModelContent(model.spec.name, formula, model.verdict, brief, failure, failure, data, "", (settings,))
+        line = "This model has no results."
+        return ModelContent(model.spec.name, formula, "error", "error", line, failure, failure, data, "", (settings,))
     left_out = analysis.rows_read - analysis.fit.n
     return ModelContent(
         name=model.spec.name,
         formula=formula,
         verdict=model.verdict,
-        brief=findings.brief(analysis),
+        standing=standing(model.verdict, analysis),
+        brief=brief(analysis),
         findings=findings.findings(model, analysis),
         gist=findings.gist(model, analysis),
         data=data,
@@ -43,7 +45,6 @@ def model_content(model: ModelResult) -> ModelContent:
 
 def _details(model: ModelResult, analysis: Analysis) -> Details:
     names, predictions = model.names, analysis.predictions
-    response = names.axis(analysis.response_variable) if analysis.response_variable else analysis.response
     return Details(
         method=analysis.method_note,
         coefficients=tables.coefficient_table(analysis.coefficients),
@@ -53,7 +54,7 @@ def _details(model: ModelResult, analysis: Analysis) -> Details:
         before_after=remedies.before_after(model, analysis),
         recipes=remedies.recipes(model.spec, analysis.remedies),
         lookups=tables.lookup_table(analysis, names),
-        predictions=tables.prediction_table(predictions, response, names) if predictions else None,
+        predictions=tables.prediction_table(predictions, analysis, names) if predictions else None,
         tests=tables.statistic_table(analysis),
         response=response_words(analysis, names),
     )
@@ -94,7 +95,7 @@ def _record(analysis: Analysis) -> Iterator[Finding]:
     reasons = []
     for left in analysis.left_out:
         rows = ", ".join(map(str, left.rows)) + (", …" if left.count > len(left.rows) else ".")
-        reasons.append(f"{findings.rows_left_out(left.count, left.reason)} Row{'s' * (left.count > 1)} {rows}")
+        reasons.append(f"{rows_left_out(left.count, left.reason)} Row{'s' * (left.count > 1)} {rows}")
     if reasons:
         yield Finding("Rows left out", "\n".join(reasons))
 

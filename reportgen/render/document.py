@@ -7,8 +7,11 @@ from datetime import datetime
 from reportgen.config.settings import Style
 from reportgen.figures.picture import Picture
 
+# The verdicts, and two kinds of pass that must not read as a plain one. Best first.
 VERDICT_WORDS = {
     "pass": "Sound",
+    "thin": "Sound, on few rows",
+    "unchecked": "Could not be checked",
     "warn": "Use with care",
     "fail": "Do not rely on this yet",
     "error": "Could not be fitted",
@@ -84,6 +87,7 @@ class ModelContent:
     name: str
     formula: str  # shortened; the settings hold all of it
     verdict: str
+    standing: str  # the verdict as it is shown: a key of VERDICT_WORDS
     brief: str  # the reason for the verdict, in one line
     findings: tuple[Finding, ...]  # page 1
     gist: tuple[Finding, ...]  # page 1, when the models are too many for their findings

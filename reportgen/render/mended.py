@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reportgen.meaning.sentences import Units, is_clear, statement
-from reportgen.meaning.terms import columns_in, response_units, response_words
+from reportgen.meaning.terms import MANY_LEVELS, columns_in, columns_of, response_units, response_words
 from reportgen.results import Analysis, Contrast, Effect, ModelResult, Remedy
 from reportgen.wording import listed
 
-_MOST_LEVELS = 12  # among more, some level's conclusion changes by chance
 _SAME = 0.01  # a movement that is only rounding
 _LONG_SENTENCE = 320  # characters, past which the other side of an interaction is told if it is shorter
 
@@ -35,7 +34,7 @@ def _direction(contrast: Contrast) -> float:
     return math.copysign(is_clear(contrast), contrast.estimate)
 
 
-def paired_contrasts(before: Sequence[Effect], after: Sequence[Effect]) -> list[Pair]:
+def _paired(before: Sequence[Effect], after: Sequence[Effect]) -> list[Pair]:
     """The contrasts that mean the same in both."""
     was = {
         (effect.variable, old.change, old.condition, old.relative): old for effect in before for old in effect.contrasts
@@ -45,13 +44,13 @@ def paired_contrasts(before: Sequence[Effect], after: Sequence[Effect]) -> list[
         for effect in after
         for new in effect.contrasts
         if (old := was.get((effect.variable, new.change, new.condition, new.relative)))
-        and (len(effect.levels) <= _MOST_LEVELS or len(after) == 1)
+        and (len(effect.levels) <= MANY_LEVELS or len(after) == 1)  # of many levels, one changes by chance
     ]
 
 
 def once_mended(model: ModelResult, analysis: Analysis, remedy: Remedy) -> str:
     """Of an effect that takes a new shape, else one whose conclusion changes, else the one that moves most."""
-    pairs = paired_contrasts(analysis.effects, remedy.effects)
+    pairs = _paired(analysis.effects, remedy.effects)
     units, response = response_units(analysis, model.names), response_words(analysis, model.names)
 
     def told(contrast: Contrast) -> str:
@@ -61,7 +60,9 @@ def once_mended(model: ModelResult, analysis: Analysis, remedy: Remedy) -> str:
 
     reshaped = [effect for effect in remedy.effects if all(pair.variable != effect.variable for pair in pairs)]
     bent = analysis.checks["linearity"].variables if "linearity" in analysis.causes else ()
-    if preferred := [effect for effect in reshaped if effect.variable in bent] or ([] if pairs else reshaped):
+    if preferred := [effect for effect in reshaped if columns_of(effect.variable, analysis) & set(bent)] or (
+        [] if pairs else reshaped
+    ):
         return min(preferred[:2], key=lambda effect: max(len(effect.sentence), _LONG_SENTENCE)).sentence
     if not pairs:
         return ""

@@ -36,8 +36,15 @@ _SMALL = _Type(verdict=17, line=4.6, gap=1.2, characters=98)
 
 _LONG_MODELS = 3
 _LONG_TERMS = 100
-_WORST_FIRST = ("error", "fail", "warn", "pass")
-_TALLY_WORDS = {"error": "not fitted", "fail": "not to be relied on yet", "warn": "to use with care", "pass": "sound"}
+_MOST_IN_SMALL_TYPE = 2  # models with all their findings; more would make a wall of text
+_TALLY_WORDS = {
+    "pass": "sound",
+    "thin": "sound on few rows",
+    "unchecked": "not checked",
+    "warn": "to use with care",
+    "fail": "not to be relied on yet",
+    "error": "not fitted",
+}
 
 
 @dataclass(frozen=True)
@@ -81,7 +88,7 @@ def outline(document: Document) -> dict[str, object]:
         "created": document.created,
         "group": document.group,
         "chapters": chapters,
-        "worst_first": sorted(chapters, key=lambda chapter: _WORST_FIRST.index(chapter.model.verdict)),
+        "worst_first": sorted(chapters, key=lambda chapter: -[*VERDICT_WORDS].index(chapter.model.standing)),
         "comparisons": document.comparisons,
         "sources": list(dict.fromkeys(model.data for model in models)),
         "data": listed(list(dict.fromkeys(model.data.name for model in models)), most=3),
@@ -97,9 +104,9 @@ def outline(document: Document) -> dict[str, object]:
 
 
 def _tally(models: Sequence[ModelContent]) -> str:
-    tally, total = Counter(model.verdict for model in models), count(len(models), "model")
+    tally, total = Counter(model.standing for model in models), count(len(models), "model")
     if len(tally) == 1:
-        return f"{total}, {'both' if len(models) == 2 else 'all'} {_TALLY_WORDS[models[0].verdict]}"
+        return f"{total}, {'both' if len(models) == 2 else 'all'} {_TALLY_WORDS[models[0].standing]}"
     return f"{total}: {listed([f'{tally[each]} {_TALLY_WORDS[each]}' for each in VERDICT_WORDS if tally[each]])}"
 
 
@@ -108,8 +115,10 @@ def _detail(document: Document, fitted: Sequence[Strip]) -> tuple[str, _Type, fl
     models, picture = document.models, sum(strip.height for strip in fitted[:1])
     room = _ROOM[document.style.paper] - _TITLE_LINE * (len(document.title) // _TITLE_CHARACTERS + bool(document.group))
     room -= _FULL.height(Finding("", comparison.summary) for comparison in document.comparisons)
-    choices = [("findings", _FULL, picture), ("findings", _SMALL, picture), ("findings", _FULL, 0)]
-    choices += [("findings", _SMALL, -math.inf)] if len(models) == 1 else [("gist", _SMALL, 0)]
+    choices = [("findings", _FULL, picture)]
+    if len(models) <= _MOST_IN_SMALL_TYPE:
+        choices += [("findings", _SMALL, picture), ("findings", _FULL, 0)]
+    choices += [("findings", _SMALL, -math.inf)] if len(models) == 1 else [("gist", _FULL, 0), ("gist", _SMALL, 0)]
     for detail, type_, wanted in choices:
         verdict = type_.verdict if len(models) > 1 else _FULL.verdict
         spare = room - sum(verdict + type_.height(getattr(model, detail)) for model in models)

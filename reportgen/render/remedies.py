@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import yaml
 
@@ -9,14 +10,11 @@ from reportgen.config.settings import ModelSpec
 from reportgen.meaning.terms import columns_in, fixed_effects
 from reportgen.render.cells import cell, places, significant, span
 from reportgen.render.document import Recipe, Row, Table
-from reportgen.render.findings import outcome
-from reportgen.render.mended import paired_contrasts
-from reportgen.results import Analysis, Coefficient, Contrast, ModelResult, Remedy
-from reportgen.wording import capitalized
+from reportgen.render.verdicts import outcome
+from reportgen.results import Analysis, Coefficient, Effect, ModelResult, Remedy
 
 _MOST_REMEDIES = 3
 _MOST_ESTIMATES = 4
-_MOST_EFFECTS = 2
 _SHORT_VERDICTS = {"pass": "Sound", "warn": "Use with care", "fail": "Do not rely", "error": "Not fitted"}
 # Not `data` or `predict`, which can hold a path, a password or another group's cases.
 _PUBLIC_KEYS = (
@@ -74,14 +72,19 @@ def before_after(model: ModelResult, analysis: Analysis) -> Table | None:
     rows.append(Row("CV error", tuple(significant(fit.cv_rmse) for fit in fits)))
     if any(fit.n != analysis.fit.n for fit in fits):
         before = [analysis.fit.cv_rmse, *(remedy.cv_rmse_before for remedy in remedies)]
-        rows.append(Row("as fitted, on those rows", tuple(map(significant, before)), minor=True))
+        rows.append(Row("the first fit’s, on the same rows", tuple(map(significant, before)), minor=True))
         rows.append(Row("Rows used", tuple(f"{fit.n:,}" for fit in fits)))
-    estimates = _coefficient_rows(analysis, remedies)
-    if not _comparable(analysis, remedies[0]):
-        estimates = _contrast_rows(analysis, remedies) + estimates
+    estimates, caption = _coefficient_rows(analysis, remedies), []
+    if not all(_comparable(analysis, remedy) for remedy in remedies) and (fitted := _fitted_rows(model, analysis)):
+        estimates += fitted
+        others = ", with the other predictors at their averages" * (len(analysis.effects) > 1)
+        caption.append(
+            f"Fitted values are in the response’s own units{others}; on a transformed scale they are medians."
+        )
+    if any("–" in row.cells for row in estimates):
+        caption.append("A dash stands where a fit has no figure of the same meaning.")
     head = ("", "As fitted", *(f"Remedy {number}" for number in range(1, len(remedies) + 1)))
-    dashed = any("–" in row.cells for row in estimates)
-    return Table(head, (*rows, *estimates), "A dash stands where a fit has no figure of the same meaning." * dashed)
+    return Table(head, (*rows, *estimates), " ".join(caption))
 
 
 def _comparable(analysis: Analysis, remedy: Remedy) -> dict[str, Coefficient]:
@@ -109,26 +112,49 @@ def _coefficient_rows(analysis: Analysis, remedies: Sequence[Remedy]) -> list[Ro
         row
         for old in shared
         if old.term in chosen
-        for row in _estimate_rows(old.term, [old, *(refit.get(old.term) for refit in refits)])
+        for row in _estimate_rows(f"Coefficient of {old.term}", [old, *(refit.get(old.term) for refit in refits)])
     ]
 
 
-def _contrast_rows(analysis: Analysis, remedies: Sequence[Remedy]) -> list[Row]:
-    """Effects stand in for coefficients that cannot be compared. Only the first remedy has them."""
-    effects = remedies[0].effects
-    before = {pair.new: pair.old for pair in paired_contrasts(analysis.effects, effects)}
-    contrasts = [new for effect in effects for new in effect.contrasts[:2]][:_MOST_EFFECTS]
+def _fitted_rows(model: ModelResult, analysis: Analysis) -> list[Row]:
+    """Along the strongest predictor: these can be compared whatever the scale and the terms."""
+    if not analysis.effects:
+        return []
+    own = analysis.effects[0]
+    refits = [
+        next(
+            (each for each in remedy.effects if (each.variable, each.moderator) == (own.variable, own.moderator)), None
+        )
+        for remedy in analysis.remedies[:_MOST_REMEDIES]
+    ]
+    setting = own.curves[len(own.curves) // 2].label
+    also = f", {model.names.prose(own.moderator)} {setting}" if own.moderator else ""
+    if not any(refits):
+        return []
     return [
         row
-        for new in contrasts
+        for place in own.landmarks
         for row in _estimate_rows(
-            capitalized(f"{new.change} {new.condition}".strip()) + ", in %" * new.relative,
-            [before.get(new), new, *[None] * (len(remedies) - 1)],
+            f"Fitted at {model.names.prose(own.variable)} {place}{also}",
+            [_fitted_at(effect, place, setting) for effect in (own, *refits)],
         )
     ]
 
 
-def _estimate_rows(name: str, figures: Sequence[Coefficient | Contrast | None]) -> list[Row]:
+class _Range(NamedTuple):
+    estimate: float
+    low: float
+    high: float
+
+
+def _fitted_at(effect: Effect | None, place: str, setting: str) -> _Range | None:
+    if effect is None or (at := effect.landmarks.get(place)) is None:
+        return None
+    found = (_Range(each.estimate[at], each.low[at], each.high[at]) for each in effect.curves if each.label == setting)
+    return next(found, None)
+
+
+def _estimate_rows(name: str, figures: Sequence[Coefficient | _Range | None]) -> list[Row]:
     """Estimates over their intervals, all to the decimals that the narrowest supports."""
     known = [each for each in figures if each]
     ranged = [each for each in known if each.high > each.low] or known

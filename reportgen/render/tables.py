@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from reportgen.render.cells import as_typed, cell, p_value, places, significant, span
 from reportgen.render.document import Row, Table
-from reportgen.render.findings import CHECK_WORDS
+from reportgen.render.verdicts import CHECK_WORDS, misleads_single_cases
 from reportgen.results import Analysis, Coefficient, FitSummary, NamedRow, Predictions
 from reportgen.wording import Names, capitalized, fixed
 
@@ -99,14 +99,17 @@ def _described(values: dict[str, str], names: Names) -> str:
     return "; ".join(shown) + ("; …" if len(values) > _MOST_VALUES else "")
 
 
-def prediction_table(predictions: Predictions, response: str, names: Names) -> Table:
+def prediction_table(predictions: Predictions, analysis: Analysis, names: Names) -> Table:
     """With too many cases to print, the flagged ones get the room first."""
     total = len(predictions.flags)
     shown = sorted(sorted(range(total), key=lambda case: not predictions.flags[case])[:_MOST_PREDICTIONS])
+    response = names.axis(analysis.response_variable) if analysis.response_variable else analysis.response
     centre = "typical value" if predictions.typical else "average"
     caption = f"{response}, with 95% intervals for the {centre} of such cases and for a single new one."
     if predictions.typical:
         caption += " The response is transformed, so each prediction is a typical (median) value, not an average."
+    if misleads_single_cases(analysis):
+        caption += " The intervals for one case assume even, bell-shaped errors, which this model does not have."
     if total > len(shown):
         caption += f" These are {len(shown)} of {total:,} cases, flagged ones by preference; results.json has them all."
     rows = tuple(_prediction_row(predictions, case, names) for case in shown)
@@ -137,5 +140,6 @@ def statistic_table(analysis: Analysis) -> Table:
         )
         for name, check in analysis.checks.items()
         for key, test in check.tests.items()
+        if not math.isnan(test.statistic)
     ]
     return Table(("Test", "Statistic", "p"), tuple(rows))

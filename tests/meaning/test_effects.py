@@ -8,6 +8,7 @@ import pytest
 import statsmodels.formula.api as smf
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from reportgen.errors import ReportgenError
 from reportgen.fit.methods import fit_model
@@ -75,16 +76,85 @@ def test_rescaling_either_side_changes_no_word(formula):
 @pytest.mark.parametrize("response", ["sqrt(orders)", "I(1/orders)", "log(orders + 1)"])
 def test_other_transformations_are_told_on_the_responses_own_scale(response):
     found = effect(f"{response} ~ spend", "spend")
-    (contrast,), (curve,) = found.contrasts, found.curves
-    assert not contrast.relative and 30 < contrast.low < contrast.estimate < contrast.high < 50
-    assert "typical case" in found.sentence and (curve.low < curve.estimate).all()
+    (curve,) = found.curves
+    climbs = np.diff(curve.estimate[list(found.landmarks.values())])
+    assert [contrast.estimate for contrast in found.contrasts] == pytest.approx(climbs) and 90 < min(climbs) < 150
+    assert "each" not in found.sentence.lower() and "%" not in found.sentence and (curve.low < curve.estimate).all()
+
+
+def test_the_range_of_a_change_on_a_bent_scale_is_that_of_simulated_coefficients():
+    data = DATA | {"steep": np.expm1(DATA["spend"] / 2000 + ERROR + 3)}
+    fit = smf.ols("np.log1p(steep) ~ spend", pd.DataFrame(data)).fit()
+    draws = stats.multivariate_t(fit.params, fit.cov_params(), df=fit.df_resid, seed=0).rvs(100_000)
+    for contrast in effect("log1p(steep) ~ spend", "spend", data).contrasts:
+        start, end = (float(text.replace(",", "")) for text in re.findall(r"\$([\d,]+)", contrast.change))
+        limits = np.quantile(np.expm1(draws @ [1, end]) - np.expm1(draws @ [1, start]), [0.025, 0.975])
+        assert [contrast.low, contrast.high] == pytest.approx(limits, abs=0.05 * np.ptp(limits))
+
+
+@pytest.mark.parametrize(
+    ("term", "change", "step"),
+    [
+        ("I(spend / age)", "each rise of 100 in spend / age", 100),
+        ("log(spend / age)", "each rise of 10% in spend / age", np.log(1.1)),
+        ("I(age > 40)", "meeting the condition “age > 40”", 1),
+    ],
+)
+def test_columns_that_enter_only_together_are_told_as_one(term, change, step):
+    (found,) = effects(fit_model(sample(f"orders ~ {term}", DATA, NAMES)), NAMES, ["age", "spend"])
+    fit = smf.ols(f"orders ~ {term.replace('log', 'np.log')}", pd.DataFrame(DATA)).fit()
+    (contrast,) = found.contrasts
+    assert contrast.change == change
+    assert figures(contrast) == pytest.approx(step * np.array([fit.params.iloc[1], *fit.conf_int().iloc[1]]))
+
+
+def test_a_column_that_also_stands_alone_is_told_by_itself():
+    assert effect("orders ~ age + I(spend / age)", "spend").moderator == "age"
+
+
+def test_levels_that_differ_from_one_another_but_not_from_the_reference_are_told():
+    data = DATA | {
+        "apart": ERROR - ERROR.mean() + np.select([DATA["region"] == "South", DATA["region"] == "West"], [1, -1])
+    }
+    data["region"] = np.where((DATA["region"] == "North") & (np.arange(N) > 8), "South", DATA["region"])
+    data["apart"] = np.where(data["region"] == "North", 0, data["apart"])
+    assert (
+        "However, region “South” rather than “West” goes with an increase"
+        in effect("apart ~ region", "region", data).sentence
+    )
+
+
+def test_an_effect_that_is_clear_only_on_average_is_told():
+    data = {"a": np.arange(64) % 2, "b": np.array(list("pqrs")).repeat(16)}
+    data["y"] = 0.7 * data["a"] + np.tile([1, 1, -1, -1], 16)
+    assert (
+        "However, averaged over b, a move in a from 0 to 1 goes with an increase of 0.7"
+        in effect("y ~ a * b", "a", data).sentence
+    )
+
+
+def test_whether_an_effect_varies_is_judged_by_the_f_test():
+    outcomes = set()
+    for size in np.linspace(0, 0.3, 12):
+        data = DATA | {"y": ERROR + size * DATA["spend"] / 1000 * (DATA["region"] == "West")}
+        small, large = (smf.ols(f"y ~ spend {sign} region", pd.DataFrame(data)).fit() for sign in "+*")
+        clear = large.compare_f_test(small)[1] < 0.05
+        assert ("varies with" in effect("y ~ spend * region", "spend", data).sentence) == clear
+        outcomes.add(clear)
+    assert len(outcomes) == 2
+
+
+def test_groups_are_compared_only_where_each_has_rows():
+    data = DATA | {"age": np.where(DATA["promo"], DATA["age"].clip(40), DATA["age"].clip(max=55))}
+    conditions = [each.condition for each in effect("orders ~ promo * age", "promo", data).contrasts]
+    assert conditions[0] == "where age is 40 years" and conditions[-1] == "where age is 55 years"
 
 
 def test_a_factor_is_told_against_its_reference_however_it_is_coded():
     found = effect("orders ~ 0 + region + spend", "region")
     assert figures(found.contrasts[0]) == pytest.approx(reference("orders ~ region + spend", {"region[T.South]": 1}))
     assert re.search(
-        r"region “South” rather than “North” goes with an increase .* “West” with no clear", found.sentence
+        r"[Rr]egion “South” rather than “North” goes with an increase .* “West” with no clear", found.sentence
     )
 
 
@@ -96,7 +166,7 @@ def test_of_many_levels_the_extremes_are_told():
 
 
 @pytest.mark.parametrize(
-    ("response", "event"), [("promo", "promo is 1"), ('I(region == "South")', 'region is "South"')]
+    ("response", "event"), [("promo", "promo is 1"), ('I(region == "South")', "region is “South”")]
 )
 def test_a_yes_or_no_response_is_told_as_a_chance(response, event):
     found = effect(f"{response} ~ orders + spend", "orders")
@@ -107,8 +177,8 @@ def test_a_yes_or_no_response_is_told_as_a_chance(response, event):
 @pytest.mark.parametrize(
     "variable, change",
     [
-        ("promo", "having promo at 1 rather than 0"),
-        ("day", "each year later in day"),
+        ("promo", "a move in promo from 0 to 1"),
+        ("day", "each year that passes"),
         ("age", "each extra 10 years of age"),
         ("noise", "each rise of 1 in noise"),
     ],

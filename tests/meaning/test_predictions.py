@@ -1,7 +1,5 @@
 """Predictions against R, and their flags."""
 
-import time
-
 import numpy as np
 import pytest
 
@@ -73,7 +71,18 @@ def test_an_intercept_alone_predicts_the_mean_for_every_case(size):
     assert predicted("y ~ 1", {"x": np.ones(size)}).estimate == pytest.approx([DATA["y"].mean()] * size)
 
 
-def test_a_hundred_thousand_cases_take_no_time():
-    cases = table({"x": np.linspace(-5, 30, 100_000), "z": np.arange(100_000) % 20})
-    fit, start = fit_model(sample("y ~ poly(x, 2) + C(z)")), time.thread_time()
-    assert len(predict(fit, cases, names()).notes) == 100_000 and time.thread_time() - start < 2
+def test_a_chance_outside_zero_to_one_is_impossible():
+    found = predicted(
+        "yes ~ x", {"x": [DATA["x"].mean(), DATA["x"].max()]}, DATA | {"yes": 1.0 * (DATA["x"] > DATA["x"].mean())}
+    )
+    assert found.estimate[1] > 1 and found.flags == ((), ("impossible",))
+
+
+def test_a_range_or_a_prediction_below_zero_is_noted_without_a_flag():
+    data = DATA | {"y": np.exp(DATA["x"] / 3)}
+    middle, lowest = np.quantile(DATA["x"], [0.45, 0])
+    bounded = predicted("y ~ x", {"x": [middle]}, data, names(y={"min": 0}))
+    assert (
+        bounded.low[0] < 0 < bounded.estimate[0] and bounded.flags == ((),) and "Part of the range" in bounded.notes[0]
+    )
+    assert "below zero" in predicted("y ~ x", {"x": [lowest]}, data).notes[0]

@@ -3,8 +3,10 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 import yaml
+from scipy import stats
 
 from reportgen.render.content import model_content
 from reportgen.results import Change, History
@@ -65,7 +67,8 @@ def test_a_coefficient_is_compared_only_where_it_means_the_same(build, shops):
     curved = replace(remedy, coefficients=(*remedy.coefficients, replace(remedy.coefficients[1], term="I(spend^2)")))
     table = model_content(with_analysis(result, remedies=(remedy, curved))).details.before_after
     cells = {row.name: row.cells for row in table.rows}
-    assert cells["spend"][1] != "–" == cells["spend"][2] and "–" not in cells["region[south]"]
+    assert cells["Coefficient of spend"][1] != "–" == cells["Coefficient of spend"][2]
+    assert "–" not in cells["Coefficient of region[south]"]
 
 
 def test_an_effect_is_said_to_take_in_a_dropped_predictor(build, shops):
@@ -79,6 +82,48 @@ def test_a_sound_verdict_owns_up_to_what_it_rests_on(build, shops):
     assert robust.verdict == "pass" and "Shop 7" in findings(robust)["Keep in mind"]
     [dated] = build(shops.assign(year=1850 + shops.index), [{"formula": "sound ~ spend"}]).results
     assert "series by year" in findings(dated)["Keep in mind"]
+
+
+def test_a_perfect_fit_or_few_rows_never_read_as_plainly_sound(build, shops):
+    exact = build(shops.assign(total=3 + 2 * shops.spend), [{"formula": "total ~ spend"}]).pages[0]
+    assert "Could not be checked" in exact and "Sound" not in exact and "no fault" not in exact
+    [few] = build(shops.head(12), [{"formula": "sound ~ spend"}]).results
+    content = model_content(few)
+    assert (content.verdict, content.standing) == ("pass", "thin") and "only 12 rows" in content.brief
+
+
+def test_page_one_says_which_rows_were_left_out_on_purpose(build, shops):
+    model = {"formula": "sound ~ spend", "where": 'region == "north" and spend>=2', "omit": ["Shop 7", *range(20, 23)]}
+    [result] = build(shops.assign(region="north", spend=shops.spend.clip(1.5)), [model], label="shop").results
+    covered, omitted = findings(result)["Keep in mind"].splitlines()[:2]
+    assert covered == "The model covers only the rows where region is “north” and spend is at least 2."
+    assert omitted == "The analyst chose to leave out Shop 7, row 20, row 21 and row 22."
+
+
+def test_an_intercept_alone_is_told_as_the_average(build, shops):
+    [result] = build(shops, [{"formula": "sound ~ 1"}]).results
+    told = re.search(r"average of sound at (\S+) \(between (\S+) and (\S+)\)", findings(result)["What it says"])
+    limits = stats.ttest_1samp(shops.sound, 0).confidence_interval()
+    assert list(map(float, told.groups())) == pytest.approx([shops.sound.mean(), *limits], abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("errors", "words"), [("classical", "no range that can be trusted"), ("HC3", "for such cases taken together")]
+)
+def test_page_one_gives_no_range_that_uneven_spread_undermines(build, shops, errors, words):
+    [result] = build(shops, [{"formula": "fan ~ spend", "errors": errors, "predict": [{"spend": 2}]}]).results
+    assert words in findings(result)["Predictions"] and "single case" not in findings(result)["Predictions"]
+
+
+def test_a_remedy_of_another_shape_is_compared_by_its_fitted_values(build, shops):
+    frame = shops.assign(bent=shops.sound + 3 * (shops.spend - 5) ** 2)
+    [result] = build(frame, [{"formula": "bent ~ spend"}]).results
+    rows = [row for row in model_content(result).details.before_after.rows if row.name.startswith("Fitted at spend")]
+    assert len(rows) == 3
+    for row in rows:
+        at = float(row.name.split()[-1])
+        expected = [np.polyval(np.polyfit(frame.spend, frame.bent, degree), at) for degree in (1, 2)]
+        assert list(map(float, row.cells[:2])) == pytest.approx(expected, abs=0.06)
 
 
 def test_page_one_holds_all_of_its_findings_and_the_fit(build, shops):

@@ -1,0 +1,68 @@
+"""The verdict in a client's words: how far it can be trusted, and its reason in one line."""
+
+from collections.abc import Iterable
+
+from reportgen.results import Analysis, Check, CheckName, Remedy, Verdict
+from reportgen.wording import capitalized, count, listed
+
+# Each check's name on the scorecard, and its fault inside a sentence.
+CHECK_WORDS: dict[CheckName, tuple[str, str]] = {
+    "linearity": ("Linearity", "a pattern that the formula misses"),
+    "outliers": ("Outliers", "rows far from the rest"),
+    "influence": ("Influence", "rows that pull the fit"),
+    "homoscedasticity": ("Equal spread", "uneven spread"),
+    "independence": ("Independence", "related errors"),
+    "normality": ("Normality", "errors that are not bell-shaped"),
+    "collinearity": ("Collinearity", "overlapping predictors"),
+}
+
+
+def sentence(text: str) -> str:
+    return capitalized(text if text.endswith((".", "?")) else f"{text}.")
+
+
+def faults(names: Iterable[CheckName]) -> str:
+    return listed([CHECK_WORDS[name][1] for name in names])
+
+
+def is_handled(check: Check) -> bool:
+    """It found a fault, which the model's own settings allow for or which is too slight to matter."""
+    return check.verdict == "pass" and bool(check.pattern) and not check.hint
+
+
+def standing(verdict: Verdict, analysis: Analysis) -> str:
+    """A pass says little if most checks could not run, or had too few rows to find anything."""
+    checks = analysis.checks.values()
+    skipped = sum(check.verdict == "skipped" for check in checks)
+    weak = sum(check.low_power or check.hint for check in checks)
+    if verdict != "pass" or skipped + weak <= len(checks) / 2:
+        return verdict
+    return "unchecked" if skipped > len(checks) / 2 else "thin"
+
+
+def brief(analysis: Analysis) -> str:
+    checks = analysis.checks
+    if analysis.causes:
+        return " ".join(sentence(checks[name].headline) for name in analysis.causes)
+    match standing("pass", analysis):
+        case "unchecked":
+            return checks["linearity"].summary
+        case "thin":
+            return f"No clear fault was found, but with only {count(analysis.fit.n, 'row')} one could be missed."
+    if handled := [name for name, check in checks.items() if is_handled(check)]:
+        return f"The checks found {faults(handled)}, but nothing that changes the conclusions."
+    if hints := [name for name, check in checks.items() if check.hint]:
+        return f"No clear fault was found, though there is a hint of {faults(hints)}."
+    return "The checks found no fault that matters."
+
+
+def outcome(remedy: Remedy) -> str:
+    if not remedy.causes_after:
+        return "Refitted that way, the model shows no fault."
+    return f"Refitted that way, the model still has {faults(remedy.causes_after)}."
+
+
+def misleads_single_cases(analysis: Analysis) -> bool:
+    """The range for one new case rests on even, bell-shaped errors, whatever the standard errors allow for."""
+    checks = analysis.checks["homoscedasticity"], analysis.checks["normality"]
+    return any(check.verdict in ("warn", "fail") or is_handled(check) for check in checks)
