@@ -9,7 +9,7 @@ from scipy import special
 from reportgen.arrays import Floats, Ints, Mask
 from reportgen.config.settings import ModelSpec
 from reportgen.faults import thresholds
-from reportgen.faults.kinds import FITTED, NO_FAULT, Account
+from reportgen.faults.kinds import FITTED, NO_FAULT, Account, Rescale, only
 from reportgen.faults.refit import Refit
 from reportgen.faults.trials import Trials
 from reportgen.fit.result import Fit
@@ -53,8 +53,8 @@ class Case:
 
     @property
     def may_hint(self) -> bool:
-        """With more rows than one search takes, whatever the eye can see has been settled."""
-        return self.trials is self.searched
+        """With more rows than one search takes, all that the eye sees is settled. Another scale it cannot see."""
+        return self.trials is self.searched and not only(self.account, Rescale)
 
     @property
     def subject(self) -> str:

@@ -75,7 +75,7 @@ def _described(case: Case, refit: Refit, spread: Spread, opening: str) -> Check:
     weighted = "" if case.fit.sample.weights is None else ", even with the weights"
     ratio = refit.spread_ratios[spread]
     size = f"about {times(ratio)}" if ratio < BEYOND_MEASURE else f"over {times(BEYOND_MEASURE)}"
-    summary = f"{opening}{case.on_scale} {size} as much {where}{weighted}."
+    summary = f"{opening} {size} as much {where}{case.on_scale and ','}{case.on_scale}{weighted}."
     variables = case.variables(spread.along)
     return Check("pass", headline, summary, pattern=pattern, variables=variables, terms=variables)
 

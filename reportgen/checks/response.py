@@ -1,4 +1,4 @@
-"""Plain statements about a response that a linear model does not suit, or explains too well."""
+"""Plain statements about data that a linear model does not suit, or explains too well."""
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from reportgen.wording import Names
 # Whole numbers with a median above this are near enough to continuous.
 SMALL_COUNT = 10
 CONTINUOUS, PILE_SHARE = 15, 0.1  # distinct values; and the share of the rows that makes a pile
+REPEATED_SHARE, TOLD_APART = 0.15, 0.95
 SKETCH_ROWS = 10_000
 
 
@@ -30,7 +31,24 @@ def response_notes(fit: Fit, names: Names) -> list[str]:
             f"{name} sits at its {'lowest' if share < 0 else 'highest'} in {percent(abs(share))} of the rows. If that "
             "is a floor or a ceiling, the slopes understate the effects, and a censored model suits it better."
         )
+    if not fit.perfect and (share := _share_repeated(fit)) >= REPEATED_SHARE:
+        notes.append(
+            f"About {percent(share)} of the rows repeat another row exactly. If they are copies, and not new cases, "
+            "the ranges are too narrow."
+        )
     return notes
+
+
+def _share_repeated(fit: Fit) -> float:
+    """Zero unless the predictors tell the other rows apart, since in coarse data rows repeat by chance."""
+    y, x = fit.sample.y, fit.sample.x
+    # Copies may lie anywhere in the file, but they share their response.
+    step = max(len(y) // SKETCH_ROWS, 1)
+    low, high = np.quantile(y[::step], [0.5 - 0.5 / step, 0.5 + 0.5 / step])
+    rows = np.flatnonzero((y >= low) & (y <= high))[: 2 * SKETCH_ROWS]
+    places = sum(x[rows, j] * np.sin(j + 1.0) / scale for j, scale in enumerate(fit.data.basis.scale))
+    distinct = np.unique(places + 1j * y[rows])
+    return 1 - len(distinct) / len(rows) if len(np.unique(distinct.real)) > TOLD_APART * len(distinct) else 0.0
 
 
 def _is_count(fit: Fit) -> bool:

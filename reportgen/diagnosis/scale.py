@@ -39,23 +39,17 @@ def blame_the_scale(
         consequence=worst.consequence,
     )
     blamed = Finding(check, findings[name].faults | {rescale}, findings[name].weight, shown[name].rows)
-    return {other: _on_own_scale(case, other, findings[other], scale) for other in PLAINEST} | {name: blamed}
+    left = [other for other in PLAINEST if other != name and findings[other].check.pattern]
+    return {other: _as_plotted(case, search, other, findings[other], scale) for other in left} | {name: blamed}
 
 
-def _on_own_scale(case: Case, name: CheckName, finding: Finding, scale: str) -> Finding:
-    """A fault that is left on the better scale, told as the report's plots show it."""
-    own = replace(case, account=without(case.account, Rescale))
-    if not finding.check.pattern:
-        return finding
-    if SEVERITY[finding.check.verdict] and all(matters(own.refit, fault) for fault in finding.faults):
-        return replace(
-            finding,
-            check=replace(
-                CHECKS[name](own).check, verdict=finding.check.verdict, consequence=finding.check.consequence
-            ),
-        )
-    summary = f"{finding.check.summary} This shows once {case.response} is put on {scale}."
-    return replace(finding, check=replace(finding.check, summary=summary))
+def _as_plotted(case: Case, search: Search, name: CheckName, finding: Finding, scale: str) -> Finding:
+    """A fault that is left on the better scale, told as it shows on the model's own."""
+    seen = CHECKS[name](replace(case, account=on_every_row(search.plain, case.searched, case.trials))).check
+    check = finding.check
+    if SEVERITY[seen.verdict] and SEVERITY[check.verdict]:
+        return replace(finding, check=replace(seen, verdict=check.verdict, consequence=check.consequence))
+    return replace(finding, check=replace(check, summary=f"This shows only on {scale}. {check.summary}"))
 
 
 def _faults_of(case: Case, base: Account, symptoms: list[Account]) -> dict[CheckName, Finding]:

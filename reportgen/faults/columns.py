@@ -13,17 +13,19 @@ from reportgen.formula.bases import spline_basis, spline_knots
 FEWEST_FOR_SPREAD = 5
 
 
-def bend_columns(bend: Bend, drivers: Mapping[str, Predictor]) -> Floats:
-    """They span what the remedy's formula would add."""
+def bend_columns(bend: Bend, drivers: Mapping[str, Predictor], *, centred: bool) -> Floats:
+    """They span what the remedy's formula would add. Centring them would slip a constant into a model with none."""
     first, *others = (drivers[name] for name in bend.predictors)
     if bend.form == "interaction":
-        return (_contrasts(first)[:, :, None] * _contrasts(others[0])[:, None, :]).reshape(len(first.values), -1)
+        return (_contrasts(first, centred)[:, :, None] * _contrasts(others[0], centred)[:, None, :]).reshape(
+            len(first.values), -1
+        )
     x = first.values
     if bend.form == "spline":
         columns = spline_basis(x, spline_knots(x, bend.df, 3), 3).T
     elif bend.form in ("trend", "square", "cubic"):
-        centred = _contrasts(first)[:, 0]
-        columns = np.vander(centred, {"trend": bend.df, "square": 2, "cubic": 3}[bend.form] + 1, increasing=True)[:, 1:]
+        line = _contrasts(first, centred)[:, 0]
+        columns = np.vander(line, {"trend": bend.df, "square": 2, "cubic": 3}[bend.form] + 1, increasing=True)[:, 1:]
     elif bend.form == "step":
         columns = (x > bend.at).astype(float)[:, None]
     else:
@@ -31,8 +33,10 @@ def bend_columns(bend: Bend, drivers: Mapping[str, Predictor]) -> Floats:
     return columns
 
 
-def _contrasts(predictor: Predictor) -> Floats:
-    return predictor.dummies[:, 1:] if predictor.levels else (predictor.values - predictor.quantile(0.5))[:, None]
+def _contrasts(predictor: Predictor, centred: bool) -> Floats:
+    if predictor.levels:
+        return predictor.dummies[:, 1:]
+    return (predictor.values - centred * predictor.quantile(0.5))[:, None]
 
 
 def spread_columns(spread: Spread, driver: Predictor) -> Floats:

@@ -139,7 +139,11 @@ class Problem:
 
     def weighted_columns(self, bend: Bend) -> Floats:
         if bend not in self._columns:
-            columns = bend_columns(bend, self.drivers) if bend.predictors else np.ones((self.n, 1))
+            columns = (
+                bend_columns(bend, self.drivers, centred=self.data.has_constant)
+                if bend.predictors
+                else np.ones((self.n, 1))
+            )
             self._columns[bend] = columns * self.root_weights[:, None]
         return self._columns[bend]
 

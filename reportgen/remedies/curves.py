@@ -4,8 +4,10 @@ import math
 from typing import NamedTuple
 
 from reportgen.checks.finding import Case, t_statistics
+from reportgen.faults.bends import SPLINE_DFS
 from reportgen.faults.kinds import INTERCEPT, Account, Bend, BendForm, every
 from reportgen.faults.predictors import Predictor
+from reportgen.formula.limits import MAX_SPLINE_DF
 from reportgen.remedies.step import Step, written
 
 # From what an analyst would most willingly publish. A function of x comes in its place, or else beside it.
@@ -89,7 +91,10 @@ def _flexible(case: Case, bend: Bend, predictor: Predictor) -> Step:
     terms = [term for term in case.fit.sample.terms if set(predictor.variables) & set(term.variables)]
     own = [term.text for term in terms if term.variables == predictor.variables]
     if bend.form == "spline":
-        basis, words = f"bs({x}, df={bend.df})", f"let the effect of {name} follow a flexible curve"
+        # A curve that the formula already has must give way to a suppler one.
+        present = sum(len(term.columns) for term in terms if term.text in own)
+        df = next((df for df in SPLINE_DFS if df >= bend.df and df > present), min(2 * present, MAX_SPLINE_DF))
+        basis, words = f"bs({x}, df={df})", f"let the effect of {name} follow a flexible curve"
         # A slope left inside an interaction would repeat part of the curve.
         crossed = {
             term.text: ":".join(basis if factor.text == x else factor.text for factor in term.factors)
@@ -99,7 +104,7 @@ def _flexible(case: Case, bend: Bend, predictor: Predictor) -> Step:
         return Step("spline", words, terms=crossed | dict.fromkeys(own, basis), added=(basis,))
     degree = 2 if bend.form == "square" else 3
     words = f"let the effect of {name} curve, with a {'squared' if degree == 2 else 'cubic'} term"
-    if own == [x] and (degree == 2 or len(terms) > 1):
+    if own == [x] and (degree == 2 or len(terms) > 1 or not case.fit.data.has_constant):
         powers = [x, *(f"I({x}^{power})" for power in range(2, degree + 1))]
         return Step("polynomial", words, terms={x: " + ".join(powers)})
     if len(terms) > len(own):

@@ -24,6 +24,11 @@ class Step:
     def rewrites(self) -> bool:
         return bool(self.response or self.terms or self.added)
 
+    def undoes(self, earlier: "Step") -> bool:
+        made = {*earlier.added, *(term for terms in earlier.terms.values() for term in terms.split(" + "))}
+        gone = {old for old, new in self.terms.items() if old not in new}
+        return self.kind != earlier.kind and not gone.isdisjoint(made - earlier.terms.keys())
+
     def clashes_with(self, other: "Step") -> bool:
         kinds = {self.kind, other.kind}
         no_errors = "ransac" in kinds and "errors" in {*self.keys, *other.keys}

@@ -105,7 +105,7 @@ def _worth_a_step(name: CheckName, after: Diagnosis, original: Diagnosis) -> boo
 
 def _follows(done: Plan, plan: Plan) -> bool:
     """A second set of weights, method, scale or omitted rows would undo the first, or peel the data away."""
-    clash = any(step.clashes_with(earlier) for step in plan.steps for earlier in done.steps)
+    clash = any(step.clashes_with(earlier) or step.undoes(earlier) for step in plan.steps for earlier in done.steps)
     return not (clash or plan.speculative or len(done.steps) + len(plan.steps) > MOST_STEPS)
 
 
