@@ -6,7 +6,6 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from types import FrameType
 from typing import NoReturn
@@ -16,7 +15,7 @@ from reportgen.batch.crew import Crew
 from reportgen.batch.jobs import explain
 from reportgen.batch.tuning import ONE_BLAS_THREAD, tune_memory
 from reportgen.display import Log, open_display
-from reportgen.errors import ConfigError, DataError
+from reportgen.errors import ConfigError, DataError, DeliveryError
 from reportgen.outcome import DONE, FAIL_ON_MET, FAILED, UNUSABLE, Outcome
 from reportgen.wording import count
 
@@ -52,8 +51,6 @@ def main() -> NoReturn:
     except (Exception, Stopped) as error:
         status = _report(error, log)
     log.close()
-    with suppress(OSError):
-        sys.stdout.flush()
     # All is written and closed. Taking the interpreter apart would add a tenth to a small run.
     os._exit(status)
 
@@ -143,9 +140,7 @@ def _check(options: argparse.Namespace, log: Log) -> int:
 def _init(options: argparse.Namespace, _: Log) -> int:
     from reportgen.starter import starter_config
 
-    sys.stdout.buffer.write(starter_config(options.data, options.formula).encode())
-    sys.stdout.flush()
-    return DONE
+    return _print(starter_config(options.data, options.formula))
 
 
 def _schema(*_: object) -> int:
@@ -153,7 +148,15 @@ def _schema(*_: object) -> int:
 
     from reportgen.config.schema import json_schema
 
-    print(json.dumps(json_schema(), indent=2), flush=True)
+    return _print(json.dumps(json_schema(), indent=2) + "\n")
+
+
+def _print(text: str) -> int:
+    try:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.flush()
+    except OSError as error:
+        raise DeliveryError(f"Cannot write to standard output: {error.strerror}.") from None
     return DONE
 
 

@@ -1,6 +1,7 @@
 """Progress for the command line: a live display on a terminal, and timestamped lines anywhere else."""
 
 import io
+import os
 import re
 import sys
 from contextlib import suppress
@@ -83,6 +84,9 @@ class Live(Log):
 
 
 def open_display(*, quiet: bool) -> Log:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     return Live() if sys.stdout.isatty() and not quiet else Log(quiet)

@@ -39,6 +39,7 @@ class Progress:
 class ModelDigest:
     name: str
     verdict: Verdict
+    standing: str  # the verdict as it is shown, which tells a weak pass from a plain one
     rows: int
     brief: str  # its worst fault or its error, in one line
     coefficients: Mapping[str, Interval]  # the main ones
@@ -59,6 +60,13 @@ class Digest:
     dir: str = ""  # within the output folder
     files: tuple[str, ...] = ()  # within `dir`, without the figures
     error: str | None = None  # why there are no files
+    undelivered: bool = False  # its mail failed, for someone at least
+
+    @property
+    def standing(self) -> str:
+        from reportgen.render.document import VERDICT_WORDS
+
+        return max((model.standing for model in self.models), key=[*VERDICT_WORDS].index, default=self.verdict)
 
     @classmethod
     def of(cls, title: str, verdict: Verdict, parts: Sequence[ModelDigest | Digest]) -> Digest:

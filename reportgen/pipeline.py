@@ -154,8 +154,11 @@ class Run:
         self._outcome.reports.append(digest)
         # Mail comes first: once a change is recorded, the next run no longer sees it as one.
         if self._post:
-            with self._sparing_the_rest(group):
+            try:
                 self._post.send_report(digest, made, group.heading if group else None)
+            except Exception as error:
+                self._fail(explain(error), group)
+                self._outcome.reports[-1] = replace(digest, undelivered=True)
         if self._history:
             with self._sparing_the_rest(group):
                 self._history.record(name or "", {model: s.entry for model, s in made.models.items() if s.entry})

@@ -1,6 +1,8 @@
 """`reportgen check`: all that can be known of a run without fitting, writing or sending."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 
 from reportgen.batch.groups import Groups
 from reportgen.config.settings import Email
@@ -15,6 +17,9 @@ def preflight(plan: Plan, progress: Progress) -> str:
     """What the run would cover, in a few words."""
     config = plan.config
     inputs = load_inputs(config)
+    for key, folder in (("output.dir", plan.folder), ("history", config.history)):
+        if folder and not _writable(folder.absolute()):
+            raise ConfigError(f"{config.places.of(key)}: {folder} cannot be written. Check it, or choose another.")
     facts = [count(len(inputs), "model"), count(max(len(model.table.rows) for model in inputs), "row")]
     if config.by:
         groups = Groups(inputs, config.by)
@@ -22,6 +27,11 @@ def preflight(plan: Plan, progress: Progress) -> str:
         if without := note_absences(groups, config.email, progress):
             raise ConfigError(f"email.to has no recipient for {listed(without)}. Add them, with [] for no mail.")
     return listed(facts)
+
+
+def _writable(folder: Path) -> bool:
+    nearest = next(place for place in (folder, *folder.parents) if os.path.exists(place))
+    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
 
 
 def note_absences(groups: Groups, email: Email | None, progress: Progress) -> list[str]:

@@ -45,6 +45,7 @@ def test_a_closed_log_loses_no_report(project):
     with project.start("run", project.write()) as run:
         run.stdout.close()
     assert run.returncode == 0 and project.results()["verdict"] == "pass"
+    assert project.command("run", project.config, preexec_fn=lambda: os.closerange(1, 3)).returncode == 0
 
 
 def test_a_failed_model_spares_the_others_and_outranks_fail_on(project):
@@ -117,6 +118,11 @@ def test_check_names_groups_with_no_recipient_and_sends_nothing(project, inbox):
     settings = inbox.settings(to={"leeds": ["a@example.org"], "yorck": ["b@example.org"]})
     done = project.command("check", project.write(project.shops("leeds", "york"), by="shop", email=settings))
     assert done.returncode == 2 and 'Did you mean "york"' in done.stderr and not inbox.mail
+
+
+def test_check_finds_an_output_folder_that_cannot_be_made(project):
+    done = project.command("check", project.write(output={"dir": "data.csv/out"}))
+    assert done.returncode == 2 and "output.dir" in done.stderr and "cannot be written" in done.stderr
 
 
 def test_no_email_needs_no_password(project, inbox):

@@ -79,12 +79,12 @@ class Cluster:
 
         client, unstaffed = self._client, 0
         try:
-            if not self._deserted:
+            if not self._deserted and client.status == "running":
                 future = client.submit(_run_on_dask_worker, job, limit, __version__, self._branding, pure=False)
-            while not self._deserted and unstaffed < _SECONDS_WITHOUT_WORKERS:
-                with suppress(TimeoutError):
-                    return bytes(future.result(timeout=_CONNECT_SECONDS))
-                unstaffed = 0 if self.threads() else unstaffed + _CONNECT_SECONDS
+                while not self._deserted and unstaffed < _SECONDS_WITHOUT_WORKERS:
+                    with suppress(TimeoutError):
+                        return bytes(future.result(timeout=_CONNECT_SECONDS))
+                    unstaffed = 0 if self.threads() else unstaffed + _CONNECT_SECONDS
         except JobError:
             raise
         except KilledWorker:

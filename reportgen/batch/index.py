@@ -24,7 +24,14 @@ _CHARTS = 12  # in all, though each model gets at least one
 _GROUPS_IN_MAIL = 30
 _NOTE_LENGTH = 240
 _SECONDS_FOR_A_JOB = 900  # reached only if its worker hangs
-_COUNTED = {"pass": "sound", "warn": "to use with care", "fail": "not to rely on", "error": "failed"}
+_COUNTED = {
+    "pass": "sound",
+    "thin": "sound on few rows",
+    "unchecked": "not checked",
+    "warn": "to use with care",
+    "fail": "not to rely on",
+    "error": "failed",
+}
 
 
 @dataclass
@@ -38,7 +45,7 @@ class Overview:
 
 def make_index(brief: Brief, groups: Groups, reports: Sequence[Digest], pool: Pool) -> Overview:
     ranked = sorted(reports, key=_urgency, reverse=True)
-    verdicts = Counter(report.verdict for report in ranked)
+    verdicts = Counter(report.standing for report in ranked)
     tally = ", ".join(f"{how_many:,} {_COUNTED[verdict]}" for verdict, how_many in verdicts.items())
     overview = Overview(Digest.of(brief.title, ranked[0].verdict, reports), tally, _findings(ranked))
 
@@ -62,12 +69,16 @@ def make_index(brief: Brief, groups: Groups, reports: Sequence[Digest], pool: Po
 
 def _urgency(group: Digest) -> tuple[int, int, bool]:
     models = group.models
-    return SEVERITY[group.verdict], sum(SEVERITY[m.verdict] for m in models), any(m.news for m in models)
+    return [*VERDICT_WORDS].index(group.standing), sum(SEVERITY[m.verdict] for m in models), bool(_note(group))
 
 
 def _findings(ranked: Sequence[Digest]) -> list[Finding]:
     """A mail names only the groups of which there is something to say."""
-    noted = [Finding(f"{g.group} ({VERDICT_WORDS[g.verdict].lower()})", note) for g in ranked if (note := _note(g))]
+    noted = [
+        Finding(f"{group.group} ({VERDICT_WORDS[group.standing].lower()})", note)
+        for group in ranked
+        if (note := _note(group)) or group.standing != "pass"
+    ]
     findings = noted[:_GROUPS_IN_MAIL]
     if more := len(noted) - len(findings):
         findings.append(Finding("", f"The overview has notes on {count(more, 'more group')}."))
@@ -94,15 +105,15 @@ def _table(ranked: Sequence[Digest], by: Sequence[str], kind: str) -> Table:
         files = [name for name in ("report.html", "report.pdf", "results.json") if name in group.files]
         link = quote(f"{group.dir}/{files[0]}") if files and kind == "html" else ""
         rows = max((model.rows for model in group.models), default=0)
-        cells = (f"{rows:,}" if rows else "–", VERDICT_WORDS[group.verdict])
-        return Row(group.group or "", cells, _note(group), link, mark=group.verdict)
+        cells = (f"{rows:,}" if rows else "–", VERDICT_WORDS[group.standing])
+        return Row(group.group or "", cells, _note(group), link, mark=group.standing)
 
     return Table((" / ".join(by), "Rows used", "Verdict"), tuple(map(row, ranked)))
 
 
 def _note(group: Digest) -> str:
     """Why its verdict is what it is, and what changed."""
-    parts = [group.error] if group.error else []
+    parts = [group.error] if group.error else ["Its mail did not reach everyone."] * group.undelivered
     for model in sorted(group.models, key=lambda model: -SEVERITY[model.verdict]):
         fault = "" if not model.brief or model.brief in model.news else f"{model.brief.rstrip('.')}. "
         if said := (fault + model.news).strip():

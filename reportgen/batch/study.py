@@ -16,6 +16,7 @@ from reportgen.config.settings import Format, Style
 from reportgen.data.table import ModelInput
 from reportgen.outcome import ModelDigest
 from reportgen.render.json import model_json
+from reportgen.render.verdicts import standing
 from reportgen.results import ModelResult
 
 if TYPE_CHECKING:
@@ -109,12 +110,12 @@ def _digest(result: ModelResult) -> ModelDigest:
     changed = bool(history and (history.changes or not history.last_run))
     news = " ".join(change.summary for change in history.changes) if history else ""
     if not analysis:
-        return ModelDigest(name, "error", 0, result.error or "", {}, changed, news, name)
+        return ModelDigest(name, "error", "error", 0, result.error or "", {}, changed, news, name)
     # Not the whole result: mending one group's rows changes the file's checksum, but no other group's findings.
     numbers = [analysis.fit.sse, *(value for c in analysis.coefficients for value in (c.estimate, c.se))]
     numbers += analysis.predictions.estimate.tolist() if analysis.predictions else []
     findings = (name, result.spec.formula, result.verdict, result.names, [f"{value:.8g}" for value in numbers])
     fault = analysis.checks[analysis.causes[0]].headline if analysis.causes else ""
     fingerprint = hashlib.sha256(repr(findings).encode()).hexdigest()
-    coefficients = main_coefficients(result)
-    return ModelDigest(name, result.verdict, analysis.fit.n, fault, coefficients, changed, news, fingerprint)
+    coefficients, shown = main_coefficients(result), standing(result.verdict, analysis)
+    return ModelDigest(name, result.verdict, shown, analysis.fit.n, fault, coefficients, changed, news, fingerprint)

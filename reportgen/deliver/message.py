@@ -12,7 +12,6 @@ from email.utils import make_msgid
 from reportgen.config.settings import Style
 from reportgen.render.document import VERDICT_WORDS, Finding, ModelContent
 from reportgen.render.html import fill
-from reportgen.results import Verdict
 
 # With more models than this, each gets one line.
 _MODELS_IN_FULL = 5
@@ -35,14 +34,14 @@ class Letter:
 
 
 def report_letter(
-    title: str, verdict: Verdict, created: datetime, models: Sequence[ModelContent], files: Mapping[str, bytes]
+    title: str, standing: str, created: datetime, models: Sequence[ModelContent], files: Mapping[str, bytes]
 ) -> Letter:
     def findings(model: ModelContent) -> Sequence[Finding]:
-        ruling = Finding(VERDICT_WORDS[model.verdict], model.brief)
+        ruling = Finding(VERDICT_WORDS[model.standing], model.brief)
         return [ruling, *model.findings] if len(models) <= _MODELS_IN_FULL else [ruling]
 
     sections = [Section(f"{m.name}: {m.formula}" if len(models) > 1 else m.name, findings(m)) for m in models]
-    return Letter(title, VERDICT_WORDS[verdict], created, sections, files)
+    return Letter(title, VERDICT_WORDS[standing], created, sections, files)
 
 
 def mailbox(text: str) -> Address:

@@ -42,7 +42,7 @@ class Post:
                 return
         title = f"{config.title} ({heading})" if heading else config.title
         contents = [studied.content for studied in made.models.values() if studied.content]
-        letter = report_letter(title, digest.verdict, self._plan.created, contents, made.files)
+        letter = report_letter(title, digest.standing, self._plan.created, contents, made.files)
         if all(model.verdict == "error" for model in digest.models):
             self._progress.note(f"Not mailed, as no model could be fitted: {title}")
         else:

@@ -1,8 +1,9 @@
 """What counts as a change between two runs. Fresh rows from the same process should seldom raise one."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -10,6 +11,7 @@ from scipy import special
 from reportgen.fit.result import Fit
 from reportgen.formula.sample import Sample
 from reportgen.history.snapshot import Estimate, Snapshot
+from reportgen.meaning.response import describe_response
 from reportgen.render.document import VERDICT_WORDS
 from reportgen.results import Change, ModelResult, Verdict
 from reportgen.wording import Names, count, decimals_for, fixed, listed, number
@@ -43,7 +45,7 @@ def of_settings(last: Snapshot, today: Snapshot) -> list[Change]:
     if not same_formula(last.formula, today.formula):
         return [Change("model", f"The formula was {last.formula}.")]
     keys = [key for key in last.settings | today.settings if last.settings.get(key) != today.settings.get(key)]
-    return [Change("model", f"The model's settings changed: {listed(keys)}.")] if keys else []
+    return [Change("model", f"The model’s settings changed: {listed(keys)}.")] if keys else []
 
 
 def of_rows(last: Snapshot, today: Snapshot) -> list[Change]:
@@ -61,12 +63,16 @@ def of_scatter(last: Snapshot, error: float, noise: float, fit: Fit, names: Name
         return []
     was, now = (on_response_scale(fit.sample, names, value) for value in (last.error, error))
     way = "rose" if error > last.error else "fell"
-    return [Change("scatter", f"The model's typical error {way} from {was} to {now}.")]
+    return [Change("scatter", f"The model’s typical error {way} from {was} to {now}.")]
 
 
 def on_response_scale(sample: Sample, names: Names, value: float) -> str:
-    response, column = sample.response.text, sample.response.variables[0]
-    return names.amount(column, number(value)) if response.strip("`") == column else f"{number(value)} in {response}"
+    """The size of a difference on the formula's scale. For a logarithm, that is a percentage."""
+    response = describe_response(sample, names)
+    if response.scale == "relative" and response.log_of_base > 0:
+        return f"{number(abs(100 * np.expm1(response.log_of_base * value)))}%"
+    text, column, size = sample.response.text, sample.response.variables[0], number(abs(value))
+    return names.amount(column, size) if text.strip("`") == column else f"{size} in {text}"
 
 
 def of_coefficients(
@@ -81,15 +87,18 @@ def of_coefficients(
     shifts = {term: _shift(last.coefficients[term], today[term], rounding / (sizes[term] or 1)) for term in terms}
     moved = sorted((term for term in terms if shifts[term] > limit), key=lambda term: -shifts[term])
     found = [
-        f"The coefficient of {names.prose(term)} {_went(last.coefficients[term], today[term])}, more than its noise."
+        f"The coefficient of {names.prose(term)} {_went(last.coefficients[term][0], today[term][0])}, "
+        "more than its noise."
         for term in moved[:_MOST_LISTED]
     ]
     if rest := moved[_MOST_LISTED:]:
         found.append(f"{count(len(rest), 'more coefficient')} moved: {listed(rest)}.")
     # The intercept is the level where every predictor is zero, which is often far from the data and too noisy to tell.
     if level and _shift(last.level, level, rounding) > limit:
-        response = names.prose(sample.response.text.strip("`"))
-        found.append(f"With the predictors at their earlier averages, {response} {_went(last.level, level)}.")
+        response = sample.response.variables[0] if sample.undoable else sample.response.text
+        was, now = sample.undo(np.array([last.level[0], level[0]]))
+        went = _went(was, now, partial(names.amount, response))
+        found.append(f"With the predictors at their earlier averages, {names.prose(response)} {went}.")
     return [Change("coefficient", summary) for summary in found]
 
 
@@ -127,9 +136,10 @@ def _shift(last: Estimate, today: Estimate, rounding: float) -> float:
     return abs(today[0] - last[0]) / max(math.hypot(last[1], today[1]), rounding)
 
 
-def _went(last: Estimate, today: Estimate) -> str:
-    decimals = decimals_for(today[0] - last[0])
-    return f"{'rose' if today[0] > last[0] else 'fell'} from {fixed(last[0], decimals)} to {fixed(today[0], decimals)}"
+def _went(last: float, today: float, with_unit: Callable[[str], str] = str) -> str:
+    decimals = max(decimals_for(today - last), decimals_for(min(abs(last), abs(today)) + abs(today - last) / 100))
+    was, now = (with_unit(fixed(value, decimals)) for value in (last, today))
+    return f"{'rose' if today > last else 'fell'} from {was} to {now}"
 
 
 def _chance_beyond(deciles: Sequence[float], rows: int, other: Sequence[float], other_rows: int) -> float:

@@ -71,8 +71,8 @@ def _against(last: Snapshot, today: Snapshot, fit: Fit, names: Names) -> tuple[l
         sample = fit.sample if last.design == today.design else replay(last.design, fit.sample)
         alike = fit if sample is fit.sample else fit_model(sample)
     except ModelError as error:
-        found.append(Change("model", "The model's terms or levels have changed too much to compare coefficients."))
-        return found, f"The last model cannot be tried on today's rows. {error}"
+        found.append(Change("model", "The model’s terms or levels have changed too much to compare coefficients."))
+        return found, f"The last model cannot be tried on today’s rows. {error}"
     found += changes.of_coefficients(last, *_estimates(alike, np.array(last.centre)), alike, names)
     found += changes.of_scatter(last, *_scatter(alike), alike, names)
     return found, _forecast(last, sample, today.rows, names)
@@ -143,10 +143,10 @@ def _forecast(last: Snapshot, sample: Sample, rows_today: int, names: Names) -> 
     misses = sample.y - sample.x @ np.array(last.beta)
     error, bias = math.sqrt(np.mean(misses**2)), float(misses.mean())
     amount = partial(changes.on_response_scale, sample, names)
-    text = f"The last model predicts today's {count(len(misses), 'row')} with a typical error of {amount(error)}"
+    text = f"The last model predicts today’s {count(len(misses), 'row')} with a typical error of {amount(error)}"
     text += f", against {amount(last.error)} on its own rows."
     if abs(bias) > error / 2 and error > last.error:
-        text += f" On average it runs {amount(abs(bias))} too {'low' if bias > 0 else 'high'}."
+        text += f" On average today’s values lie {amount(bias)} {'above' if bias > 0 else 'below'} its predictions."
     if unseen := rows_today - len(misses):
         text += f" It cannot predict {count(unseen, 'other row')}, with levels that it never saw."
     return text

@@ -47,6 +47,13 @@ def test_the_password_goes_only_to_a_verified_server(project, mail_server, certi
     assert project.run(email=settings).sent == 1 and inbox.logins == ["right-secret"]
 
 
+def test_a_fit_that_could_not_be_checked_is_never_mailed_as_sound(project, inbox):
+    frame = project.shops("a").assign(y=lambda frame: 2 * frame.x)
+    project.run(frame, by="shop", email=inbox.settings(overview_to=["hq@example.org"]))
+    assert [mail["Subject"].rpartition(": ")[2] for _, mail in inbox.mail] == ["Could not be checked", "1 not checked"]
+    assert not any("sound" in mail.get_body(["plain"]).get_content().lower() for _, mail in inbox.mail)
+
+
 def test_there_is_no_downgrade(project, inbox):
     done = project.run(email=inbox.settings(LOGIN | {"security": "starttls"}))
     assert "STARTTLS" in done.failures[0] and not inbox.logins and not inbox.mail
@@ -150,7 +157,8 @@ def test_each_group_goes_to_its_own_people_and_the_overview_to_head_office(proje
     text = "".join(str(part.get_content()) for part in mail["one@example.org"].walk() if not part.is_multipart())
     assert "acme" in text and not any(word in text for word in ("zenith", "orphan", "two@example.org"))
     overview = mail["hq@example.org"].get_body(["plain"]).get_content()
-    assert "tiny (could not be fitted)" in overview and "4 groups" in overview
+    assert "tiny (could not be fitted)" in overview and "3 groups" in overview
+    assert "orphan (sound): Its mail did not reach" in overview
     assert not any(b"example.org" in path.read_bytes() for path in project.out.rglob("*") if path.is_file())
 
 

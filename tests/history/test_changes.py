@@ -95,7 +95,15 @@ def test_a_real_change_is_named(today, kind, words):
 
 def test_a_shift_in_level_is_seen_though_the_intercept_is_far_from_the_data():
     found = history(rows(0, low=1000, high=1008), rows(1, low=1000, high=1008, level=1.5))
-    assert kinds(found) - {"verdict"} == {"coefficient"} and "too low" in found.forecast
+    assert kinds(found) - {"verdict"} == {"coefficient"} and "above its predictions" in found.forecast
+
+
+@pytest.mark.parametrize("log", ["log", "log10"])
+def test_a_logged_response_is_told_in_its_own_units(log):
+    before = rows(0, slope=0, kinds="ac", noise=0.01).assign(y=lambda frame: 1000 * np.exp(frame.y - 10))
+    found = history(before, before.assign(y=before.y * 0.8), f"{log}(y) ~ x", columns={"y": {"unit": "$"}})
+    assert [change.summary[-27:] for change in found.changes] == ["y fell from $1,000 to $800."]
+    assert "lie 20% below" in found.forecast
 
 
 @pytest.mark.parametrize("term", ["poly(x, 2)", "scale(x) + I(center(x)^2)", "bs(x, df=4)"])
