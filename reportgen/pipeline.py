@@ -18,6 +18,7 @@ from reportgen.deliver.files import locked, write_report
 from reportgen.inputs import load_inputs
 from reportgen.outcome import Digest, Outcome, Progress
 from reportgen.preflight import note_absences
+from reportgen.render.document import VERDICT_WORDS
 from reportgen.results import SEVERITY
 from reportgen.session import Plan
 
@@ -99,8 +100,9 @@ class Run:
         self._outcome.results = [studied.result for studied in made.models.values() if studied.result]
         self._outcome.json, self._outcome.html = made.json, made.files.get("report.html")
         for model in made.digest.models:
-            fault = f" ({model.brief})" if model.verdict in ("warn", "fail") else ""
-            self._progress.note(f"{model.name}: {model.verdict}{fault}")
+            plain = model.standing in ("pass", "error")  # an error is told as one
+            why = "" if plain else f" ({model.brief or VERDICT_WORDS[model.standing]})"
+            self._progress.note(f"{model.name}: {model.verdict}{why}")
         self._deliver(made)
         for name in self._outcome.reports[0].files:
             self._progress.note(f"Wrote {self._plan.folder / name}")

@@ -1,8 +1,10 @@
-"""Times each feature at a usual size and at ten times that: python benchmarks/speed/features.py [NAME...]
+"""Times each feature at a usual size and at ten times that: python benchmarks/speed/features.py [NAME...] [--python]
 
-Each is one cold run. It writes HTML, PDF and JSON, except that the readers are timed with `check`.
+Each is one cold run on 20,000 and on 200,000 rows, unless its name says what else grows. It writes HTML, PDF and JSON,
+except that the readers are timed with `check`, or through Python with JSON alone.
 """
 
+import argparse
 import sqlite3
 import sys
 import tempfile
@@ -14,12 +16,15 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import yaml
-from cost import REPORTGEN, cost
+from cost import REPORTGEN, Cost, cost
 
 ROWS = 20_000
 FORMULA = "sales ~ price + log(visits) + promotion"
 RUN = [REPORTGEN, "run", "config.yaml"]
 CHECK = [REPORTGEN, "check", "config.yaml"]
+
+JSON_ONLY, CSV_ONLY = ([*RUN, "--formats", kind] for kind in ("json", "csv"))
+THROUGH_PYTHON = [(RUN, None), (CHECK, ["json"]), (JSON_ONLY, ["json"]), (CSV_ONLY, ["csv"])]
 
 # Writes its files in a folder, at a scale of 1 or 10, and gives the command to time there.
 Feature = Callable[[Path, int], list[object]]
@@ -61,6 +66,13 @@ def reader(suffix: str, write: Callable[[pd.DataFrame, Path], object]) -> Featur
     return feature
 
 
+def dates(folder: Path, scale: int) -> list[object]:
+    frame = table(ROWS * scale)
+    frame["hour"] = pd.date_range("2001-01-01", periods=len(frame), freq="h").strftime("%d/%m/%Y %H:%M")
+    configure(folder, frame, {"order": "hour"})
+    return CHECK
+
+
 def to_sqlite(frame: pd.DataFrame, path: Path) -> None:
     with closing(sqlite3.connect(path)) as db:
         frame.to_sql("sales", db, index=False)
@@ -68,6 +80,11 @@ def to_sqlite(frame: pd.DataFrame, path: Path) -> None:
 
 def levels(folder: Path, scale: int) -> list[object]:
     configure(folder, table(ROWS, stores=50 * scale), {"formula": f"{FORMULA} + store"})
+    return RUN
+
+
+def clusters(folder: Path, scale: int) -> list[object]:
+    configure(folder, table(ROWS * scale, stores=1_000 * scale), {"cluster": "store"})
     return RUN
 
 
@@ -101,8 +118,12 @@ def python(code: str) -> list[object]:
 FEATURES: dict[str, Feature] = {
     "csv": reader("csv", lambda frame, path: frame.to_csv(path, index=False)),
     "csv-comma": reader("csv", lambda frame, path: frame.to_csv(path, index=False, sep=";", decimal=",")),
+    "csv-dates": dates,
+    "csv-gzip": reader("csv.gz", lambda frame, path: frame.to_csv(path, index=False)),
     "excel": reader("xlsx", lambda frame, path: frame.to_excel(path, index=False)),
     "parquet": reader("parquet", pd.DataFrame.to_parquet),
+    "feather": reader("feather", pd.DataFrame.to_feather),
+    "json-lines": reader("jsonl", lambda frame, path: frame.to_json(path, orient="records", lines=True)),
     "json": reader("json", lambda frame, path: frame.to_json(path, orient="records")),
     "stata": reader("dta", lambda frame, path: frame.to_stata(path, write_index=False)),
     "spss": reader("sav", pyreadstat.write_sav),
@@ -113,28 +134,40 @@ FEATURES: dict[str, Feature] = {
     "weights": by_rows(weights="1 / visits^2"),
     "HC3": by_rows(errors="HC3"),
     "HAC": by_rows(errors="HAC", order="hour"),
-    "cluster": by_rows(cluster="store"),
-    "levels": levels,
-    "predictions": predictions,
-    "models": models,
-    "history": history,
-    "json-only": by_rows([*RUN, "--formats", "json"]),
-    "row-table": by_rows([*RUN, "--formats", "csv"]),
+    "cluster": clusters,
+    "curves": by_rows(formula="sales ~ poly(price, 3) * promotion + bs(visits, df=5)"),
+    "50-levels": levels,
+    "10000-cases": predictions,
+    "10-models": models,
+    "500-runs": history,
+    "json-only": by_rows(JSON_ONLY),
+    "row-table": by_rows(CSV_ONLY),
     "init": by_rows([REPORTGEN, "init", "data.csv"]),
     "help": by_rows([REPORTGEN, "--help"]),
-    "python-run": by_rows(python("reportgen.run('config.yaml')")),
-    "python-diagnose": by_rows(python(f"import pandas; reportgen.diagnose({FORMULA!r}, pandas.read_csv('data.csv'))")),
+    "diagnose": by_rows(python(f"import pandas; reportgen.diagnose({FORMULA!r}, pandas.read_csv('data.csv'))")),
 }
 
 
-def main(names: list[str]) -> None:
-    if not FEATURES.keys() >= set(names):
-        sys.exit(f"{__doc__}\nNames: {', '.join(FEATURES)}")
-    for name in names or FEATURES:
-        with tempfile.TemporaryDirectory() as usual, tempfile.TemporaryDirectory() as larger:
-            first, second = (cost(FEATURES[name](Path(f), scale), Path(f)) for f, scale in ((usual, 1), (larger, 10)))
-        print(f"{name:15} {first}   ten times {second}   {second.seconds / first.seconds:5.2f}x the time", flush=True)
+def timed(name: str, scale: int, through_python: bool) -> Cost:
+    with tempfile.TemporaryDirectory() as folder:
+        command = FEATURES[name](Path(folder), scale)
+        for equivalent, formats in THROUGH_PYTHON if through_python else ():
+            if command == equivalent:
+                command = python(f"raise SystemExit(reportgen.run('config.yaml', formats={formats}).status)")
+        return cost(command, Path(folder))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(FEATURES)}; by default all")
+    parser.add_argument("--python", action="store_true", help="call reportgen.run in place of the command")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(FEATURES):
+        parser.error(f"there is no feature {', '.join(unknown)}")
+    for name in options.names or FEATURES:
+        first, second = (timed(name, scale, options.python) for scale in (1, 10))
+        print(f"{name:12} {first}   ten times {second}   {second.seconds / first.seconds:5.2f}x the time", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
