@@ -16,13 +16,12 @@ def charts(model: ModelResult) -> tuple[Chart, ...]:
     if model.analysis is None:
         return ()
     view = View(model.spec, model.names, model.analysis)
+    change = view.in_response_units("Change for one standard deviation of the term")
     with np.errstate(all="ignore"):  # an undefined number is simply not drawn
         timeline = Timeline(view) if model.spec.order and not view.exact else None
         return (
             *fitted_charts(view),
-            *forest(
-                model.analysis, model.names, view.in_response_units("Change for one standard deviation of the term")
-            ),
+            *(() if view.exact else forest(model.analysis, model.names, change)),
             *cause_charts(view, timeline),
             *standard_charts(view, timeline),
             *trend_charts(model.history.trends if model.history else (), model.names),

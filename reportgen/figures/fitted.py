@@ -33,7 +33,7 @@ from reportgen.figures.scatter import MOST_POINTS, point_pen, scatter, with_mark
 from reportgen.figures.view import Variable, View
 from reportgen.meaning.advice import helpful_remedy
 from reportgen.meaning.story import VARIES
-from reportgen.meaning.terms import columns_of, response_words
+from reportgen.meaning.terms import columns_of, response_units, response_words
 from reportgen.results import Curve, Effect
 from reportgen.wording import number
 
@@ -124,9 +124,13 @@ def _cropped(marks: list[Mark]) -> list[Mark]:
 
 def _response(view: View) -> Variable:
     """On its own scale, as the effects are."""
-    if name := view.analysis.response_variable:
-        return view.variable(name)
-    return Variable(Axis(view.response), view.analysis.observations.observed)
+    analysis = view.analysis
+    if response_units(analysis, view.names).chance:
+        return Variable(Axis("Chance"), analysis.observations.observed)
+    if analysis.response_variable is None:
+        return Variable(Axis(view.response), analysis.observations.observed)
+    y = view.variable(analysis.response_variable)
+    return Variable(replace(y.axis, kind="number"), y.values) if y.axis.kind == "count" else y
 
 
 def _data_and_line(view: View, effect: Effect) -> Plot:
@@ -210,8 +214,8 @@ def _effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Itera
     for place, effect in enumerate(effects, 1):
         x = view.variable(effect.variable)
         across = x.axis
-        if effect.shape == "levels":
-            few = _extreme_levels(effect)
+        if effect.shape == "levels" or len(effect.grid) == len(effect.landmarks) == 2:
+            few = _extreme_levels(effect) if effect.levels else _as_levels(effect)
             shown = tuple(effect.levels[int(level)] for level in few.grid)
             across = Axis(across.label + _of_levels(few), "levels", shown)
             marks, legend = _curves(replace(few, grid=np.arange(len(shown), dtype=float)), x, y, SERIES)
@@ -228,6 +232,11 @@ def _effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Itera
         )
         plot = Plot(name, across, axis, tuple(marks), legend=tuple(legend) if effect.moderator else ())
         yield Chart(f"effect-{place}", "fitted", _title(view, effect), plot, size, effect.sentence)
+
+
+def _as_levels(effect: Effect) -> Effect:
+    """A number with two values has nothing between them for a line to show."""
+    return replace(effect, shape="levels", grid=floats(0, 1), levels=tuple(effect.landmarks))
 
 
 def _extreme_levels(effect: Effect) -> Effect:

@@ -32,6 +32,7 @@ from reportgen.meaning.terms import term_label
 from reportgen.wording import count, number
 
 _HISTOGRAM_REACH = 6  # standard deviations; with many rows, a few beyond it would squeeze the rest into one bar
+_WILD = 2  # times the size that 99% of the residuals stay within
 _MOST_CLUSTERS = 30
 _MOST_CORRELATED = 12
 
@@ -48,8 +49,12 @@ def scale_location(view: View) -> Plot:
 
 def spread_along(view: View, x: Variable, size: Size) -> Plot:
     """Residuals between limits at twice their local standard deviation."""
-    plot = replace(scatter(view, "Residuals, and twice their usual spread", x, view.residual, size), baseline=0)
-    across, up = x.values[view.sample], view.residual.values[view.sample]
+    name, y = "Residuals, and twice their usual spread", view.residual
+    across, up = x.values[view.sample], y.values[view.sample]
+    edge = _WILD * float(np.quantile(np.abs(up), 0.99))
+    if view.size > MOST_POINTS and 0 < 2 * edge < max(map(abs, y.range)):  # or the bulk would be one thin line
+        name, y = f"{name}; the wildest are drawn at the edge", Variable(y.axis, y.values.clip(-edge, edge))
+    plot = replace(scatter(view, name, x, y, size), baseline=0)
     reach = 2 * np.sqrt(np.pi / 2) * np.abs(up)  # a normal error's mean size is √(2/π) standard deviations
     if x.axis.kind == "levels":
         limit, _ = group_means(across.astype(np.intp), reach, len(x.axis.levels))

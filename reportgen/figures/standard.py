@@ -15,14 +15,9 @@ MOST_PREDICTORS = 24
 
 
 def standard_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
-    distorted = set(view.analysis.causes) - {"collinearity"}
-
     def chart(key: str, name: CheckName, plot: Plot, size: Size = THIRD) -> Chart:
         check = view.analysis.checks[name]
         title = "No check rests on this plot" if check.verdict == "skipped" else check.headline
-        # The plot shows the residuals as they are, while the check allowed for the causes.
-        if not is_finding(check) and check.verdict == "pass" and name != "collinearity" and distorted:
-            title += f", the cause{'s' * (len(distorted) > 1)} aside"
         return Chart(key, "standard", title, plot, size, check.summary)
 
     against_fitted = residuals.residuals_along(view, "Residuals against fitted values", view.fitted)

@@ -10,12 +10,11 @@ from reportgen.arrays import Floats, Ints
 from reportgen.config.settings import ModelSpec
 from reportgen.data.table import Column
 from reportgen.figures.chart import Axis
-from reportgen.meaning.terms import expression
+from reportgen.meaning.terms import expression, is_exact
 from reportgen.results import Analysis, Check, NamedRow
 from reportgen.wording import Names
 
 _SAMPLE = 8_000  # rows that a smoother reads; more would hardly move it
-_ROUNDING = 1e-13  # residuals this small, as a share of the response, are the arithmetic's and not the data's
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,7 @@ class View:
 
     @cached_property
     def exact(self) -> bool:
-        rows = self.analysis.observations
-        return bool(np.abs(rows.residual).max() <= _ROUNDING * np.abs(rows.observed).max())
+        return is_exact(self.analysis)
 
     @cached_property
     def fitted(self) -> Variable:
@@ -150,4 +148,4 @@ class View:
 
     def row_name(self, position: int) -> str:
         rows = self.analysis.observations
-        return (rows.labels.text(position) if rows.labels else "") or f"row {rows.rows[position]:,}"
+        return (rows.labels.text(position) if rows.labels else "") or f"row {rows.rows[position]}"

@@ -151,7 +151,11 @@ class Axis:
         return [self.level_step(0, level) for level in self.grid()[1:].tolist()]
 
     def level_step(self, start: float, end: float) -> Step:
-        return Step(start, end, f"{self.label} {self.text(end)} rather than {self.text(start)}", self.text(end))
+        level = self.text(end)
+        # This may open a sentence, and a capital would make "pH" or "g" another name.
+        coded = self.label == self.name and re.fullmatch(r"[a-z]|[a-z].*[A-Z].*", self.name)
+        named = f"level {level} of {self.label}" if coded else f"{self.label} {level}"
+        return Step(start, end, f"{named} rather than {self.text(start)}", level)
 
     def switch_step(self) -> Step:
         return Step(0, 1, f"meeting {self.label}", "meeting it") if self.condition else self.move(*self.ends)

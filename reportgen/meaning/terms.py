@@ -8,9 +8,15 @@ from reportgen.meaning.sentences import Units, chance_of, is_chance
 from reportgen.results import Analysis, Coefficient
 from reportgen.wording import Names
 
+ROUNDING = 1e-13  # residuals this small, as a share of the response, are the arithmetic's and not the data's
 MANY_LEVELS = 12  # past this a factor is a set of fixed effects
 _INTERACTION = re.compile(r":(?! )(?![^\[]*\])")
 _LEVEL = re.compile(r"(?:C\(|factor\()?(`[^`]+`|[^()\[\]:]+)\)?\[([^\[\]]*)\]")
+
+
+def is_exact(analysis: Analysis) -> bool:
+    rows = analysis.observations
+    return bool(abs(rows.residual).max() <= ROUNDING * abs(rows.observed).max())
 
 
 def response_units(analysis: Analysis, names: Names) -> Units:

@@ -45,11 +45,10 @@ def rows_covered(model: ModelResult, analysis: Analysis) -> list[str]:
     total = sum(left.count for left in lost)
     if (part := total / (total + analysis.fit.n)) >= _MANY_LEFT_OUT:
         commonest = max(lost, key=lambda left: left.count)
-        reason = commonest.reason + f" (in {commonest.count:,}) or for other such reasons" * (len(lost) > 1)
-        told.append(
-            f"{rows_left_out(total, reason)} That is {share(part)} of the data, "
-            "and the results may not hold for rows like them."
-        )
+        why = rows_left_out(total, commonest.reason)
+        if len(lost) > 1:
+            why = f"{total:,} rows were left out, {commonest.count:,} of them because {commonest.reason}."
+        told.append(f"{why} That is {share(part)} of the data, and the results may not hold for rows like them.")
     return told
 
 

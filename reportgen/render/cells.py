@@ -2,8 +2,9 @@
 
 import math
 import re
+from unicodedata import east_asian_width
 
-from reportgen.wording import decimals_for, fixed, number
+from reportgen.wording import Names, decimals_for, fixed, number
 
 _MOST_CHARACTERS = 13
 _MOST_TYPED = 60
@@ -26,6 +27,19 @@ def as_typed(text: str) -> str:
     if re.fullmatch(r"-?\d+\.\d{7,}", text):
         return number(float(text), 6) if abs(float(text)) < 1000 else fixed(float(text), 2)
     return text if len(text) <= _MOST_TYPED else f"{text[: _MOST_TYPED - 1]}…"
+
+
+def with_unit(text: str, column: str, names: Names) -> str:
+    """A value from the data. Only one with a unit is surely an amount, and not a year or a code, and takes commas."""
+    text = as_typed(text)
+    if names.spec(column).unit and (plain := re.fullmatch(r"-?\d+\.?(\d*)", text)):
+        text = fixed(float(text), len(plain[1]))
+    return names.amount(column, text)
+
+
+def text_width(text: str) -> int:
+    """In characters, of which those of East Asian scripts count double."""
+    return len(text) + (0 if text.isascii() else sum(east_asian_width(character) in "WF" for character in text))
 
 
 def significant(value: float, digits: int = 3) -> str:

@@ -6,8 +6,8 @@ to left, so each cell ends on its stop and aligns on the right in any font, whil
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from unicodedata import east_asian_width
 
+from reportgen.render.cells import text_width
 from reportgen.render.document import Row, Table
 
 # CSS pixels, after print.css.
@@ -50,8 +50,7 @@ def parts(table: Table) -> Iterator[Part]:
 
 
 def _width(text: str) -> int:
-    wide = 0 if text.isascii() else sum(east_asian_width(character) in "WF" for character in text)
-    return round(_DIGIT * (len(text) + wide - sum(map(_NARROW.__contains__, text)) / 2))
+    return round(_DIGIT * (text_width(text) - sum(map(_NARROW.__contains__, text)) / 2))
 
 
 def _line(cells: Sequence[str], heads: Sequence[str]) -> str:

@@ -47,8 +47,8 @@ def _details(model: ModelResult, analysis: Analysis) -> Details:
     names, predictions = model.names, analysis.predictions
     return Details(
         method=analysis.method_note,
-        coefficients=tables.coefficient_table(analysis.coefficients),
-        measures=tables.measure_table(analysis.fit),
+        coefficients=tables.coefficient_table(analysis),
+        measures=tables.measure_table(analysis),
         scorecard=tuple(_scorecard(analysis)),
         faults=tuple(_faults(analysis)),
         before_after=remedies.before_after(model, analysis),

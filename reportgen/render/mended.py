@@ -67,15 +67,18 @@ def once_mended(model: ModelResult, analysis: Analysis, remedy: Remedy) -> str:
     if not pairs:
         return ""
     changed = [pair for pair in pairs if pair.changed]
-    pair = max(changed or [pair for pair in pairs if is_clear(pair.new)] or pairs, key=lambda pair: pair.movement)
+    # The verdict alone says whether a conclusion is overturned: a range that barely crosses zero overturns none.
+    overturned = changed if model.verdict == "fail" else []
+    pair = max(overturned or [pair for pair in pairs if is_clear(pair.new)] or pairs, key=lambda pair: pair.movement)
     sentences = f"{told(pair.new)} {_before(pair, units)}"
     if dropped := _dropped(analysis, remedy) if pair.movement > _SAME else []:
         sentences += f" It now takes in the part of {listed([model.names.prose(name) for name in dropped], most=3)}."
     if not changed:
         return sentences
     about = listed(list(dict.fromkeys(model.names.prose(pair.variable) for pair in changed)), most=3)
-    # The verdict alone says whether a conclusion is overturned: a range that barely crosses zero overturns none.
-    return f"The conclusion about {about} {'changes' if model.verdict == 'fail' else 'is not firm'}. {sentences}"
+    if overturned:
+        return f"The conclusion about {about} changes. {sentences}"
+    return f"{sentences} The conclusion about {about} is not firm."
 
 
 def _dropped(analysis: Analysis, remedy: Remedy) -> list[str]:

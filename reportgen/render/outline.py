@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from textwrap import wrap
 
 from reportgen.figures.picture import Picture
+from reportgen.render.cells import text_width
 from reportgen.render.document import VERDICT_WORDS, Document, Finding, ModelContent
 from reportgen.wording import count, listed
 
@@ -28,11 +30,16 @@ class _Type:
 
     def height(self, findings: Iterable[Finding]) -> float:
         paragraphs = [paragraph for finding in findings for paragraph in finding.text.split("\n")]
-        return sum(self.gap + self.line * math.ceil(len(paragraph) / self.characters) for paragraph in paragraphs)
+        return sum(self.gap + self.line * len(wrap(_widened(paragraph), self.characters)) for paragraph in paragraphs)
 
 
-_FULL = _Type(verdict=24, line=5.1, gap=2.4, characters=88)
-_SMALL = _Type(verdict=17, line=4.6, gap=1.2, characters=98)
+def _widened(text: str) -> str:
+    """As long in characters as the text is wide."""
+    return text + " x" * ((text_width(text) - len(text)) // 2)
+
+
+_FULL = _Type(verdict=24, line=5.1, gap=2.4, characters=91)
+_SMALL = _Type(verdict=17, line=4.6, gap=1.2, characters=101)
 
 _LONG_MODELS = 3
 _LONG_TERMS = 100
@@ -113,7 +120,9 @@ def _tally(models: Sequence[ModelContent]) -> str:
 def _detail(document: Document, fitted: Sequence[Strip]) -> tuple[str, _Type, float]:
     """The most that page 1 can hold of each model, in what type, and the room that this leaves for `fitted`."""
     models, picture = document.models, sum(strip.height for strip in fitted[:1])
-    room = _ROOM[document.style.paper] - _TITLE_LINE * (len(document.title) // _TITLE_CHARACTERS + bool(document.group))
+    room = _ROOM[document.style.paper] - _TITLE_LINE * (
+        text_width(document.title) // _TITLE_CHARACTERS + bool(document.group)
+    )
     room -= _FULL.height(Finding("", comparison.summary) for comparison in document.comparisons)
     choices = [("findings", _FULL, picture)]
     if len(models) <= _MOST_IN_SMALL_TYPE:

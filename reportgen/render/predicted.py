@@ -3,7 +3,7 @@
 import math
 
 from reportgen.meaning.terms import response_units, response_words
-from reportgen.render.cells import as_typed, places
+from reportgen.render.cells import places, with_unit
 from reportgen.render.verdicts import misleads_single_cases
 from reportgen.results import Analysis, ModelResult, Predictions
 from reportgen.wording import Names, decimals_for, fixed, listed
@@ -26,8 +26,10 @@ def predicted(model: ModelResult, analysis: Analysis) -> list[str]:
     if len(predictions.flags) > _MOST_CASES or not 0 < len(predictions.inputs) <= _MOST_INPUTS:
         return [*told, doubted(predictions)]
     for case, note in enumerate(predictions.notes):
-        values = {name: as_typed(column.text(case)) for name, column in predictions.inputs.items()}
-        where = listed([f"{names.prose(name)} is {names.amount(name, text)}" for name, text in values.items() if text])
+        values = {name: column.text(case) for name, column in predictions.inputs.items()}
+        where = listed(
+            [f"{names.prose(name)} is {with_unit(text, name, names)}" for name, text in values.items() if text]
+        )
         if predictions.flags[case]:
             told.append(f"Do not rely on the prediction where {where}. {note}")
         elif model.verdict == "fail":

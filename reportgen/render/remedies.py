@@ -7,7 +7,7 @@ from typing import NamedTuple
 import yaml
 
 from reportgen.config.settings import ModelSpec
-from reportgen.meaning.terms import columns_in, fixed_effects
+from reportgen.meaning.terms import columns_in, columns_of, fixed_effects
 from reportgen.render.cells import cell, places, significant, span
 from reportgen.render.document import Recipe, Row, Table
 from reportgen.render.verdicts import outcome
@@ -74,9 +74,9 @@ def before_after(model: ModelResult, analysis: Analysis) -> Table | None:
         before = [analysis.fit.cv_rmse, *(remedy.cv_rmse_before for remedy in remedies)]
         rows.append(Row("the first fit’s, on the same rows", tuple(map(significant, before)), minor=True))
         rows.append(Row("Rows used", tuple(f"{fit.n:,}" for fit in fits)))
-    estimates, caption = _coefficient_rows(analysis, remedies), []
-    if not all(_comparable(analysis, remedy) for remedy in remedies) and (fitted := _fitted_rows(model, analysis)):
-        estimates += fitted
+    fitted, caption = _fitted_rows(model, analysis), []
+    estimates = fitted + _coefficient_rows(analysis, remedies, _MOST_ESTIMATES // 2 if fitted else _MOST_ESTIMATES)
+    if fitted:
         others = ", with the other predictors at their averages" * (len(analysis.effects) > 1)
         caption.append(
             f"Fitted values are in the response’s own units{others}; on a transformed scale they are medians."
@@ -96,7 +96,7 @@ def _comparable(analysis: Analysis, remedy: Remedy) -> dict[str, Coefficient]:
     return {term: new[term] for term in old if term in new and term != "Intercept" and not columns_in(term, altered)}
 
 
-def _coefficient_rows(analysis: Analysis, remedies: Sequence[Remedy]) -> list[Row]:
+def _coefficient_rows(analysis: Analysis, remedies: Sequence[Remedy], most: int) -> list[Row]:
     """The terms that a remedy moves most, in the model's order."""
     refits = [_comparable(analysis, remedy) for remedy in remedies]
     background = fixed_effects(analysis.coefficients)
@@ -107,7 +107,7 @@ def _coefficient_rows(analysis: Analysis, remedies: Sequence[Remedy]) -> list[Ro
         return old.term not in background, 0 if math.isnan(moved) else moved
 
     shared = [c for c in analysis.coefficients if any(c.term in refit for refit in refits)]
-    chosen = {c.term for c in sorted(shared, key=interest, reverse=True)[:_MOST_ESTIMATES]}
+    chosen = {c.term for c in sorted(shared, key=interest, reverse=True)[:most]}
     return [
         row
         for old in shared
@@ -117,15 +117,19 @@ def _coefficient_rows(analysis: Analysis, remedies: Sequence[Remedy]) -> list[Ro
 
 
 def _fitted_rows(model: ModelResult, analysis: Analysis) -> list[Row]:
-    """Along the strongest predictor: these can be compared whatever the scale and the terms."""
-    if not analysis.effects:
+    """Along the strongest predictor whose coefficients lose their meaning. Fitted values keep theirs."""
+    remedies = analysis.remedies[:_MOST_REMEDIES]
+    kept = set.intersection(*(set(_comparable(analysis, remedy)) for remedy in remedies))
+    lost = {each.term for each in analysis.coefficients} - kept
+    altered = {name for term in lost for name in columns_in(term, analysis.predictors)}
+    own = next((each for each in analysis.effects if columns_of(each.variable, analysis) & altered), None)
+    if own is None:
         return []
-    own = analysis.effects[0]
     refits = [
         next(
             (each for each in remedy.effects if (each.variable, each.moderator) == (own.variable, own.moderator)), None
         )
-        for remedy in analysis.remedies[:_MOST_REMEDIES]
+        for remedy in remedies
     ]
     setting = own.curves[len(own.curves) // 2].label
     also = f", {model.names.prose(own.moderator)} {setting}" if own.moderator else ""

@@ -1,14 +1,15 @@
 """The analyst's tables of one model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from reportgen.render.cells import as_typed, cell, p_value, places, significant, span
+from reportgen.meaning.terms import ROUNDING, is_exact
+from reportgen.render.cells import cell, p_value, places, significant, span, with_unit
 from reportgen.render.document import Row, Table
 from reportgen.render.verdicts import CHECK_WORDS, misleads_single_cases
-from reportgen.results import Analysis, Coefficient, FitSummary, NamedRow, Predictions
-from reportgen.wording import Names, capitalized, fixed
+from reportgen.results import Analysis, Coefficient, NamedRow, Predictions
+from reportgen.wording import Names, fixed, number
 
 _MOST_LOOKUPS = 25
 _MOST_PREDICTIONS = 60
@@ -26,11 +27,20 @@ _TEST_NAMES = {
 }
 
 
-def coefficient_table(coefficients: Sequence[Coefficient]) -> Table:
+def coefficient_table(analysis: Analysis) -> Table:
     head = ("Term", "Estimate", "Std. error", "95% from", "95% to", "t", "p")
-    aliased = any(math.isnan(coefficient.estimate) for coefficient in coefficients)
+    aliased = any(math.isnan(coefficient.estimate) for coefficient in analysis.coefficients)
     caption = "A term with no estimate repeats what the other terms already say." if aliased else ""
-    return Table(head, tuple(map(_coefficient_row, coefficients)), caption)
+    rows = _exact_rows(analysis) if is_exact(analysis) else map(_coefficient_row, analysis.coefficients)
+    return Table(head, tuple(rows), caption)
+
+
+def _exact_rows(analysis: Analysis) -> Iterator[Row]:
+    """Standard errors are then only rounding, as is a term that adds next to nothing to the response."""
+    rounding = ROUNDING * float(abs(analysis.observations.observed).max())
+    for each, spread in zip(analysis.coefficients, analysis.column_spread, strict=True):
+        estimate = 0 if abs(each.estimate) * (spread or 1) <= rounding else each.estimate
+        yield Row(each.term, (min(number(estimate, 7), significant(estimate, 7), key=len), *"–" * 5))
 
 
 def _coefficient_row(c: Coefficient) -> Row:
@@ -39,7 +49,8 @@ def _coefficient_row(c: Coefficient) -> Row:
     return Row(c.term, (*sizes, cell(c.t, 2 if abs(c.t) < 100 else 0), p_value(c.p)))
 
 
-def measure_table(fit: FitSummary) -> Table:
+def measure_table(analysis: Analysis) -> Table:
+    fit = replace(analysis.fit, sse=0, sigma=0, cv_rmse=0) if is_exact(analysis) else analysis.fit
     measures = {
         "R²": fixed(fit.r2, 3),
         "Adj. R²": fixed(fit.adj_r2, 3),
@@ -93,7 +104,7 @@ def _lookup_row(row: NamedRow, analysis: Analysis, names: Names, mark: str) -> R
 
 def _described(values: dict[str, str], names: Names) -> str:
     shown = [
-        f"{names.label(name)}: {names.amount(name, as_typed(text)) if text else 'missing'}"
+        f"{names.label(name)}: {with_unit(text, name, names) if text else 'missing'}"
         for name, text in list(values.items())[:_MOST_VALUES]
     ]
     return "; ".join(shown) + ("; …" if len(values) > _MOST_VALUES else "")
@@ -105,7 +116,7 @@ def prediction_table(predictions: Predictions, analysis: Analysis, names: Names)
     shown = sorted(sorted(range(total), key=lambda case: not predictions.flags[case])[:_MOST_PREDICTIONS])
     response = names.axis(analysis.response_variable) if analysis.response_variable else analysis.response
     centre = "typical value" if predictions.typical else "average"
-    caption = f"{response}, with 95% intervals for the {centre} of such cases and for a single new one."
+    caption = f"Predicted: {response}, with 95% intervals for the {centre} of such cases and for a single new one."
     if predictions.typical:
         caption += " The response is transformed, so each prediction is a typical (median) value, not an average."
     if misleads_single_cases(analysis):
@@ -113,7 +124,7 @@ def prediction_table(predictions: Predictions, analysis: Analysis, names: Names)
     if total > len(shown):
         caption += f" These are {len(shown)} of {total:,} cases, flagged ones by preference; results.json has them all."
     rows = tuple(_prediction_row(predictions, case, names) for case in shown)
-    return Table(("Case", "Prediction", f"For the {centre}", "For one case"), rows, capitalized(caption))
+    return Table(("Case", "Prediction", f"For the {centre}", "For one case"), rows, caption)
 
 
 def _prediction_row(p: Predictions, case: int, names: Names) -> Row:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from reportgen.meaning.sentences import SIGNIFICANCE, is_clear
 from reportgen.results import Analysis, Check, CheckName, Remedy, Verdict
 from reportgen.wording import capitalized, count, listed
 
@@ -53,6 +54,10 @@ def brief(analysis: Analysis) -> str:
         return f"The checks found {faults(handled)}, but nothing that changes the conclusions."
     if hints := [name for name, check in checks.items() if check.hint]:
         return f"No clear fault was found, though there is a hint of {faults(hints)}."
+    if analysis.fit.f_p > SIGNIFICANCE and not any(
+        is_clear(each) for effect in analysis.effects for each in effect.contrasts
+    ):
+        return "The checks found no fault that matters, but the model finds no clear link."
     return "The checks found no fault that matters."
 
 

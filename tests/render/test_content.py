@@ -50,7 +50,7 @@ def test_the_mended_effect_stands_beside_the_first_and_agrees_with_the_verdict(b
         return findings(replace(with_analysis(result, remedies=(remedy,)), verdict=verdict))["Once mended"]
 
     assert re.fullmatch(r"Each rise of 1 in spend goes with .*\(between 5\.0 and .* Before, .*", mended("warn", 5.0))
-    assert mended("warn", -1.0).startswith("The conclusion about spend is not firm.")
+    assert mended("warn", -1.0).endswith("The conclusion about spend is not firm.")
     assert mended("fail", -1.0).startswith("The conclusion about spend changes.")
 
 
@@ -90,6 +90,18 @@ def test_a_perfect_fit_or_few_rows_never_read_as_plainly_sound(build, shops):
     [few] = build(shops.head(12), [{"formula": "sound ~ spend"}]).results
     content = model_content(few)
     assert (content.verdict, content.standing) == ("pass", "thin") and "only 12 rows" in content.brief
+
+
+def test_a_sound_model_that_finds_nothing_says_so_at_once(build, shops):
+    [result] = build(shops, [{"formula": "sound ~ region"}]).results
+    assert result.analysis.fit.f_p > 0.05 and model_content(result).brief.endswith("finds no clear link.")
+
+
+def test_a_perfect_fit_shows_no_rounding_errors(build, shops):
+    [result] = build(shops.assign(total=2 * shops.spend), [{"formula": "total ~ spend"}]).results
+    details = model_content(result).details
+    assert [row.cells[0] for row in details.coefficients.rows] == ["0", "2"]
+    assert "e−" not in " ".join(details.measures.rows[0].cells)
 
 
 def test_page_one_says_which_rows_were_left_out_on_purpose(build, shops):
@@ -181,7 +193,7 @@ def test_each_remedy_runs_as_pasted_and_holds_no_path(build, shops, tmp_path):
 def test_many_models_stay_an_overview_with_the_worst_first(many):
     first = many.pages[0]
     assert all(result.spec.name in first for result in many.results)
-    assert first.index("broken") < first.index("a_long_name") and "What it says" not in first
+    assert first.index("Could not be fitted broken") < first.index("Sound a_long_name") and "What it says" not in first
 
 
 @pytest.mark.parametrize(
