@@ -93,7 +93,7 @@ class Diagnosis:
     def __repr__(self) -> str:
         content = model_content(self._result)
         lines = [f"{finding.lead}: {finding.text}" for finding in content.findings]
-        return "\n".join([content.formula, f"{VERDICT_WORDS[self.verdict]}. {content.brief}", *lines])
+        return "\n".join([content.formula, f"{VERDICT_WORDS[content.standing]}. {content.brief}", *lines])
 
     def _repr_html_(self) -> str:
         return framed(self._html())

@@ -28,8 +28,8 @@ class DeliveryError(ReportgenError):
     """A file cannot be written or a mail cannot be sent."""
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
+def did_you_mean(word: str, choices: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence that offers the nearest choice, with a leading space; empty if none is near."""
     folded = {choice.casefold(): choice for choice in choices}
-    near = get_close_matches(word.casefold(), folded, n=1)
+    near = get_close_matches(word.casefold(), folded, n=1, cutoff=likeness)
     return f' Did you mean "{folded[near[0]]}"?' if near else ""

@@ -1,6 +1,7 @@
 """Joins a config to its data: finds the columns that each model needs, and reads each source once for all of them."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from reportgen.config.problems import Problems
 from reportgen.config.settings import Config, DataSource, ModelSpec
 from reportgen.data.cases import CaseReader
 from reportgen.data.columns import Form
-from reportgen.data.header import Header
+from reportgen.data.header import Header, folded
 from reportgen.data.naming import column_names, unmatched_omits
 from reportgen.data.opened import Opened
 from reportgen.data.reading import Loaded, Request, header_of, open_source, read_source
@@ -21,6 +22,7 @@ from reportgen.errors import ConfigError, DataError, ReportgenError
 from reportgen.formula.levels import truth_as_numbers
 from reportgen.formula.needs import Needs, needs
 from reportgen.formula.parser import parse_expression
+from reportgen.formula.syntax import quote
 from reportgen.formula.terms import parse_formula
 from reportgen.formula.tree import Node
 
@@ -52,7 +54,11 @@ def frame_input(formula: str, frame: "pd.DataFrame", **model_keys: Any) -> Model
     if isinstance(model_keys.get("predict"), pd.DataFrame) and len(given := model_keys.pop("predict")):
         cases = open_frame(given, "the DataFrame of cases")
     config = load_model({"formula": formula, "label": index_label(frame, opened), **model_keys})
-    return _Loader(config, Problems(config.places), opened, cases).load()[0]
+    try:
+        return _Loader(config, Problems(config.places), opened, cases).load()[0]
+    except DataError as error:
+        advice = " A DataFrame takes no keys under `data`, so mend the column itself." * ("under `data`" in str(error))
+        raise DataError(f"{error}{advice}") from None
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,8 @@ class _Loader:
                     self._load_source(source or DataSource(), mentions)
         if len(self.headers) == len(by_source):
             self._check_described_columns()
+        if len(self.inputs) == len(self.config.models):
+            self._check_references()
         if self.problems:
             self.problems.found.update(dict.fromkeys(self.data_errors, math.inf))
             raise ConfigError(str(self.problems))
@@ -128,7 +136,7 @@ class _Loader:
         opened = self.frame or open_source(source, [name for _, name in named], self.config.folder)
         self.headers.append(header := header_of(opened))
         for key, name in named:
-            with self._noting(key, " A level goes in quotes." if key.endswith(".where") else ""):
+            with self._noting(key, _advice(key, name, header)):
                 header.position(name)
         if self.problems:
             return
@@ -148,7 +156,7 @@ class _Loader:
         values |= {name: truth_as_numbers(values[name]) for name in plan.needs.response}
         keys = {name: loaded.columns[request] for name, request in plan.keys.items()}
         table = Table(loaded.source, plan.dot, loaded.rows, values, keys)
-        if spec.order and values[spec.order].kind == "text":
+        if spec.order and values[spec.order].levels:
             example = values[spec.order].levels[0]
             self.problems.add(
                 f"{path}.order",
@@ -168,13 +176,36 @@ class _Loader:
                 with self._noting(f"columns.{name}"):
                     self.headers[0].position(name)
 
+    def _check_references(self) -> None:
+        """A reference level for a column that every model takes as a number shows that C() was forgotten."""
+        as_numbers, as_factors = set[str](), set[str]()
+        for model in self.inputs.values():
+            for part in parse_formula(model.spec.formula, model.table.names).factors[1:]:
+                if (inner := part.within("C")).kind == "name":
+                    is_factor = inner is not part or model.table.values[inner.word].kind == "text"
+                    (as_factors if is_factor else as_numbers).add(folded(inner.word))
+        for name, column in self.config.columns.items():
+            if column.reference is not None and folded(name) in as_numbers - as_factors:
+                advice = f"To make it a factor, write C({quote(name)}) in the formula."
+                self.problems.add(f"columns.{name}.reference", f'"{name}" holds numbers, not levels. {advice}')
+
+
+def _advice(key: str, name: str, header: Header) -> str:
+    """For a name in an expression that is no column: it may be part of one, or a level."""
+    if header.find(name) or not key.endswith((".formula", ".where", ".weights")):
+        return ""
+    for whole in header.names:
+        if quote(whole) != whole and folded(name) in re.split(r"[^\w.]+", folded(whole)):
+            return f" A name with spaces or signs goes in backticks: {quote(whole)}."
+    return " A level goes in quotes." if key.endswith(".where") else ""
+
 
 def _plan(index: int, spec: ModelSpec, by: Sequence[str], header: Header) -> _Plan:
     keys: dict[str, Request] = {
         name: (header.position(name), "text") for name in (spec.label, spec.cluster, *by) if name
     }
     found = needs(spec)
-    spelt = {header.position(name): name for name in (*found.values, *found.removed, *found.response)}
+    spelt = {header.position(name): name for name in found.values} | _spellings(spec.formula, header)
     set_aside = {position for position, _ in keys.values()} - set(map(header.position, found.removed))
     dot = tuple(spelt.get(k, header.names[k]) for k in header.named if k not in set_aside)
     if found.dot:
@@ -189,6 +220,15 @@ def _plan(index: int, spec: ModelSpec, by: Sequence[str], header: Header) -> _Pl
         return "text" if name in found.factor_only else "any" if name in free else "measure"
 
     return _Plan(index, found, dot, {name: (header.position(name), form(name)) for name in found.values}, keys)
+
+
+def _spellings(source: str, header: Header) -> dict[int, str]:
+    """A formula's name for each of its columns. With two, a column could be its own predictor."""
+    formula, spelt = parse_formula(source), dict[int, str]()
+    for name in (*formula.variables, *formula.removed):
+        if (other := spelt.setdefault(header.position(name), name)) != name:
+            raise ConfigError(f'"{other}" and "{name}" are the same column. Spell it in one way.')
+    return spelt
 
 
 def _may_be_text(part: Node) -> bool:

@@ -52,6 +52,9 @@ class Binder:
         if isinstance(hint, type) and is_dataclass(hint):
             return self._settings(node, hint, path)
         if origin is tuple:
+            # A person's name or a formula may hold a comma. Elsewhere it is meant to part two values.
+            if "," in (node.text or "") and not (node.quoted or path == "models" or path.startswith("email.")):
+                raise _Unusable(f"write several values as [{node.text}], or put quotes around one that holds a comma.")
             items = node.items if node.items is not None else [] if node.text == "" and not node.quoted else [node]
             bound = [self.bind(item, arguments[0], f"{path}[{k}]", key) for k, item in enumerate(items)]
             blank = ModelSpec("") if arguments[0] is ModelSpec else None  # keeps later models at their own index
@@ -63,16 +66,18 @@ class Binder:
             in_yaml = " Put quotes around one that starts with [ or {, or holds a colon." if node.line else ""
             raise _Unusable(f"takes a single value, not a list or a mapping. {key.meaning}{in_yaml}")
         if not node.text and not node.quoted:
-            raise _Unusable("has no value. Put quotes around one that starts with #, which otherwise starts a comment.")
+            raise _Unusable("has no value. Put a space after the colon, and quotes around a value that starts with #.")
         if re.search("[\0\ud800-\udfff]", node.text):
             raise _Unusable("holds a character that is not text.")
+        if hint is Path and not node.quoted and node.text.lower() in _TRUTH:
+            raise _Unusable(f"takes a path, and is not switched on or off. {key.meaning}")
         text = _expanded(node.text) if path.startswith("email.") or path.endswith("data.url") else node.text
         return self.folder / os.path.expanduser(text) if hint is Path else _scalar(text, hint, key)
 
-    def _entries(self, node: Node, path: str) -> Iterator[tuple[str, str, Node]]:
+    def _entries(self, node: Node, path: str, example: str = "column") -> Iterator[tuple[str, str, Node]]:
         """A mapping's keys, their paths and their values."""
         if node.pairs is None and node.text != "":
-            raise _Unusable("takes lines of the form `key: value`, with a space after the colon.")
+            raise _Unusable(f"takes keys with values, as in `{example}: ...`, with a space after the colon.")
         seen: dict[str, int] = {}
         for name, value in node.pairs or ():
             if name.text is None:
@@ -89,7 +94,7 @@ class Binder:
         if node.text and settings in SHORTHAND:
             node = Node(node.line, pairs=[(Node(node.line, SHORTHAND[settings]), node)])
         known, values, given = slots(settings), {}, set()
-        for name, at, item in self._entries(node, path):
+        for name, at, item in self._entries(node, path, next(iter(known))):
             if name not in known:
                 self._unknown(name, at, path, settings, item)
             elif not item.is_null:
@@ -112,8 +117,12 @@ class Binder:
         homes = [home for other, home in _HOMES.items() if name in slots(other)]
         if homes:
             advice = f" It belongs {' or '.join(homes)}."
-        elif name.count("(") != name.count(")"):
-            advice = " Inside {...}, put quotes around a value that holds a comma."
+        elif name.count("(") != name.count(")") or name.isdecimal():
+            advice = " Inside {...}, put quotes around a value that holds a comma, and write 1000 for 1,000."
+        elif name.startswith("-") or ":" in name:
+            advice = " Put a space after each dash and colon."
+        elif settings is ModelSpec and ("~" in (value.text or "") or value.pairs):
+            advice = f" Start each model with a dash: `- name: {name}`, and under that `formula: ...`."
         else:
             advice = did_you_mean(name, slots(settings)) or f" The keys here are {', '.join(slots(settings))}."
         self.problems.add(at, f'"{name}" is not a key here.{advice}')
@@ -149,7 +158,7 @@ def _scalar(text: str, hint: Any, key: Key) -> Any:
         choices = {choice.lower(): choice for choice in get_args(hint)}
         if text.strip().lower() not in choices:
             offered = ", ".join(f'"{choice}"' for choice in choices.values())
-            raise _Unusable(f'"{text}" is not one of {offered}.{did_you_mean(text, choices.values())}')
+            raise _Unusable(f'"{text}" is not one of {offered}.{did_you_mean(text, choices.values(), 0.7)}')
         return choices[text.strip().lower()]
     return _number(text, hint, key)
 

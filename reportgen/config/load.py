@@ -40,6 +40,8 @@ def load_config(source: str | os.PathLike[str] | Mapping[str, Any], *, email: bo
 
 def load_model(keys: Mapping[str, Any]) -> Config:
     """A config of one model, whose data the caller holds. `keys` are the model's own, and `columns`."""
+    if "data" in keys:
+        raise ConfigError("diagnose takes its data as the DataFrame `frame`, so it has no key `data`.")
     model = {key: value for key, value in keys.items() if key != "columns"}
     binder = Binder(Path.cwd(), "")
     binder.problems.keys.add("data")
@@ -64,7 +66,7 @@ def _validated(root: Node, binder: Binder) -> Config:
     config: Config | None = binder.bind(root, Config, "", Key(""))
     if config is None:
         raise ConfigError(str(problems))
-    refused = set(problems.keys)
+    config, refused = replace(config, places=problems.places), set(problems.keys)
     for key, message in broken_rules(config):
         if not {key, f"{key}[0]"} & refused:  # a value that was refused is not also missing
             problems.add(key, message)
@@ -81,7 +83,6 @@ def _validated(root: Node, binder: Binder) -> Config:
             config.style, color="#" + "".join(2 * digit for digit in color[1:]) if len(color) == 4 else color
         ),
         folder=binder.folder,
-        places=problems.places,
     )
     if problems:
         error = InvalidConfig(str(problems))

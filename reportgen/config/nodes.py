@@ -28,7 +28,7 @@ class Node:
 
     @property
     def is_null(self) -> bool:
-        return not self.quoted and self.text in ("null", "Null", "NULL", "~")
+        return not self.quoted and self.text in ("null", "~")
 
 
 def from_python(value: object, depth: int = 0) -> Node:
@@ -59,7 +59,8 @@ def from_yaml(text: bytes, file: str) -> Node:
         context = f" ({error.context} on line {begun.line + 1})" if begun and error.context else ""
         raise ConfigError(
             f"{file}, line {mark.line + 1 if mark else 1}: this is not valid YAML: {error.problem}{context}. "
-            'Indent with spaces, not tabs, and put single quotes around a value that holds ": " or a backslash, '
+            "Indent with spaces, not tabs, put a space after each key's colon, "
+            'and put single quotes around a value that holds ": " or a backslash, '
             'or starts with one of ` { [ , * & % @ ".'
         ) from None
     except yaml.YAMLError:

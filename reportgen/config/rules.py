@@ -31,6 +31,8 @@ def broken_rules(config: Config) -> Findings:
         yield "output.formats", "is empty. Choose from html, pdf, json and csv."
     if len(set(config.by)) < len(config.by):
         yield "by", "names a column twice."
+    if "time_limit" in config.places.lines and not config.by:
+        yield "time_limit", "needs `by`: it limits one group's report."
     yield from _style(config)
     if config.email:
         yield from _email(config.email, config)
@@ -110,5 +112,8 @@ def _email(email: Email, config: Config) -> Findings:
         yield "email.smtp.host", "takes a bare host name, such as smtp.example.org. The port goes in `port`."
     if (smtp.user is None) != (smtp.password is None):
         yield f"email.smtp.{'user' if smtp.user is None else 'password'}", "is missing. A login needs both."
+    for key, secret in (("user", smtp.user), ("password", smtp.password)):
+        if secret and not secret.isascii():
+            yield f"email.smtp.{key}", "must be ASCII, or the login cannot be sent. Use an app password."
     if smtp.user and smtp.security == "none" and not re.fullmatch(_LOOPBACK, smtp.host):
         yield "email.smtp.security", "`none` would send the password in the clear. Use starttls or tls."

@@ -35,10 +35,12 @@ class CaseReader:
                 self._files[source] = open_source(source, predictors, spec.predict.parent)
             return _typed(self._files[source], source, table, predictors, optional, self._by)
         opened = _inline(spec.predict, predictors, [*optional, *self._by])
+        numeric = [name for name in predictors if table.values[name].kind == "number"]
+        # In YAML 1.5 is always one and a half, so `decimal` speaks only for cases that are written with commas.
+        commas = any("," in case.get(name, "") for case in spec.predict for name in numeric)
+        source = DataSource(decimal=data.decimal if commas else None, date_order=data.date_order, totals="keep")
         try:
-            return _typed(
-                opened, DataSource(date_order=data.date_order, totals="keep"), table, predictors, optional, self._by
-            )
+            return _typed(opened, source, table, predictors, optional, self._by)
         except DataError as error:
             raise ConfigError(str(error)) from None
 

@@ -14,7 +14,7 @@ from reportgen.config.settings import DataSource
 from reportgen.data.arrow import from_strings, to_numpy
 from reportgen.data.levels import one_spelling
 from reportgen.data.opened import BadCell, Cells, Opened
-from reportgen.data.table import Column, Kind
+from reportgen.data.table import Column, Kind, compact_dates
 
 # "any" is what the cells show. So is "measure", but for coded answers it keeps the codes.
 Form = Kind | Literal["any", "measure"]
@@ -34,15 +34,26 @@ def to_column(cells: Cells, form: Form, source: DataSource, opened: Opened, posi
     if pa.types.is_boolean(kind):
         codes = to_numpy(cells.cast(pa.int32()), np.int32, -1)
         return Column("text", codes, ("False", "True")), ""
+    if pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
+        with suppress(pa.ArrowInvalid):
+            cells = cells.cast(pa.large_string())
     if is_text(cells) or (form == "text" and _is_exact(kind)):
         return _from_text(cells, form, source, opened)
     column = _from_values(cells, source)
     labels = opened.value_labels.get(position, {})
     if form == "any" and labels and np.isin(column.values[~column.missing], list(labels)).all():
-        return _as_levels(column, labels), "its value labels, as a factor"
+        return _as_levels(column, labels, source), "its value labels, as a factor"
+    column, how = _dated(column, form, "")
     if form in ("number", "date") and form != column.kind and not column.missing.all():
         raise BadCell(int(column.missing.argmin()), f"is a {column.kind}, where the model's data has a {form}.")
-    return _as_levels(column, labels) if form == "text" else column, ""
+    return _as_levels(column, labels, source) if form == "text" else column, how
+
+
+def _dated(column: Column, form: Form, how: str) -> tuple[Column, str]:
+    """As numbers, 20260131 and 20260201 would be 70 days apart."""
+    if column.kind != "number" or form in ("number", "text") or how or (days := compact_dates(column.values)) is None:
+        return column, how
+    return Column("date", days), "dates"
 
 
 def is_text(cells: Cells) -> bool:
@@ -66,11 +77,16 @@ def _from_values(cells: Cells, source: DataSource) -> Column:
     if pa.types.is_date(kind):
         return _from_values(cells.cast(pa.timestamp("ms")), source)
     if pa.types.is_timestamp(kind):
-        return Column(
-            "date", to_numpy(cells.cast(pa.int64()).cast(pa.float64(), safe=False), float) / _PER_DAY[kind.unit]
-        )
+        if kind.tz:
+            from pyarrow.compute import local_timestamp
+
+            local = _from_values(local_timestamp(cells), source)
+            if not np.nansum(local.values % 1):  # midnight throughout means days, which keep their date
+                return local
+        ticks = to_numpy(cells.cast(pa.int64()).cast(pa.float64(), safe=False), float)
+        return Column("date", ticks / _PER_DAY[kind.unit])
     if not (pa.types.is_floating(kind) or pa.types.is_null(kind) or _is_exact(kind)):
-        raise BadCell(0, f"holds {kind}, which is not a number, a date or text. Convert the column.")
+        raise BadCell(0, f"holds {kind!s:.40}, which is not a number, a date or text. Convert the column.")
     if pa.types.is_decimal(kind):
         cells = cells.cast(pa.string())  # Arrow's direct cast does not give the nearest float
     return _numbers(to_numpy(cells if kind == pa.float64() else cells.cast(pa.float64(), safe=False), float), source)
@@ -97,7 +113,7 @@ def _from_text(cells: Cells, form: Form, source: DataSource, opened: Opened) -> 
             return _from_values(cells.cast(pa.timestamp("us")), source), "dates"
     words = Words.of(cells, source.missing)
     if form not in ("text", "date") and (numbers := read_numbers(words, source.decimal, opened, form == "number")):
-        return _numbers(numbers[0], source), numbers[1] and f"numbers with {numbers[1]}"
+        return _dated(_numbers(numbers[0], source), form, numbers[1] and f"numbers with {numbers[1]}")
     if form != "text" and (dates := read_dates(words, source.date_order, form == "date")):
         return Column("date", dates[0]), ", ".join(filter(None, ("dates", dates[1])))
     if form != "text":
@@ -108,13 +124,20 @@ def _from_text(cells: Cells, form: Form, source: DataSource, opened: Opened) -> 
     return column, ""
 
 
-def _as_levels(column: Column, labels: Mapping[float, str]) -> Column:
+def _as_levels(column: Column, labels: Mapping[float, str], source: DataSource) -> Column:
     from reportgen.data.words import Words
 
+    if (rounded := np.abs(column.values) > 2**53).any():
+        raise BadCell(int(rounded.argmax()), "is a code too long to be kept exactly as a number. Store it as text.")
     distinct, codes = np.unique(column.values, return_inverse=True)
     uses = Counter(labels.values())
-    levels = [Column(column.kind, distinct).text(k) for k in range(len(distinct))]
+    with np.errstate(over="ignore"):
+        singles = distinct.astype(np.float32)
+    # Stata keeps 0.1 in four bytes, as 0.100000001490116.
+    short = column.kind == "number" and np.nansum(distinct % 1) and np.array_equal(singles, distinct, equal_nan=True)
+    shown = Column(column.kind, singles.astype(str).astype(float) if short else distinct)
+    levels = [shown.text(k) for k in range(len(distinct))]
     for k, value in enumerate(distinct.tolist() if labels else ()):
         if label := labels.get(value):
             levels[k] = label if uses[label] == 1 else f"{label} ({levels[k]})"
-    return Words.of(from_strings(levels), ()).as_text().take(codes)
+    return Words.of(from_strings(levels), source.missing).as_text().take(codes)

@@ -30,13 +30,14 @@ _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})\.?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"'?(?P<y>\d{4}|\d\d)"
 _BAR = r"(?:[-/]|\. ?)"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +|[\pL-]{2,13}\.?, +)?"
 _TIME = (
     r"(?:(?:t|,? +|:)(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))?"
     r"[ \x{202f}]?(?P<half>[ap]\.?m\.?)? ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
 _PLAIN = (
     rf"(?P<y>\d{{4}})[-/.年] ?(?P<m>\d\d?)[-/.月] ?(?P<d>\d\d?)[日.]?{_TIME}",
+    r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)",
     rf"{_DAY}(?:[-/ ]| de )?{_MONTH},?(?:[-/ ]| de )?{_YEAR}{_TIME}",
     rf"{_MONTH} +{_DAY}{_TIME} (?P<y>\d{{4}})",
     rf"{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}{_TIME}",
@@ -44,7 +45,7 @@ _PLAIN = (
     rf"{_MONTH},?[-/ ]?(?P<y>\d{{4}})",
     rf"{_MONTH}(?:-| ?')(?P<y>\d\d)",  # in "Nov 24" it would more likely be a day
     r"(?P<y>(?:19|20)\d\d)[-/m](?P<m>0?[1-9]|1[0-2])",
-    r"(?P<m>\d\d?)[-/](?P<y>(?:19|20)\d\d)",
+    r"(?P<m>\d\d?)[-/.](?P<y>(?:19|20)\d\d)",
     r"(?P<y>\d{4})[- ]?q(?P<quarter>[1-4])",
     r"q(?P<quarter>[1-4])[- ]?(?P<y>\d{4})",
     r"(?P<y>\d{4})-?w(?P<week>[0-4]\d|5[0-3])",
@@ -93,7 +94,7 @@ def read_dates(words: Words, order: str | None, required: bool) -> tuple[Floats,
 
 def _are_seasons(words: Words) -> bool:
     """Such as 2009-10 and 2010-11, which are not October and November."""
-    if (words.matching(r"^\d{4}[-/]\d\d$") != words.present).any():
+    if not words.all_match(r"^\d{4}[-/]\d\d$"):
         return False
     cells = words.distinct.filter(from_mask(words.present)).to_pylist()
     return all((int(cell[:4]) + 1) % 100 == int(cell[5:]) for cell in cells)
@@ -150,12 +151,13 @@ def _first_of_month(months_since_1970: Floats) -> Floats:
 
 
 def _seconds(parts: Mapping[str, pa.Array]) -> Floats:
-    """Since midnight, in UTC where a zone is given."""
+    """Since midnight, in UTC where a zone is given. Midnight throughout means days, which keep their date."""
     hour, minute, second = (_part(parts, name, 0) for name in ("hour", "minute", "second"))
     valid = (hour <= 24) & (minute < 60) & (second < 61)
     hour = np.where(_has(parts["half"], "."), hour % 12 + 12 * _has(parts["half"], "[pP]"), hour)
-    zone = _part(parts, "zone", 0)
-    minute -= 60 * zone + np.copysign(_part(parts, "zone_minute", 0), zone)
+    if (hour + minute + second).any():
+        zone = _part(parts, "zone", 0)
+        minute -= 60 * zone + np.copysign(_part(parts, "zone_minute", 0), zone)
     return np.where(valid, 3600 * hour + 60 * minute + second, np.nan)
 
 

@@ -53,7 +53,7 @@ def open_delimited(raw: bytes, source: DataSource, name: str, hints: Collection[
     grid.check_header(head.rows, head.index, name)
 
     notes = [f"Read as {encoding} text, separated by {_DELIMITERS.get(head.delimiter, repr(head.delimiter))}."]
-    first = grid.first_record(head.rows, head.index)
+    first = grid.first_record(head.rows, head.index, source.missing)
     notes += grid.header_notes(skip + head.starts[head.index] + 1, "line", head.rows[head.index + 1 : first])
     above = skip + head.starts[first]
     start = sum(len(line.encode()) for line in lines[:above])
@@ -85,7 +85,7 @@ def _is_plain(sample: Sequence[Sequence[str]], position: int, decimal: str, doub
     cells = {row[position].strip() for row in sample[:30] if position < len(row)} - MISSING_NUMBERS
     if doubtful and not any(re.search(r",(\d\d?|\d{4,})$", cell) for cell in cells):
         return False
-    plain = re.compile(rf"[-+]?(\d+|\d*[{decimal}]\d+)([eE][-+]?\d+)?")
+    plain = re.compile(rf"(?!0\d\.)[-+]?(\d+|\d*[{decimal}]\d+)([eE][-+]?\d+)?")  # 01.2026 is a month
     return all(map(plain.fullmatch, cells))
 
 

@@ -21,16 +21,19 @@ MAX_BYTES = 4 * 10**9
 
 _STREAMS = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\xfd7zXZ": "xz", rb"\x28\xb5\x2f\xfd": "zstd"}
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_JSON = rb'[\[\s]*\{\s*"'
 
 
 def open_file(path: Path, source: DataSource, hints: Collection[str]) -> Opened:
+    if os.path.isdir(path):
+        raise DataError(f"{path} is a folder. Name one file, or join its parts into one.")
     try:
         status = path.stat()
         _check_size(status.st_size, path.name)
         with path.open("rb") as file:
             raw = file.read() if path.is_file() else _drained(file, path.name)  # a pipe has no size
     except OSError as error:
-        siblings = os.listdir(path.parent) if os.path.isdir(path.parent) and not os.path.isdir(path) else []
+        siblings = os.listdir(path.parent) if os.path.isdir(path.parent) else []
         advice = did_you_mean(path.name, set(siblings) - {path.name}) or " Paths are relative to the config."
         raise DataError(f"{path} cannot be read: {error.strerror}.{advice}") from None
     hasher = ThreadPoolExecutor(1)
@@ -83,7 +86,7 @@ def _open_bytes(raw: bytes, suffix: str, source: DataSource, name: str, hints: C
         raise DataError(f"{name} is not a workbook, so it has no sheets. Remove `sheet`.")
     if raw.startswith(b"SQLite format 3"):
         raise DataError(f"{name} is a database. Under `data`, give `url: sqlite:///{name}` and a query in `sql`.")
-    if raw.startswith((b"PAR1", b"ARROW1")) or suffix in (".jsonl", ".ndjson", ".json"):
+    if raw.startswith((b"PAR1", b"ARROW1")) or suffix in (".jsonl", ".ndjson", ".json") or re.match(_JSON, raw):
         from reportgen.data.typed_files import open_typed
 
         return open_typed(raw, source, name)

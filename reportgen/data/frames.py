@@ -17,7 +17,7 @@ def open_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Opened:
     """The index comes last, as columns that `.` does not stand for."""
     if not isinstance(frame, pd.DataFrame):
         raise DataError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
-    header = list(map(str, frame.columns))
+    header = ["_".join(filter(None, map(str, name if isinstance(name, tuple) else [name]))) for name in frame.columns]
     index = [INDEX if level is None or str(level) in header else str(level) for level in frame.index.names]
 
     def read(wanted: Wanted) -> list[Cells]:
@@ -37,9 +37,13 @@ def index_label(frame: pd.DataFrame, opened: Opened) -> str | None:
 
 def _cells(values: Any, as_text: bool) -> Cells:
     """From a Series or an Index. Arrow keeps periods and intervals as bare numbers, so they go by their text."""
-    kind = values.dtype.categories.dtype if isinstance(values.dtype, pd.CategoricalDtype) else values.dtype
-    if not isinstance(kind, pd.PeriodDtype | pd.IntervalDtype):
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes = pa.array(values.array.codes, mask=values.array.codes < 0)
+        return pa.DictionaryArray.from_arrays(codes, _cells(values.array.categories, as_text), ordered=True)
+    if isinstance(values.dtype, pd.PeriodDtype) and values.dtype.name.startswith("period[W") and not as_text:
+        return pa.array(values.array.start_time)
+    if not isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype):
         with suppress(pa.ArrowException, OverflowError):  # for a mix of types
-            categorical = isinstance(values.dtype, pd.CategoricalDtype)
-            return pa.array(values.array.as_ordered() if categorical else values, from_pandas=True)
+            cells = pa.array(values, from_pandas=True)
+            return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
     return from_objects([None if absent else cell for cell, absent in zip(values, values.isna(), strict=True)], as_text)

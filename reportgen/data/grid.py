@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from reportgen.data.header import folded
 from reportgen.data.spelling import MISSING_NUMBERS, is_number
 from reportgen.errors import DataError
+from reportgen.wording import count
 
 HEAD_ROWS = 100  # the header is looked for among these
 TAIL_ROWS = 10  # and footnotes and totals among these
@@ -16,6 +17,8 @@ TAIL_ROWS = 10  # and footnotes and totals among these
 _REMARK = re.compile(r"[#*]+ |\w[\w ]*: ")
 _SENTENCE = re.compile(r"[(*#]|(\S+\s+){3}")
 _RULE = re.compile(r"[-+=_:|\s]*")
+_READING = re.compile(r"[<>]|#\w|\d+[-/.]\d+[-/.]\d")  # as in <0.5, #DIV/0! and a date
+_UNIT = re.compile(r"(?i)(units?|unité|unidad|einheit|type)\b")
 _MOST_SUBHEADINGS = 3
 
 Row = TypeVar("Row", bound=Sequence[Any])
@@ -55,27 +58,31 @@ def find_header(rows: Sequence[Sequence[str]], hints: Collection[str]) -> int:
     return best
 
 
-def first_record(rows: Sequence[Sequence[str]], index: int) -> int:
+def first_record(rows: Sequence[Sequence[str]], index: int, missing: Collection[str]) -> int:
     """Where the data starts: below the header at `index`, and any rules, units or descriptions under it."""
-    start = index + 1
-    while start <= min(index + _MOST_SUBHEADINGS, len(rows) - 1) and _is_subheading(rows[start], rows[start + 1 :]):
+    start, marks = index + 1, MISSING_NUMBERS.union(missing)
+    while start <= min(index + _MOST_SUBHEADINGS, len(rows) - 1) and _is_subheading(rows[start:], marks):
         start += 1
     return start
 
 
-def _is_subheading(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """It holds no number, and words above two columns of numbers, or a word in brackets above one."""
-    if _RULE.fullmatch("".join(row)):
+def _is_subheading(rows: Sequence[Sequence[str]], marks: Collection[str]) -> bool:
+    """Whether the first row has words above two columns of numbers, or one in brackets, and no sign of a record."""
+    if _RULE.fullmatch("".join(rows[0])):
         return True
-    words = {k: cell.strip() for k, cell in enumerate(row) if cell.strip() not in MISSING_NUMBERS}
-    if any(is_number(word) or word[0] in "<>#" for word in words.values()):  # as in <0.5 and #DIV/0!
+    words = {k: cell.strip() for k, cell in enumerate(rows[0]) if cell.strip() not in marks}
+    if any(is_number(word) or _READING.match(word) for word in words.values()):
         return False
-    evidence = 0
+    units = []
     for k, word in words.items():
-        cells = [cell for other in below[:20] if k < len(other) and (cell := other[k].strip()) not in MISSING_NUMBERS]
-        if 2 * sum(map(is_number, cells)) > len(cells):
-            evidence += 2 if word[0] in "([" else 1
-    return evidence > 1
+        below = [cell for row in rows[1:] if k < len(row) and (cell := row[k].strip()) not in marks]
+        if word in below:
+            return False
+        if 2 * sum(map(is_number, below[:20])) > len(below[:20]):
+            units.append(word)
+    if len(set(units)) == 1 and 1 < len(units) < len(words):  # "Unit, kg, kg", but not "Ohio, withheld, withheld"
+        return bool(_UNIT.match(next(iter(words.values()))) or units[0][0] in "([" or is_number(f"1 {units[0]}"))
+    return len(units) > 1 or any(unit[0] in "([" for unit in units)
 
 
 def header_notes(line: int, unit: str, subheadings: Sequence[Sequence[str]]) -> list[str]:
@@ -92,7 +99,7 @@ def records(rows: Iterable[Row], header: Sequence[str], notes: list[str]) -> Ite
         cells = [cell for cell in row if cell != "" and not (isinstance(cell, str) and cell.isspace())]
         if not cells or row == names or _is_rule(cells):
             after_gap = skipped = True
-        elif len(cells) < len(named) and _is_footnote(cells, after_gap or bool(held) or len(row) < len(named)):
+        elif len(cells) < len(named) and _is_footnote(cells, after_gap or bool(held), len(row) < len(named)):
             held.append(row)
         else:
             yield from held
@@ -101,7 +108,7 @@ def records(rows: Iterable[Row], header: Sequence[str], notes: list[str]) -> Ite
     if skipped:
         notes.append("Rows that are empty or repeat the header were skipped, and are not counted in row numbers.")
     if held:
-        notes.append("Notes below the table were skipped.")
+        notes.append(f"Skipped below the table: {count(len(held), 'line')} of notes.")
 
 
 def _is_rule(cells: Sequence[Any]) -> bool:
@@ -109,13 +116,17 @@ def _is_rule(cells: Sequence[Any]) -> bool:
     return isinstance(first, str) and "---" in first and bool(_RULE.fullmatch("".join(map(str, cells))))
 
 
-def _is_footnote(cells: Sequence[Any], set_apart: bool) -> bool:
+def _is_footnote(cells: Sequence[Any], set_apart: bool, short: bool) -> bool:
+    """A row that holds a number is a record, unless it is a line of prose that its own commas have cut up."""
     first = cells[0]
     if not isinstance(first, str) or not re.search(r"[^\W\d]{2}|^\D*$", first):
         return False
-    if len(cells) > 1:
-        return set_apart and bool(_REMARK.match(first))
-    return set_apart or bool(_REMARK.match(first) or _SENTENCE.match(first))
+    remark = bool(_REMARK.match(first))
+    if len(cells) == 1:
+        return set_apart or short or remark or bool(_SENTENCE.match(first))
+    if any(is_number(str(cell).strip()) for cell in cells):
+        return short and remark
+    return set_apart or (short and remark)
 
 
 def check_header(rows: Sequence[Sequence[str]], index: int, name: str) -> None:

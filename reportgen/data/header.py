@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
+from reportgen.data.spelling import is_number
 from reportgen.errors import ConfigError, did_you_mean
 from reportgen.wording import listed
 
@@ -36,6 +37,13 @@ class Header:
             places = listed([str(k + 1) for k in found])
             raise ConfigError(f'columns {places} of {self.source} are each named "{name}". Rename all but one.')
         if not found:
-            advice = did_you_mean(name, self.names) or f" It has {listed([f'{n!r:.40}' for n in self.names], 12)}."
-            raise ConfigError(f'{self.source} has no column "{name}".{advice}')
+            raise ConfigError(f'{self.source} has no column "{name}".{self._advice(name)}')
         return found[0]
+
+    def _advice(self, name: str) -> str:
+        quoted = [f'"{each:.40}"' for each in self.names]
+        if len(self.names) == 1 and re.search(r"[,;|]", self.names[0]):
+            return f" It has one column, {quoted[0]}: check `delimiter`, and that whole lines are not in quotes."
+        if all(map(is_number, self.names)):
+            return " Its first row holds numbers. Add a row above it that names the columns."
+        return did_you_mean(name, self.names) or f" It has {listed(quoted, 12)}."

@@ -15,11 +15,13 @@ from reportgen.data.words import Words, floats
 # Measurements that cannot be read as they stand: their pattern, and how many different ones may still be levels.
 # "36 months" and "60 months" are levels; a hundred weights in kg are not.
 _MEASURES = {
-    "a number with a unit": (r"^-?\d[\d.,]*( \D{1,8}|[a-zµ°'\"]\D{0,7}|[.,]\d+\D{1,8})$|^\D{1,4} ?\d+[.,]\d\d$", 12),
+    "a number with a unit": (r"^-?\d[\d., ]*( \D{1,8}|[a-zµ°'\"]\D{0,7}|[.,]\d+\D{1,8})$|^\D{1,5}[\d., ]+[.,]\d+$", 12),
     "a time or a duration": (r"^\d+:\d\d(:\d\d)?([.,]\d+)?$", 48),
     "a number in a spelling that cannot be read": (r"^'-?[\d.,]+$|^\d+ \d/\d+$|^[０-９．，－]+$", 12),
 }
 _MOST_BANDS = 12
+# Levels that would pass for numbers: bands such as 50- and 55-, and codes such as CAD1 and CAD2.
+_LEVELS = (r"^\d+-$", r"^[A-Za-z]+\.?\d\d?$")
 _IF_LEVELS = "If the column holds categories, write C(...) around it."
 
 
@@ -35,8 +37,9 @@ def read_numbers(words: Words, decimal: str | None, opened: Opened, required: bo
     """The values and a phrase on their spelling, or None if the column is not one of numbers."""
     if words.matching(ACCOUNTING_ZERO).any():
         words = replace(words, distinct=pc.replace_substring_regex(words.distinct, ACCOUNTING_ZERO, "0"))
-    fits = {mark: words.matching(pattern) for mark, pattern in NUMBER.items()}
-    if words.present.any() and not required and (not words.mostly(fits["."] | fits[","]) or _are_bands(words)):
+    lone_bracket = words.matching(r"^[^(]*\)|\([^)]*$")
+    fits = {mark: words.matching(pattern) & ~lone_bracket for mark, pattern in NUMBER.items()}
+    if words.present.any() and not required and not _are_numbers(words, fits["."] | fits[","]):
         return None
     mark = decimal or max(fits, key=lambda mark: fits[mark].sum())
     if (stray := words.present & ~fits[mark]).any():
@@ -47,21 +50,23 @@ def read_numbers(words: Words, decimal: str | None, opened: Opened, required: bo
     if not decimal and (fits["."] == fits[","]).all():
         mark = _settled(words, opened)
     before, digits, after = pc.extract_regex(words.distinct, NUMBER[mark]).flatten()
+    digits = pc.utf8_rtrim(digits, "-–")
     plain = pc.replace_substring_regex(digits, f"[^-+0-9eE{mark}]", "")
     values = floats(pc.replace_substring(plain, ",", "."), words.present)
-    values[words.matching(r"^[^0-9]*[-−–(]|-$")] *= -1
+    values[words.matching(r"^[^0-9]*[-−–(]|[^-.,]-$")] *= -1
     signs = _signs(words, [*pc.unique(before).to_pylist(), *pc.unique(after).to_pylist()], values)
     features = ["a decimal comma"] if mark == "," else []
     features += ["thousands marks"] if (to_mask(pc.not_equal(plain, digits)) & words.present).any() else []
     return words.spread(values), " and ".join(features + [f"the sign {sign} dropped" for sign in signs])
 
 
-def _are_bands(words: Words) -> bool:
-    """Such as 0, 1, 2 and 3+."""
-    if words.present.sum() > _MOST_BANDS:
+def _are_numbers(words: Words, fitting: Mask) -> bool:
+    if words.all_match(r"^(0[1-9]|1[0-2])\.(19|20)\d\d$") and words.matching("^0").any():  # months
         return False
-    open_ended, whole = words.matching(r"^\d+\+$"), words.matching(r"^\d+\+?$")
-    return bool(open_ended.sum() == 1 and (whole == words.present).all())
+    if words.present.sum() > _MOST_BANDS:
+        return words.mostly(fitting) or bool((fitting & words.matching(r"[.,]\d")).sum() > _MOST_BANDS)
+    open_ended = words.all_match(r"^\d+\+?$") and words.matching(r"\+$").sum() == 1  # such as 0, 1, 2 and 3+
+    return words.mostly(fitting) and not open_ended and not any(map(words.all_match, _LEVELS))
 
 
 def refuse_measures(words: Words) -> None:

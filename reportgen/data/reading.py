@@ -99,7 +99,7 @@ def read_cells(opened: Opened, source: DataSource, wanted: Wanted) -> dict[int, 
     kept[rows] = False
     if not kept.any():
         return cells
-    opened.notes.append("Rows that sum up other rows were skipped, and are not counted in row numbers.")
+    opened.notes.append(f"Skipped as summing up other rows, and not counted in row numbers: {count(len(rows), 'row')}.")
     return {position: column.filter(from_mask(kept)) for position, column in cells.items()}
 
 
@@ -128,7 +128,7 @@ def _converted(
 def _summary_rows(cells: Mapping[int, Cells], opened: Opened, source: DataSource) -> list[int]:
     position = totals.title_column(opened)
     if position is None:
-        return totals.unnamed_total(list(islice(_numbers(cells.values(), opened, source), 3)))
+        return totals.unnamed_total(list(islice(_numbers(cells.values(), opened, source), 3)), opened)
     # The columns in use may all be rates, which do not add up.
     others = {k: False for k, name in enumerate(opened.header[: totals.MOST_COLUMNS]) if name and k not in cells}
     wanted, notes = others | {position: True}, list(opened.notes)
@@ -141,7 +141,7 @@ def _summary_rows(cells: Mapping[int, Cells], opened: Opened, source: DataSource
         named = totals.named_summaries(titles, numbers, position in cells, source.totals == "skip")
     except BadCell as error:
         raise DataError(f"{opened.name}, row {error.position + 1}: {error}") from None
-    return named or totals.unnamed_total(numbers)
+    return named or totals.unnamed_total(numbers, opened)
 
 
 def _numbers(columns: Iterable[Cells], opened: Opened, source: DataSource) -> Iterator[Floats]:

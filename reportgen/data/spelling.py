@@ -10,7 +10,7 @@ MISSING_NUMBERS = frozenset(form for mark in _MARKS for form in (mark, mark.lowe
 
 _GAP = "[ \xa0\u2009\u202f]"
 _CURRENCY = (
-    "(?:[A-Z]{0,2}[$]|[€£¥₹₽₩₺₪฿₫₴₦₱￥]|kr[.]?|Rs[.]?|Fr[.]|zł|Kč|Ft|lei|руб[.]?|円|元"
+    "(?:[A-Z]{0,2}[$]|[€£¥₹₽₩₺₪฿₫₴₦₱￥]|kr[.]?|Rs[.]?|Fr[.]|zł|Kč|Ft|lei|TL|RM|Rp|лв[.]?|грн[.]?|руб[.]?|円|元"
     "|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|KRW|AED)"
 )
 _BEFORE = f"[-+−–(]?{_GAP}*(?:{_CURRENCY}{_GAP}*[-+−–(]?{_GAP}*)?"
@@ -21,7 +21,8 @@ def _number(decimal: str, thousands: str) -> str:
     group = f"(?:[{thousands}'’]|{_GAP})"
     lakhs = "(?:,[0-9]{2})*" if thousands == "," else ""
     whole = f"(?:[1-9][0-9]{{0,2}}{lakhs}(?:{group}[0-9]{{3}})+|[0-9]+)"
-    digits = f"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    # A dash after the decimal mark, as in 12,-, stands for no cents.
+    digits = f"(?:{whole}(?:[{decimal}](?:[0-9]+|[-–]{{1,2}})?)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
     return f"^(?P<before>{_BEFORE})(?P<digits>{digits})(?P<after>{_AFTER})$"
 
 

@@ -1,13 +1,15 @@
 """Typed columns, as every later stage sees them. Plain numpy, so a worker needs no pandas to receive one."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.arrays import Ints, Mask
+from reportgen.arrays import Floats, Ints, Mask
 from reportgen.config.settings import ModelSpec
 from reportgen.wording import Names
 
@@ -20,9 +22,8 @@ class Column:
 
     kind: Kind
     values: NDArray[Any]
-    levels: tuple[
-        str, ...
-    ] = ()  # sorted (by value if all are numbers), or in a categorical's order; some may be unused
+    # Sorted (by value if all are numbers), or in a categorical's order. Some may be unused.
+    levels: tuple[str, ...] = ()
 
     @property
     def missing(self) -> Mask:
@@ -46,7 +47,22 @@ class Column:
             return ""
         if self.kind == "date":
             return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00").replace("T", " ")
-        return f"{value:.15g}"
+        return f"{value:.0f}" if 1e15 <= abs(value) < 1e16 else f"{value:.15g}"  # a long code keeps its digits
+
+
+def compact_dates(values: Floats) -> Floats | None:
+    """Days since 1970, if every number spells a date as 20260423 does."""
+    if not 19_000_000 < np.fmin.reduce(values) < 21_000_000:
+        return None
+    distinct, codes = np.unique(values, return_inverse=True)
+    texts = [f"{value:.15g}" for value in distinct if not np.isnan(value)]
+    if not all(re.fullmatch(r"(19|20)\d{6}", text) for text in texts):
+        return None
+    try:
+        days = [(date.fromisoformat(text) - date(1970, 1, 1)).days for text in texts]
+    except ValueError:
+        return None
+    return np.array([*days, np.nan])[codes]
 
 
 @dataclass(frozen=True)

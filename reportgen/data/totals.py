@@ -1,7 +1,7 @@
 """Finds rows that sum up other rows. Fitted as a record, a total would outweigh all the rest."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,7 +26,7 @@ _IS_SUBTOTAL = re.compile(r"(?i)sub|zwischen|小")
 # How far a printed total may be from the true one, as a share. A last row called just Total may be further off.
 _ROUNDING, _ROUNDING_OF_LAST = 1e-4, 2e-3
 _ROUNDING_OF_MEAN = 0.02  # in standard deviations
-_FEWEST_PARTS = 5  # of a total with no name
+_FEWEST_PARTS, _FEWEST_DIGITS = 5, 4  # of a total with no name
 _SMALL_COUNT = 20  # whole numbers below this often add up by chance
 
 
@@ -41,16 +41,25 @@ def title_column(opened: Opened) -> int | None:
     return None
 
 
-def unnamed_total(numbers: Sequence[Floats]) -> list[int]:
-    """A row that dwarfs the others and is their sum: in two columns, or in one if it is the first or last row."""
-    votes = Counter[int]()
+def unnamed_total(numbers: Sequence[Floats], opened: Opened) -> list[int]:
+    """A row that dwarfs the others and is their sum: in two columns, or in one if it is the first or last row.
+
+    Small counts and round shares add up by chance, so the sums must have enough digits between them.
+    """
+    sums = defaultdict[int, set[str]](set)
     for values in numbers:
         top = np.fmax.reduce(values)
         if abs(values.sum(where=~np.isnan(values)) - 2 * top) < _ROUNDING * top:
             large = np.flatnonzero(values >= top / 2)
             if len(large) == 1 and (values > 0).sum() > _FEWEST_PARTS:
-                votes[int(large[0])] += 2 if large[0] in (0, len(values) - 1) else 1
-    return [row for row, count in votes.items() if count > 1]
+                sums[int(large[0])].add(f"{top:e}".partition("e")[0].replace(".", "").rstrip("0"))
+    found = []
+    for row, digits in sums.items():
+        last = row == len(numbers[0]) - 1
+        unlabelled = last and not opened.last_rows[-1][0].strip()
+        if unlabelled or ((last or row == 0 or len(digits) > 1) and len("".join(digits)) >= _FEWEST_DIGITS):
+            found.append(row)
+    return found
 
 
 def named_summaries(titles: Column, numbers: Sequence[Floats], in_use: bool, trusted: bool) -> list[int]:

@@ -1,6 +1,7 @@
 """Parquet, Feather and JSON: files whose cells carry their own types."""
 
 import json
+from collections.abc import Iterator, Mapping
 
 import pyarrow as pa
 
@@ -42,21 +43,37 @@ def _feather(contents: pa.Buffer) -> Opened:
 
 
 def _json(text: bytes, name: str) -> Opened:
+    """A field inside another is named like address.city."""
     from pyarrow.json import read_json
 
     notes = ["Read as JSON records."]
+    misshapen = DataError(f'{name} must hold one JSON object for each row, such as {{"x": 1, "y": 2}}.')
     if text.lstrip().startswith(b"["):
         rows = json.loads(text)
     else:
         try:
             table = read_json(pa.BufferReader(text))
-            return Opened(table.column_names, lambda wanted: [table.column(k) for k in wanted], notes)
         except pa.ArrowInvalid:  # Arrow refuses a field that mixes numbers and text, such as "NA"
             rows = [_json_line(line, k, name) for k, line in enumerate(text.splitlines(), 1) if line.strip()]
+        else:
+            if len(table) == 1 and any(map(pa.types.is_nested, table.schema.types)):
+                raise misshapen
+            while any(map(pa.types.is_struct, table.schema.types)):
+                table = table.flatten()
+            return Opened(table.column_names, lambda wanted: [table.column(k) for k in wanted], notes)
     if not all(isinstance(row, dict) for row in rows):
-        raise DataError(f'{name} must hold one JSON object for each row, such as {{"x": 1, "y": 2}}.')
+        raise misshapen
+    rows = [dict(_fields(row)) for row in rows]
     header = list(dict.fromkeys(key for row in rows for key in row))
     return open_records(header, [[row.get(key) for key in header] for row in rows], notes)
+
+
+def _fields(record: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
 
 
 def _json_line(line: bytes, number: int, name: str) -> object:

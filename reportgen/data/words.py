@@ -39,6 +39,9 @@ class Words:
     def matching(self, pattern: str) -> Mask:
         return to_mask(pc.match_substring_regex(self.distinct, pattern)) & self.present
 
+    def all_match(self, pattern: str) -> bool:
+        return bool((self.matching(pattern) == self.present).all())
+
     def cells_of(self, chosen: Mask) -> int:
         return int(np.append(chosen, False)[self.codes].sum())
 
@@ -68,7 +71,7 @@ class Words:
             order = kept[np.argsort(floats(self.distinct, plain)[kept], kind="stable")]
         else:
             order = to_numpy(pc.sort_indices(self.distinct), np.int64)
-            logical = 0 < self.present.sum() <= 6 and (self.matching("(?i)^(true|false)$") == self.present).all()
+            logical = 0 < self.present.sum() <= 6 and self.all_match("(?i)^(true|false|wahr|falsch|vrai|faux)$")
             order = order[(self.present if logical else ~self.absent)[order]]
         ranks = np.full(len(self.distinct) + 1, -1, np.int32)
         ranks[order] = np.arange(len(order))
@@ -79,7 +82,7 @@ def _tidied(strings: pa.Array) -> pa.Array:
     """Without what the eye cannot see, or the ="007" by which exports make Excel keep text as it is."""
     if not to_mask(pc.string_is_ascii(strings)).all():
         strings = pc.utf8_normalize(pc.replace_substring(strings, "\xa0", " "), "NFC")
-    strings = pc.utf8_trim(strings, " \0\t\r\n\u2009\u200b\u200e\u200f\u202a\u202c\u202d\u202f\u3000\ufeff")
+    strings = pc.utf8_trim(strings, " \0\t\r\n\x1a\u2009\u200b\u200e\u200f\u202a\u202c\u202d\u202f\u3000\ufeff")
     if to_mask(pc.starts_with(strings, '="')).any():
         strings = pc.replace_substring_regex(strings, '^="(.*)"$', r"\1")
     return strings

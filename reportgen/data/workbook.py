@@ -47,7 +47,8 @@ def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[s
     if best is None:
         raise DataError(f"{name} has no visible sheet. Name one with `sheet` under `data`.")
     grid.check_header(best.head, best.index, f'{name}, sheet "{best.sheet.name}",')
-    header, first = grid.names_at(best.head, best.index, hints), grid.first_record(best.head, best.index)
+    header = grid.names_at(best.head, best.index, hints)
+    first = grid.first_record(best.head, best.index, source.missing)
     notes = [f'Read from the sheet "{best.sheet.name}".']
     notes += grid.header_notes(best.index + 1, "row", best.head[best.index + 1 : first])
     rows = best.sheet.to_python(skip_empty_area=False)
@@ -58,11 +59,12 @@ def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[s
 
 
 def _fill_down(rows: list[list[Any]], merged: Iterable[tuple[tuple[int, int], tuple[int, int]]], first: int) -> None:
-    """From the `first` record on, a cell that is merged down several rows belongs to each of them."""
-    for (top, left), (bottom, right) in merged:
-        if left == right and first <= top < len(rows) and left < len(rows[top]):
+    """From the `first` record on, a cell merged down several rows belongs to each that holds something of its own."""
+    for (top, left), (bottom, _) in merged:
+        if first <= top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
+                if any(cell != "" for cell in row):
+                    row[left] = rows[top][left]
 
 
 def _check_extent(archive: ZipFile, name: str) -> None:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from reportgen.arrays import Floats, Ints, Mask
-from reportgen.data.table import Column, Kind
+from reportgen.data.table import Column, Kind, compact_dates
 from reportgen.errors import ModelError
 from reportgen.formula import bases
 from reportgen.formula.levels import as_factor, date_in, number_in
@@ -65,8 +65,7 @@ class Evaluator:
         values = self.numbers(node)
         if self.rows is None:
             return values
-        largest = np.maximum(values.max(), -values.min())
-        if not np.isfinite(largest):
+        if not np.isfinite(values).all():
             faulty = np.flatnonzero(~np.isfinite(values))
             logged = any(part.operator in LOGS for part in node.walk())
             fix = "A logarithm needs values above zero. " if logged else ""
@@ -74,13 +73,17 @@ class Evaluator:
                 f"{node.plain} is undefined {self.place(node, faulty)}. "
                 f"{fix}Correct the data, leave such rows out with where or omit, or use another transformation."
             )
+        self.refuse_extremes(node, values)
+        return values
+
+    def refuse_extremes(self, node: Node, values: Floats) -> None:
+        largest = np.maximum(values.max(), -values.min())
         if largest > MAX_MAGNITUDE or 0 < largest < 1 / MAX_MAGNITUDE:
             place = self.place(node, np.abs(values).argmax(0, keepdims=True))
             raise ModelError(
                 f"{node.plain} reaches {largest:.3g} {place}, outside the limits of {1 / MAX_MAGNITUDE:.0e} to "
                 f"{MAX_MAGNITUDE:.0e}. Correct the data, or use other units."
             )
-        return values
 
     def place(self, node: Node, positions: Ints) -> str:
         """The first of these fitted rows, and the cells that a node reads there."""
@@ -207,6 +210,8 @@ def _comparable(left: Node, a: Column, right: Node, b: Column) -> tuple[Floats, 
         return _unless(a.missing, a.values), matched[b.values]
     a, b = _numeric(left, a), _numeric(right, b)
     if a.kind != b.kind:
+        if (days := compact_dates((b if a.kind == "date" else a).values)) is not None:
+            return (a.values, days) if a.kind == "date" else (days, b.values)
         date, other = (left, right) if a.kind == "date" else (right, left)
         raise ModelError(f'{date.plain} is a date and {other.plain} is not. Write a date in quotes, as "2024-01-31".')
     return a.values, b.values

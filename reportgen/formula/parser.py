@@ -16,9 +16,17 @@ _FACTOR = ("C", "factor", "as.factor")
 _FUNCTIONS = ("I", *_FACTOR, *LOGS, "log1p", "sqrt", "exp", "abs", "center", "scale", "is.na", *BASES)
 _OPTIONS = {"poly": ("degree",), "bs": ("df", "degree")}
 _USAGE = {
+    "C": "C(x), and give its `reference` level under `columns`",
+    "log": "log(x), the natural logarithm, or use log2 or log10",
     "poly": f"poly(x, 2), with a degree from 1 to {MAX_DEGREE}",
     "bs": f"bs(x, df=5) or bs(x, df=5, degree=2), with a degree from 1 to {MAX_DEGREE} (3 if not given) "
     f"and df from the degree to {MAX_SPLINE_DF}",
+}
+_HINTS = {
+    "=": 'To compare, write "==".',
+    ",": 'Join terms with "+" and conditions with "and", and write 1000 for 1,000.',
+    "is": "Test for a missing cell with is.na(x) or not is.na(x).",
+    "between": "Write a range as 1 <= x <= 9.",
 }
 
 
@@ -71,7 +79,7 @@ class _Parser:
         token = self.next
         if token.kind == "end":
             return self.refuse(f"{wanted} is missing at the end.")
-        hint = 'To compare, write "==".' if token.kind == "=" else NAME_HINT
+        hint = _HINTS.get(token.value.lower(), NAME_HINT)
         if token.value.lower() in ("and", "or", "not", "in") and token.value.isupper():
             hint = f'Write "{token.value.lower()}".'
         return self.refuse(f'"{token.value}" is not expected at character {token.start + 1}. {hint}')
@@ -166,7 +174,8 @@ class _Parser:
 
     def call(self, start: int, function: str) -> Node:
         if function not in _FUNCTIONS:
-            known = did_you_mean(function, _FUNCTIONS) or f" The functions are {', '.join(_FUNCTIONS)}."
+            near = did_you_mean("log" if function == "ln" else function, _FUNCTIONS, 0.65)
+            known = near or f" The functions are {', '.join(_FUNCTIONS)}. {NAME_HINT}"
             raise self.refuse(f'there is no function "{function}".{known}')
         value = self.expression()
         options = self.options(function)

@@ -27,16 +27,15 @@ from reportgen.wording import Names, count
 def prepare(spec: ModelSpec, table: Table, names: Names, like: Sample | None = None) -> Sample:
     """Raises ConfigError for what the text or the columns' names show, and ModelError for what the rows show.
 
-    `like` is another sample of this table. If it has the same formula and rows, its design is shared, not built again.
+    `like` is another sample of this table. If it has the same terms and rows, its design is shared, not built again.
     """
     formula = parse_formula(spec.formula, table.names)
     selection = _complete_rows(spec, formula, table)
     weights_learned: Learned = {}
     weights = selection.weigh(spec.weights, weights_learned) if spec.weights else None
-    if like and like.spec.formula == spec.formula and np.array_equal(like.rows, selection.rows):
-        coded = like
-    else:
-        coded = _coded(spec, formula, selection, names)
+    if like and not np.array_equal(like.rows, selection.rows):
+        like = None
+    coded = like if like and like.spec.formula == spec.formula else _coded(spec, formula, selection, names, like)
     return replace(
         coded,
         spec=spec,
@@ -49,7 +48,7 @@ def prepare(spec: ModelSpec, table: Table, names: Names, like: Sample | None = N
     )
 
 
-def _coded(spec: ModelSpec, formula: Formula, selection: Selection, names: Names) -> Sample:
+def _coded(spec: ModelSpec, formula: Formula, selection: Selection, names: Names, like: Sample | None) -> Sample:
     """What follows from the formula and the rows alone."""
     evaluator = selection.evaluator(formula.variables, {})
     predictors = formula.factors[1:]
@@ -58,6 +57,11 @@ def _coded(spec: ModelSpec, formula: Formula, selection: Selection, names: Names
     design = Design(formula, code_terms(formula, {node: c.levels for node, c in factors.items()}), evaluator.learned)
     _check_size(design, evaluator.size, selection)
 
+    if like and (like.recipe.terms, like.intercept) == (design.terms, formula.intercept):
+        inner = {part for node in predictors for part in node.walk()}
+        evaluator.learned.update({node: state for node, state in like.recipe.learned.items() if node in inner})
+    else:
+        like = None
     stems = describe.stems(predictors)
     parts = {node: describe.factor_of(node, categorical=node in factors) for node in predictors}
     return Sample(
@@ -70,7 +74,7 @@ def _coded(spec: ModelSpec, formula: Formula, selection: Selection, names: Names
         intercept=formula.intercept,
         column_names=design.column_names(stems),
         y=_response(formula.response, evaluator),
-        x=design.matrix(evaluator),
+        x=like.x if like else design.matrix(evaluator),
         weights=None,
         rows=selection.rows,
         labels=None,
@@ -79,7 +83,7 @@ def _coded(spec: ModelSpec, formula: Formula, selection: Selection, names: Names
         cluster=None,
         rows_read=len(selection.table.rows),
         left_out=(),
-        notes=_notes(predictors, evaluator.columns, factors, names),
+        notes=(*selection.doubts, *_notes(predictors, evaluator.columns, factors, names)),
         recipe=design,
         weights_learned={},
     )

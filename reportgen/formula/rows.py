@@ -1,6 +1,8 @@
 """Which rows a model uses, and why each of the others is left out."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -12,9 +14,11 @@ from reportgen.formula.evaluate import Evaluator, Learned
 from reportgen.formula.levels import without_unused
 from reportgen.formula.parser import parse_expression
 from reportgen.formula.sample import LeftOut, Reason
+from reportgen.formula.tree import Node
 from reportgen.wording import count, listed
 
 _ROWS_NAMED = 20
+_TEXTS_COMPARED, _LEVELS_COMPARED = 20, 1_000  # in the search for a misspelt level
 _COLUMNS_NAMED = 4  # past these, missing cells are counted together
 
 
@@ -28,6 +32,17 @@ def omitted(entries: Sequence[int | str], table: Table, label: str | None) -> Ma
     return found
 
 
+def _likely_slips(condition: Node, columns: Mapping[str, Column]) -> Iterator[str]:
+    """A level may just be absent today, so one that is nearly another's name is pointed out, and not refused."""
+    for node in condition.walk():
+        for name in [arg.word for arg in node.args if arg.kind == "name"][:1]:
+            levels = columns[name].levels
+            for text in [arg.word for arg in node.args if arg.kind == "string"][:_TEXTS_COMPARED]:
+                if len(levels) <= _LEVELS_COMPARED and text not in levels and not re.search(r"\d", text):
+                    for near in get_close_matches(text, levels, n=1, cutoff=0.8):
+                        yield f'The filter names "{text}", but {name} is never that; the nearest value is "{near}".'
+
+
 class Selection:
     """Narrows a table's rows step by step. A row is counted under the first reason that applies to it."""
 
@@ -35,6 +50,7 @@ class Selection:
         self.table = table
         self.kept: Mask = np.ones(len(table.rows), bool)
         self.left_out: list[LeftOut] = []
+        self.doubts: list[str] = []
 
     @property
     def rows(self) -> Ints:
@@ -55,7 +71,8 @@ class Selection:
         named = tuple(self.table.rows[positions[:_ROWS_NAMED]].tolist())
         self.left_out.append(LeftOut(reason, kind, len(positions), named))
         if not self.kept.any():
-            raise ModelError(f"No rows are left to fit. {self.account()} Check the data and the model's keys.")
+            advice = " ".join(self.doubts) or "Check the data and the model's keys."
+            raise ModelError(f"No rows are left to fit. {self.account()} {advice}")
 
     def account(self) -> str:
         reasons = [f"{count(item.count, 'row')} because {item.reason}" for item in self.left_out]
@@ -63,7 +80,9 @@ class Selection:
 
     def filter(self, spec: ModelSpec) -> None:
         if spec.where:
-            met = Evaluator(self.table.values, len(self.kept)).truth(parse_expression(spec.where))
+            condition = parse_expression(spec.where)
+            met = Evaluator(self.table.values, len(self.kept)).truth(condition)
+            self.doubts += _likely_slips(condition, self.table.values)
             self.drop(met == 0, "where", f"the filter {spec.where} is not met")
             self.drop(np.isnan(met), "missing", f"the filter {spec.where} meets a missing or undefined value")
         if spec.omit:
@@ -92,6 +111,7 @@ class Selection:
                 f"The weight {node.plain} is {fault} {evaluator.place(node, faulty)}. "
                 "A weight is a number, zero or more: correct the data, or leave such rows out with where or omit."
             )
+        evaluator.refuse_extremes(node, weights)
         if weights.all():
             return np.ascontiguousarray(weights)
         zero = np.zeros_like(self.kept)

@@ -9,6 +9,7 @@ from reportgen.formula.limits import MAX_LENGTH
 TRUTH = {"TRUE": 1.0, "True": 1.0, "true": 1.0, "FALSE": 0.0, "False": 0.0, "false": 0.0}
 _KEYWORDS = {"and", "or", "not", "in"}
 _SYNONYMS = {"&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "%in%": "in", "**": "^", "<>": "!="}
+_SYNONYMS |= {"≥": ">=", "≤": "<=", "≠": "!=", "−": "-"}
 # \w leaves out the combining marks that accents and Indic and Thai scripts are written with.
 _NAME = r"\.?[^\W\d][\w.\u0300-\u167f]*"
 _TOKEN = re.compile(
@@ -16,7 +17,7 @@ _TOKEN = re.compile(
     |(?P<name>{_NAME})
     |(?P<quoted>`(?:[^`\\]|\\.)+`)
     |(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
-    |(?P<symbol>\*\*|&&|\|\||%in%|<>|[<>=!]=|[-+*/^:~.,()\[\]<>=!&|])
+    |(?P<symbol>\*\*|&&|\|\||%in%|<>|[<>=!]=|[-+*/^:~.,()\[\]<>=!&|≥≤≠−])
     |(?P<stray>\S)""",
     re.VERBOSE | re.DOTALL,
 )

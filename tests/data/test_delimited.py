@@ -43,6 +43,9 @@ SAVED = {
     "comments": lambda f: "# made by a script, today\n" + text(f) + "# the end, at last\n",
     "empty rows": lambda f: text(f).replace("Café Müller 7,", ",,,,\n\nCafé Müller 7,") + ",,,,\n",
     "footnotes": lambda f: text(f) + "\nSource: the ledger, 2024\n(30 rows)\n",
+    "signed off": lambda f: text(f) + ",,,,\nPrepared by Finance,2025-06-02 10:00,,,\n",
+    "end-of-file mark": lambda f: text(f).rstrip() + "\x1a",
+    "compact dates": lambda f: text(f, date_format="%Y%m%d"),
     "total": lambda f: text(f) + f"Total,,,{f.spend.sum():.2f},{f.sales.sum():.0f}\nNote: unaudited,,,,\n",
     "average": lambda f: text(f) + f"Average,,,{f.spend.mean():.2f},{f.sales.mean():.0f}\n",
     "total far above the end": lambda f: text(f) + f"Total,,,{f.spend.sum()},{f.sales.sum()}\n" + ",,,,\n" * 20_000,
@@ -162,14 +165,34 @@ def test_a_doubling_dose_is_no_total(read):
     assert len(read("y,x\n" + "".join(f"{3 * 2**k},{2**k}\n" for k in range(20))).table.rows) == 20
 
 
-@pytest.mark.parametrize("first", [",lost", "<0.5,<0.1"])
+@pytest.mark.parametrize(("first", "rest"), [(11, [1, 2, 1, 3, 1, 1, 2]), (0.5, [0.2, 0.1, 0.08, 0.07, 0.03, 0.02])])
+def test_a_count_or_share_that_is_half_of_all_by_chance_is_no_total(read, first, rest):
+    rows = "".join(f"s{k},{y},{y * 100}\n" for k, y in enumerate([first, *rest]))
+    assert read("id,y,x\n" + rows).table.values["y"].values.tolist() == [first, *rest]
+
+
+RECORDS = "a,1,2\nb,2,3\nc,3,5\n"
+
+
+@pytest.mark.parametrize("first", [",,lost", ",<0.5,<0.1", "Ohio,withheld,withheld", "b,lost,late"])
 def test_a_first_row_with_stray_text_is_not_taken_for_units(read, first):
     with pytest.raises(DataError, match=r"row 1: .* is not a number"):
-        read(f"y,x\n{first}\n1,2\n2,3\n3,5\n")
+        read(f"id,y,x\n{first}\n{RECORDS}")
 
 
-def test_a_last_record_whose_label_reads_like_a_note_is_kept(read):
-    assert len(read("id,y,x,z\na,1,2,3\nStore: North,4,5,\n").table.rows) == 2
+def test_a_first_row_of_missing_marks_keeps_its_number(read):
+    table = read(f"id,y,x\nOhio,(D),(S)\n{RECORDS}", data={"missing": ["(D)", "(S)"]}, label="id").table
+    assert table.keys["id"].text(0) == "Ohio" and len(table.rows) == 4
+
+
+@pytest.mark.parametrize("units", ["Unit,kg,kg", "name,%,%", "name,kg,cm", ",%,#", ",[kg],"])
+def test_a_row_of_units_is_skipped(read, units):
+    assert read(f"id,y,x\n{units}\n{RECORDS}").table.values["x"].values.tolist() == [2, 3, 5]
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_last_record_whose_label_reads_like_a_note_is_kept(read, gap):
+    assert len(read(f"id,y,x,z\na,1,2,3\n{gap}Store: North,4,5,\n").table.rows) == 2
 
 
 def test_very_long_lines(read):

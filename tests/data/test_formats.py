@@ -86,6 +86,38 @@ def test_a_cell_merged_down_belongs_to_each_of_its_rows(read, tmp_path):
     assert read(None, "y ~ area", name="d.xlsx").table.values["area"].values.tolist() == [0, 0, 0, 1, 1]
 
 
+def test_records_that_are_two_merged_rows_tall_count_once(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["y", "x"], [1, 2], [], [3, 5], [], [4, 9]):
+        book.active.append(row)
+    for cells in ("A2:A3", "B2:B3", "A4:A5", "B4:B5"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "d.xlsx")
+    assert read(None, name="d.xlsx").table.values["x"].values.tolist() == [2, 5, 9]
+
+
+def test_codes_stored_as_floats(read, tmp_path):
+    codes = [1234567890123451.0, 1234567890123452.0]
+    frame = pd.DataFrame({"y": [1, 2], "dose": [0.1, 0.3], "id": codes, "hash": [1e19, 2e19]})
+    frame.astype({"dose": "float32"}).to_stata(tmp_path / "d.dta")
+    table = read(None, "y ~ C(dose)", name="d.dta", label="id").table
+    assert table.values["dose"].levels == ("0.1", "0.3")
+    assert table.keys["id"].levels == ("1234567890123451", "1234567890123452")
+    with pytest.raises(DataError, match="too long to be kept exactly"):
+        read(None, "y ~ dose", name="d.dta", label="hash")
+
+
+@pytest.mark.parametrize("last", ["3", '"3"'])
+def test_nested_json_fields(read, last):
+    contents = '{"y": 1, "m": {"x": 2}}\n{"y": 2, "m": {"x": ' + last + "}}"
+    assert read(contents, "y ~ m.x", name="d.txt").table.values["m.x"].values.tolist() == [2, 3]
+
+
+def test_json_by_columns_is_refused(read, clean):
+    with pytest.raises(DataError, match="one JSON object for each row"):
+        read(clean.to_json(date_format="iso"), "sales ~ spend", name="d.json")
+
+
 def test_ordered_categories_keep_their_order(read, tmp_path):
     grades = pd.Categorical(["high", None, "low"], ["low", "mid", "high"], ordered=True)
     pd.DataFrame({"y": range(3), "x": grades}).to_parquet(tmp_path / "d.parquet")

@@ -1,5 +1,6 @@
 import os
 import time
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from reportgen.config.load import InvalidConfig, load_config
 from reportgen.errors import ConfigError, DataError
+from reportgen.formula.prepare import prepare
 from reportgen.inputs import frame_input, load_inputs, with_data_problems
 from reportgen.starter import starter_config
 
@@ -50,6 +52,8 @@ def test_a_column_may_be_a_key_and_a_number(read):
     [
         ({"omit": [3]}, {}, "no row 3: d.csv has 2 rows"),
         ({"omit": ["0077"]}, {"label": "id"}, 'Did you mean "007"'),
+        ({"formula": "y ~ Y"}, {}, '"y" and "Y" are the same column'),
+        ({}, {"columns": {"x": {"reference": 2}}}, r"write C\(x\)"),
         ({"order": "kind"}, {}, "no time order"),
         ({}, {"columns": {"kind": {"reference": "Nort"}}}, 'Did you mean "North"'),
         ({"predict": [{"xx": 1, "kind": "North"}]}, {}, 'case 1 gives no "x". It gives "xx"'),
@@ -59,6 +63,25 @@ def test_a_column_may_be_a_key_and_a_number(read):
 def test_what_the_table_does_not_hold_is_refused(read, model, keys, message):
     with pytest.raises(ConfigError, match=message):
         read(TABLE, {"formula": "y ~ x + kind", **model}, **keys)
+
+
+@pytest.mark.parametrize(
+    ("contents", "formula", "message"),
+    [
+        ("y,ad-spend\n1,2\n", "y ~ ad-spend", "backticks: `ad-spend`"),
+        ('"y,x"\n"1,2"\n', "y ~ x", "whole lines are not in quotes"),
+        ("1,2\n3,4\n", "y ~ x", "Add a row above it"),
+    ],
+)
+def test_an_absent_column_comes_with_its_likely_cause(read, contents, formula, message):
+    with pytest.raises(ConfigError, match=message):
+        read(contents, formula)
+
+
+def test_decimal_settles_a_case_written_with_a_comma(read):
+    for cell, value in (("1,500", 1.5), ("2.500", 2.5)):
+        model = read("y;x\n1;2,5\n", {"formula": "y ~ x", "predict": [{"x": cell}]}, data={"decimal": ","})
+        assert model.cases.values["x"].values.tolist() == [value]
 
 
 def test_a_reference_takes_the_tables_spelling(read):
@@ -125,12 +148,51 @@ def test_a_frame_is_read_and_left_untouched():
     model = frame_input("y ~ .", frame, omit=["b"], predict=frame[1:], columns={"y": {"unit": "kg"}})
     table = model.table
     assert [c.text(0) for c in table.values.values()] == [
-        *("1", "1", "1.5", "10", "(0.0, 4.0]", "2024-01-01", "2024-01-01 12:00:00", "True")
+        *("1", "1", "1.5", "10", "(0, 4]", "2024-01-01", "2024-01-01 12:00:00", "True")
     ]
     assert table.values["size"].levels == ("9", "10") and table.keys[model.spec.label].levels == ("a", "b", "c")
     assert model.names.axis("y") == "y (kg)" and model.cases.values["count"].missing.tolist() == [True, False]
     assert not np.shares_memory(table.values["y"].values, frame.y.to_numpy())
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_a_frame_after_grouping_binning_and_localising():
+    columns = {
+        ("y", "mean"): [1.0, 2, 3],
+        ("band", ""): pd.cut([50, 1, 9], [0, 5, 20, 100]),
+        ("day", ""): pd.date_range("2024-01-01", periods=3, freq="100D", tz="Asia/Tokyo"),
+        ("week", ""): pd.period_range("2024-01-01", periods=3, freq="W"),
+        ("kind", ""): [b"a", b"b", b"a"],
+    }
+    values = frame_input("y_mean ~ .", pd.DataFrame(columns, index=[7, 7, 8])).table.values
+    assert [column.text(0) for column in values.values()] == ["1", "(20, 100]", "2024-01-01", "2024-01-01", "a"]
+    assert values["band"].levels == ("(0, 5]", "(5, 20]", "(20, 100]")
+
+
+@pytest.mark.parametrize("limit", ["20260201", '"2026-02-01"'])
+def test_compact_dates_are_days_apart_and_can_be_filtered(read, limit):
+    contents = "y,x\n1,20260130\n2,20260201\n4,20260228\n3,20260301\n"
+    model = read(contents, {"formula": "y ~ x", "where": f"x >= {limit}", "predict": [{"x": 20260302}]})
+    days = prepare(model.spec, model.table, model.names).x[:, 1]
+    assert np.diff([*days, *model.cases.values["x"].values]).tolist() == [27, 1, 1]
+
+
+def test_a_nearly_right_level_in_a_filter_is_pointed_out(read):
+    contents = "y,x,area\n1,2,North\n2,3,South\n4,4,South\n"
+    for level, notes in (("Nort", 1), ("West", 0)):
+        model = read(contents, {"formula": "y ~ x", "where": f"area != '{level}'"})
+        assert " ".join(prepare(model.spec, model.table, model.names).notes).count('value is "North"') == notes
+
+
+def test_another_response_shares_the_design(read):
+    model = read("y,x\n1,2\n2,3\n4,4\n3,7\n5,9\n", "y ~ poly(x, 2)")
+    first = prepare(model.spec, model.table, model.names)
+    logged, straight = (
+        prepare(replace(model.spec, formula=formula), model.table, model.names, like=first)
+        for formula in ("log(y) ~ poly(x, 2)", "y ~ x")
+    )
+    assert logged.x is first.x and straight.x.shape == (5, 2) and logged.y == pytest.approx(np.log(first.y))
+    assert logged.design({"x": model.table.values["x"].take([0])})[0] == pytest.approx(first.x[0])
 
 
 def test_a_frames_keys_are_checked(clean):

@@ -1,4 +1,4 @@
-"""The reference pages and the schema say what the loader does."""
+"""The reference pages and the schema say what the product does."""
 
 import re
 import sqlite3
@@ -16,7 +16,8 @@ from reportgen.config.schema import json_schema
 from reportgen.formula.prepare import prepare
 from reportgen.inputs import load_inputs
 
-PAGES = "\n".join((Path(__file__).parents[2] / "docs" / page).read_text("utf-8") for page in ("config.md", "data.md"))
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = "\n".join((DOCS / f"{page}.md").read_text("utf-8") for page in ("config", "data", "formulas", "python"))
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", PAGES, re.DOTALL)
 CELLS = re.findall(r"^\| `([^`]+)` \| (-?\d[-\d.: ]*) \|$", PAGES.partition("## Cells")[2], re.MULTILINE)
 
@@ -44,6 +45,15 @@ def test_an_example_loads_and_fits_the_schema(folder, example):
     for model in load_inputs(load_config(folder / "config.yaml")):
         assert len(prepare(model.spec, model.table, model.names).y) >= 15
     jsonschema.validate(yaml.safe_load(example), json_schema())
+
+
+def test_the_python_examples_run(folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder)
+    frame = pd.read_csv("sales.csv").assign(revenue=lambda f: f.revenue + f.spend**2 / 300)
+    names = {"frame": frame}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", PAGES, re.DOTALL)), names)
+    assert names["mended"].causes == names["result"].remedies[0]["causes_after"]
+    assert (folder / "revenue.pdf").exists() and capsys.readouterr().out.startswith("0 ")
 
 
 def test_the_table_of_cells(column):

@@ -44,7 +44,7 @@ MANY = " + ".join(f"v{k}" for k in range(400))
         ("y ~ unit price", "backticks"),
         ("y ~ `x", "never closed"),
         ("y ~ sqr(x)", 'Did you mean "sqrt"?'),
-        ("y ~ log(x, 2)", "one argument"),
+        ("y ~ log(x, 2)", "use log2 or log10"),
         ("y ~ poly(x, 2, raw=TRUE)", "poly(x, 2)"),
         ("y ~ poly(x, 21)", "from 1 to 20"),
         ("y ~ bs(x, df=2)", "bs(x, df=5)"),
