@@ -5,7 +5,7 @@ columns:
   flipper: {label: Flipper length, unit: mm}
   mass: {label: Body mass, unit: g}
 models:
-  - {name: Sex, formula: mass ~ sex}
-  - {name: Sex and species, formula: mass ~ sex * species}
-  - {name: With flipper length, formula: mass ~ sex * species + flipper}
+  - {name: Species, formula: mass ~ species}
+  - {name: Species and sex, formula: mass ~ species + sex}
+  - {name: With flipper length, formula: mass ~ species + sex + flipper}
 output: {dir: out/comparison}

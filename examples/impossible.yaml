@@ -1,13 +1,12 @@
-# Far from the data, the line gives a rate below zero. `min` lets the report say so.
-title: Schooling and murder in the US states, 2009
-data: data/states.csv
-label: state
+# A model of adults, asked about a chick, gives a mass below zero. `min` lets the report say so.
+title: Estimating a Gentoo penguin’s mass from its flipper
+data: data/penguins.csv
 columns:
-  hs_grad: {label: High-school graduation rate, unit: "%"}
-  murder: {label: Murder rate, unit: "per 100,000", min: 0}
+  flipper: {label: Flipper length, unit: mm}
+  mass: {label: Body mass, unit: g, min: 0}
 models:
-  - name: Murder rate
-    formula: murder ~ hs_grad
-    omit: [District of Columbia]
-    predict: [{hs_grad: 85}, {hs_grad: 100}]
+  - name: Body mass
+    formula: mass ~ flipper
+    where: species == "Gentoo"
+    predict: [{flipper: 220}, {flipper: 100}]
 output: {dir: out/impossible}

@@ -216,7 +216,7 @@ def _effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Itera
         across = x.axis
         if effect.shape == "levels" or len(effect.grid) == len(effect.landmarks) == 2:
             few = _extreme_levels(effect) if effect.levels else _as_levels(effect)
-            shown = tuple(effect.levels[int(level)] for level in few.grid)
+            shown = tuple(few.levels[int(level)] for level in few.grid)
             across = Axis(across.label + _of_levels(few), "levels", shown)
             marks, legend = _curves(replace(few, grid=np.arange(len(shown), dtype=float)), x, y, SERIES)
         else:

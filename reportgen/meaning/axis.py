@@ -93,7 +93,7 @@ class Axis:
     def _quantile(self, share: float) -> float:
         return float(self._sorted[round(share * (len(self._sorted) - 1))])
 
-    def rounded(self, value: float) -> float:
+    def rounded(self, value: float, within: tuple[float, float] | None = None) -> float:
         """To two digits of the usual spread, or of the value if that is finer, and within the data."""
         if self._as_factor or self.two_valued:
             return value
@@ -101,8 +101,10 @@ class Axis:
         decimals = decimals_for(min(spread, abs(value)) if self.ends[0] > 0 else spread)
         if self.column.kind == "date":
             decimals = max(decimals, 0)
-        near = round(value, min(decimals, 0) if self._whole else decimals)
-        return near if self.ends[0] <= near <= self.ends[1] else value
+        decimals, (low, high) = min(decimals, 0) if self._whole else decimals, within or self.ends
+        near = round(value, decimals)
+        inward = round(near + math.copysign(10.0**-decimals, value - near), decimals)
+        return next((each for each in (near, inward) if low <= each <= high), value)
 
     def grid(self) -> Floats:
         low, high = self.ends
@@ -130,8 +132,8 @@ class Axis:
             return self.settings()
         members = [self.column.values[groups.column.values == level] for level in levels]
         low, high = max(each.min() for each in members), min(each.max() for each in members)
-        shared: list[float] = np.unique(np.clip(self.landmarks, low, high)).tolist()
-        return shared if len(shared) > 1 else self.landmarks
+        shared = sorted({self.rounded(float(np.clip(value, low, high)), (low, high)) for value in self.landmarks})
+        return shared if low < high and len(shared) > 1 else self.landmarks
 
     def at(self, values: Floats) -> Column:
         kind = self.column.kind

@@ -13,7 +13,7 @@ from reportgen.meaning.axis import Axis, Step
 from reportgen.meaning.response import Response, describe_response, is_straight
 from reportgen.meaning.sentences import SIGNIFICANCE, is_clear
 from reportgen.meaning.story import Finding, Form, Story, tell
-from reportgen.meaning.surface import Surface, chance_of_all_zero, covariances, value_and_reach
+from reportgen.meaning.surface import Surface, chance_of_all_zero, covariances, value_and_reach, without_rounding
 from reportgen.results import Contrast, Curve, Effect
 from reportgen.wording import Names, listed
 
@@ -150,8 +150,7 @@ def _findings(fit: Fit, response: Response, steps: list[Step], ends: Floats, con
 def _changes(fit: Fit, response: Response, starts: Floats, differences: Floats) -> Floats:
     """Estimates, lower limits and upper limits on the response's own scale."""
     (start, start_reach), (value, reach) = value_and_reach(fit, starts), value_and_reach(fit, differences)
-    if fit.perfect:
-        value[np.abs(value) < 1e-10 * np.ptp(fit.sample.y)], reach[:] = 0, 0
+    value, reach = without_rounding(fit, value), reach * (not fit.perfect)
     estimate = response.change(start, value)
     if response.scale != "bent":
         limits = [response.change(start, value + side * reach) for side in (-1, 1)]
@@ -164,5 +163,8 @@ def _changes(fit: Fit, response: Response, starts: Floats, differences: Floats) 
             at, step = start + side * shared, value + side * reach
             gap = response.change(at, step) - estimate
             blur = (response.change(at + alone, step) - response.change(at - alone, step)) / 2
-            limits.append(estimate + np.copysign(np.hypot(gap, np.where(np.isfinite(blur), blur, 0)), side * rising))
+            # Near a pole of the inverse, as for 1/y, the change has no limit.
+            distance = np.nan_to_num(np.hypot(gap, blur), nan=np.inf, posinf=np.inf)
+            distance = np.where(value * step <= 0, np.maximum(distance, np.abs(estimate)), distance)
+            limits.append(estimate + side * rising * np.where(np.isnan(reach), np.nan, distance))
     return np.array([estimate, *np.sort(limits, axis=0)])  # a decreasing inverse swaps the limits

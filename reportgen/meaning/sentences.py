@@ -57,7 +57,8 @@ class Units:
         limits = self.span(contrast, joint="and" if clear else "to")
         if not clear:
             limits += " percentage points" * bool(self.chance and limits)
-            return f"no clear difference{subject} (anywhere from {limits})" if limits else f"no difference{subject}"
+            words = f"no {'clear ' * (contrast.low < contrast.high)}difference{subject}"
+            return f"{words} (anywhere from {limits})" if limits else words
         if limits and math.isfinite(contrast.high - contrast.low):
             limits = f"between {limits}"
         direction = "an increase" if contrast.estimate > 0 else "a decrease"
@@ -98,13 +99,16 @@ def _decimals(contrast: Contrast) -> int:
     if not 0 < width < math.inf:
         return decimals_for(estimate, 3)
     if not is_clear(contrast):
-        nearer = min(-contrast.low, contrast.high)
-        return decimals_for(width) + (round(nearer, decimals_for(width)) == 0)
+        return _off_zero(contrast, decimals_for(width))
     # Two digits of the range's width, or one where that would take the estimate past three.
     needed = max(min(decimals_for(width), decimals_for(estimate, 3)), decimals_for(width, 1), decimals_for(estimate))
-    decimals = min(needed, decimals_for(estimate, MOST_DIGITS))
-    # A clear effect's range must not seem to reach zero.
-    return decimals + (round(min(abs(contrast.low), abs(contrast.high)), decimals) == 0)
+    return _off_zero(contrast, min(needed, decimals_for(estimate, MOST_DIGITS)))
+
+
+def _off_zero(contrast: Contrast, decimals: int) -> int:
+    """Up to three decimals more, so that a range shows on which side of zero it ends."""
+    nearer = min(abs(contrast.low), abs(contrast.high))
+    return next((finer for finer in range(decimals, decimals + 4) if round(nearer, finer)), decimals)
 
 
 def difference(digits: str, names: Names, column: str | None) -> str:

@@ -122,7 +122,8 @@ def _limits(story: Story, settings: int, steps: int) -> list[str]:
         clear = sum(is_clear(finding.contrast) for finding in story.findings)
         how_many = "all" if clear == compared else clear or "none"
         apart = f", of which {how_many} clearly differ{'s' * (clear < 2)} from {axis.text(0)}"
-        limits.append(f"These are the highest and lowest among {among}{apart * (not story.moderators)}.")
+        judged = not story.moderators and not math.isnan(story.findings[0].contrast.low)
+        limits.append(f"These are the highest and lowest among {among}{apart * judged}.")
     if story.moderator and settings < (levels := len(story.moderator.column.levels)):
         limits.append(f"That covers {settings} of the {levels:,} levels of {story.moderator.label}.")
     return limits

@@ -23,6 +23,11 @@ def value_and_reach(fit: Fit, rows: Floats) -> tuple[Floats, Floats]:
     return rows @ fit.beta, special.stdtrit(fit.df, 0.975) * fit.standard_error(rows)
 
 
+def without_rounding(fit: Fit, values: Floats) -> Floats:
+    """A fit that is exact, for all rows or for most, leaves specks where it means zero."""
+    return np.where(np.abs(values) < 1e-10 * np.ptp(fit.sample.y), 0, values)
+
+
 def covariances(fit: Fit, rows: Floats, others: Floats) -> Floats:
     """Of the model's values at each row and at its counterpart."""
     return (fit.standard_error(rows + others) ** 2 - fit.standard_error(rows - others) ** 2) / 4

@@ -38,8 +38,8 @@ def _widened(text: str) -> str:
     return text + " x" * ((text_width(text) - len(text)) // 2)
 
 
-_FULL = _Type(verdict=24, line=5.1, gap=2.4, characters=91)
-_SMALL = _Type(verdict=17, line=4.6, gap=1.2, characters=101)
+_FULL = _Type(verdict=24, line=5.1, gap=2.4, characters=88)
+_SMALL = _Type(verdict=17, line=4.6, gap=1.2, characters=98)
 
 _LONG_MODELS = 3
 _LONG_TERMS = 100
@@ -126,7 +126,7 @@ def _detail(document: Document, fitted: Sequence[Strip]) -> tuple[str, _Type, fl
     room -= _FULL.height(Finding("", comparison.summary) for comparison in document.comparisons)
     choices = [("findings", _FULL, picture)]
     if len(models) <= _MOST_IN_SMALL_TYPE:
-        choices += [("findings", _SMALL, picture), ("findings", _FULL, 0)]
+        choices += [("findings", _SMALL, picture), ("findings", _FULL, _DOUBT)]
     choices += [("findings", _SMALL, -math.inf)] if len(models) == 1 else [("gist", _FULL, 0), ("gist", _SMALL, 0)]
     for detail, type_, wanted in choices:
         verdict = type_.verdict if len(models) > 1 else _FULL.verdict

@@ -48,13 +48,15 @@ def _figures(predictions: Predictions, case: int, names: Names, analysis: Analys
     if misleads_single_cases(analysis):
         limits, of = (predictions.mean_low, predictions.mean_high), " for such cases taken together" * (not chance)
     estimate, low, high = (float(each[case]) * (100 if chance else 1) for each in (predictions.estimate, *limits))
-    decimals = max(places(estimate, (high - low) / 2), decimals_for(estimate))
+    decimals = places(estimate, (high - low) / 2)
+    decimals += decimals_for(estimate) > decimals  # a wide range must not round the prediction away
 
     def amount(value: float) -> str:
         digits = fixed(value, decimals)
         return f"{digits}%" if chance else names.amount(analysis.response_variable or "", digits)
 
-    middle = amount(estimate) + f" for {response_words(analysis, names)}" * chance
+    subject = response_words(analysis, names)
+    middle = amount(estimate) + f" for {subject}" * (chance or not analysis.response_variable)
     middle += " as a typical value" * predictions.typical
     if {"homoscedasticity", "independence"} & set(analysis.causes):
         return f"{middle}, with no range that can be trusted yet"

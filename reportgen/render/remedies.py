@@ -15,6 +15,7 @@ from reportgen.results import Analysis, Coefficient, Effect, ModelResult, Remedy
 
 _MOST_REMEDIES = 3
 _MOST_ESTIMATES = 4
+_LINE = 90  # characters of YAML across the page
 _SHORT_VERDICTS = {"pass": "Sound", "warn": "Use with care", "fail": "Do not rely", "error": "Not fitted"}
 # Not `data` or `predict`, which can hold a path, a password or another group's cases.
 _PUBLIC_KEYS = (
@@ -58,7 +59,9 @@ for _sequence in (list, tuple):
 
 def _entry(spec: ModelSpec, remedy: Remedy) -> str:
     keys = {"name": spec.name} | settings(spec, remedy.model)
-    text = yaml.dump(keys, Dumper=_EntryDumper, sort_keys=False, allow_unicode=True, width=72)
+    # PyYAML ends a line after the word that passes the width. One that the page had to wrap would not paste.
+    width = max(_LINE - max(map(len, str(keys["formula"]).split())), _LINE // 10)
+    text = yaml.dump(keys, Dumper=_EntryDumper, sort_keys=False, allow_unicode=True, width=width)
     return "- " + text.rstrip().replace("\n", "\n  ")
 
 
@@ -132,14 +135,14 @@ def _fitted_rows(model: ModelResult, analysis: Analysis) -> list[Row]:
         for remedy in remedies
     ]
     setting = own.curves[len(own.curves) // 2].label
-    also = f", {model.names.prose(own.moderator)} {setting}" if own.moderator else ""
+    also = f" and {model.names.prose(own.moderator)} is {setting}" if own.moderator else ""
     if not any(refits):
         return []
     return [
         row
         for place in own.landmarks
         for row in _estimate_rows(
-            f"Fitted at {model.names.prose(own.variable)} {place}{also}",
+            f"Fitted where {model.names.prose(own.variable)} is {place}{also}",
             [_fitted_at(effect, place, setting) for effect in (own, *refits)],
         )
     ]

@@ -6,8 +6,12 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
+from reportgen.figures.charts import charts
+from reportgen.figures.draw import paint
 from reportgen.render.content import model_content
 from reportgen.results import Change, History
 
@@ -130,7 +134,7 @@ def test_page_one_gives_no_range_that_uneven_spread_undermines(build, shops, err
 def test_a_remedy_of_another_shape_is_compared_by_its_fitted_values(build, shops):
     frame = shops.assign(bent=shops.sound + 3 * (shops.spend - 5) ** 2)
     [result] = build(frame, [{"formula": "bent ~ spend"}]).results
-    rows = [row for row in model_content(result).details.before_after.rows if row.name.startswith("Fitted at spend")]
+    rows = [row for row in model_content(result).details.before_after.rows if row.name.startswith("Fitted where spend")]
     assert len(rows) == 3
     for row in rows:
         at = float(row.name.split()[-1])
@@ -224,3 +228,20 @@ def test_users_text_stays_text(build, shops):
     built = build(frame, [{"name": "m&amp;m", "formula": "slip ~ spend"}], label="shop", title="R&D <b>")
     assert "<script>" not in built.html and "m&amp;amp;m" in built.html
     assert label in built.pages[0] and "R&D <b>" in built.pages[0]
+
+
+TERMS = ["spend", "promo", "region", "poly(spend, 2)", "I(spend > 4)", "I(spend / size)", "log(size)", "C(promo)"]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(
+    response=st.sampled_from(["sound", "log(fan)", "I(1 / (fan - 60))", "I(fan > 90)", "log(slip / 10 + 1)"]),
+    terms=st.lists(st.sampled_from(TERMS), min_size=1, max_size=3, unique=True),
+    joint=st.sampled_from([" + ", " * "]),
+)
+def test_any_model_gets_its_pictures_and_whole_sentences(build, shops, response, terms, joint):
+    frame = shops.assign(promo=shops.index % 2, size=10 + shops.index % 17)
+    case = {"spend": 5, "promo": 1, "region": "north", "size": 12}
+    [result] = build(frame, [{"formula": f"{response} ~ {joint.join(terms)}", "predict": [case]}]).results
+    assert not re.search(r"\bnan\b|\binf\b|–|\(\)", " ".join(findings(result).values()))
+    assert all(paint(chart).canvas.texts for chart in charts(result) if chart.section == "fitted")
