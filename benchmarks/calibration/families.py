@@ -76,6 +76,18 @@ def skewed_predictor(rng, n):
     return draft.model(y=draft.mean + 2 * draft.x["size"] + draft.noise)
 
 
+@family(60, 600)
+def heavy_tailed_predictors(rng, n):
+    x = pd.DataFrame(rng.standard_t(2, (n, 3))).add_prefix("v")
+    return Model(x.assign(y=x.sum(axis=1) + rng.normal(size=n)), "y ~ .")
+
+
+@family(30, 300)
+def line_through_zero(rng, n):
+    a = rng.uniform(0, 10, n)
+    return Model(pd.DataFrame({"a": a, "y": 3 * a + rng.normal(size=n)}), "y ~ 0 + a")
+
+
 @family(60, 300)
 def many_predictors(rng, n):
     x = pd.DataFrame(rng.normal(size=(n, 15))).add_prefix("v")
@@ -196,6 +208,18 @@ def slope_by_group(rng, n):
     return draft.model("linearity", y=draft.mean + 0.45 * group * draft.a + draft.noise)
 
 
+@family(40, 400)
+def missing_intercept(rng, n):
+    a = rng.uniform(0, 10, n)
+    return Model(pd.DataFrame({"a": a, "y": 3 + 2 * a + rng.normal(size=n)}), "y ~ 0 + a", ("linearity",))
+
+
+@family(200, 2000)
+def one_interaction_among_many(rng, n):
+    x = pd.DataFrame(rng.normal(size=(n, 25))).add_prefix("v")
+    return Model(x.assign(y=x.sum(axis=1) + 0.9 * x.v7 * x.v19 + rng.normal(size=n)), "y ~ .", ("linearity",))
+
+
 @family(50, 500)
 def power_law(rng, n):
     mass = rng.lognormal(2, 1.2, n)
@@ -240,6 +264,20 @@ def left_skew(rng, n):
     return draft.model("normality", y=draft.mean - rng.gamma(1.5, 1, n))
 
 
+@family(150, 1000)
+def two_kinds_of_row(rng, n):
+    draft = Draft(rng, n)
+    return draft.model("normality", y=draft.mean + 6 * (np.arange(n) % 2) + draft.noise)
+
+
+@family(60, 600)
+def missing_value_codes(rng, n):
+    draft = Draft(rng, n)
+    y, rows = draft.mean + draft.noise, draft.pick(n // 15)
+    y[rows] = -999
+    return draft.model(ROWS, y=y, rows=rows)
+
+
 @family(20, 200, 20_000)
 def misplaced_decimal(rng, n):
     draft = Draft(rng, n)
@@ -269,9 +307,8 @@ def remote_cluster(rng, n):
     """Up to three tenths of the rows, remote in every predictor at once."""
     draft = Draft(rng, n, predictors=rng.integers(1, 6))
     rows = draft.pick(int(n * rng.uniform(0.1, 0.3)))
-    draft.x.loc[rows] = (draft.x.mean() + draft.x.std() * 5).to_numpy() + draft.x.std().to_numpy() * rng.normal(
-        0, 0.3, (len(rows), draft.x.shape[1])
-    )
+    remoteness = rng.normal(5, 0.3, (len(rows), draft.x.shape[1]))
+    draft.x.loc[rows] = draft.x.mean().to_numpy() + draft.x.std().to_numpy() * remoteness
     kept = np.delete(np.arange(n), rows)
     slopes = np.linalg.lstsq(draft.x.assign(one=1).iloc[kept], draft.mean[kept])[0]
     draft.mean[rows] = draft.x.assign(one=1).iloc[rows] @ slopes - rng.choice([-20, 20])
@@ -295,6 +332,19 @@ def serial(rng, n):
 def missing_trend(rng, n):
     draft = Draft(rng, n).in_time(0)
     return draft.model("independence", y=draft.mean + np.linspace(0, 4, n) + draft.noise, order="t")
+
+
+@family(80, 800)
+def shift_in_time(rng, n):
+    draft = Draft(rng, n).in_time(0)
+    later = np.arange(n) > rng.uniform(0.3, 0.7) * n
+    return draft.model("independence", y=draft.mean + 3 * later + draft.noise, order="t")
+
+
+@family(140, 700)
+def weekends(rng, n):
+    draft = Draft(rng, n).in_time(0)
+    return draft.model("independence", y=draft.mean + 3 * (np.arange(n) % 7 > 4) + draft.noise, order="t")
 
 
 @family(150, 900)
@@ -356,6 +406,13 @@ def curve_slip_and_serial(rng, n):
     draft.noise[rows] += 18
     y = draft.mean + 0.2 * (draft.a - 5) ** 2 + draft.noise
     return draft.model("linearity", ROWS, "independence", y=y, rows=rows, order="t")
+
+
+@family(300, 1500)
+def fan_and_serial(rng, n):
+    draft = Draft(rng, n).in_time(0.7)
+    y = draft.mean + draft.noise * (0.4 + 0.25 * draft.a)
+    return draft.model("homoscedasticity", "independence", y=y, order="t")
 
 
 @family(200, 1000)

@@ -8,7 +8,6 @@ import zlib
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 import reportgen
 from benchmarks.calibration.families import FAMILIES, Model
@@ -29,7 +28,7 @@ def outcome(model: Model) -> dict:
     named = {row["row"] for check in ("outliers", "influence") for row in result["checks"][check]["rows"]}
     spare = max(SPARE_ROWS, len(model.bad_rows) / 20)
     rows_right = not model.bad_rows or (named >= set(model.bad_rows) and len(named) <= len(model.bad_rows) + spare)
-    # Skew has no honest cure.
+    # The wrong shape of errors, alone, has no honest cure.
     curable = set().union(*faults) if faults and faults != [{"normality"}] else None
     left = set(result["remedies"][0]["causes_after"]) if result["remedies"] else curable
     return {
@@ -42,9 +41,9 @@ def outcome(model: Model) -> dict:
 
 
 def table(names, repeats: int, seed: int, most_rows: float = np.inf) -> pd.DataFrame:
-    with threadpool_limits(1):
-        found = [{"family": name, **outcome(m)} for name in names for m in models(name, repeats, seed, most_rows)]
-    return pd.DataFrame(found)
+    return pd.DataFrame(
+        {"family": name, **outcome(m)} for name in names for m in models(name, repeats, seed, most_rows)
+    )
 
 
 def main(repeats: str = "20", seed: str = "0", *names: str) -> None:

@@ -1,0 +1,116 @@
+"""What a verdict means: real and large enough, one cause for its symptoms, and never a pass for what was not judged."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reportgen
+from reportgen.analysis import analyse
+from reportgen.faults import thresholds
+from reportgen.inputs import frame_input
+
+
+def line(n, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(0, 10, n)
+    return pd.DataFrame({"x": x, "t": np.arange(n), "e": (e := rng.normal(size=n)), "y": 2 * x - 5 + e})
+
+
+def judged(frame, formula="y ~ x", **keys):
+    return reportgen.diagnose(formula, frame, **keys).to_dict()
+
+
+def notes(frame, formula="y ~ x"):
+    return " ".join(analyse(frame_input(formula, frame)).analysis.notes)
+
+
+def test_a_significant_trifle_passes():
+    result = judged(line(30_000).eval("y = y + 0.01 * (x - 5) ** 2 + 0.02 * x * e"))
+    assert result["checks"]["linearity"]["tests"]["reset"]["p"] < 1e-6
+    assert result["checks"]["homoscedasticity"]["tests"]["breusch_pagan"]["p"] < 1e-6
+    assert result["verdict"] == "pass" and result["remedies"] == []
+
+
+def test_one_slip_is_one_cause_and_explains_its_symptoms():
+    frame = line(80)
+    frame.loc[17, "y"] += 40
+    result = judged(frame)
+    assert result["causes"] == ["outliers"] and [row["row"] for row in result["checks"]["outliers"]["rows"]] == [18]
+    assert result["checks"]["normality"]["explained_by"] == "outliers"
+
+
+def test_the_stated_ratio_of_spreads_is_the_true_one():
+    frame = line(4000).assign(g=lambda d: np.where(d.t % 2, "new", "old"))
+    summary = judged(frame.eval("y = y + 2 * e * (g == 'old')"), "y ~ x + g")["checks"]["homoscedasticity"]["summary"]
+    assert float(
+        re.search(r"about ([\d.]+) times as much where g is old as where it is new", summary)[1]
+    ) == pytest.approx(3, abs=0.2)
+
+
+@pytest.mark.parametrize(("bow", "slope", "verdict"), [(0.04, 0, "warn"), (0.3, 0, "fail"), (0.3, 100, "warn")])
+def test_a_curve_fails_when_it_is_large_beside_both_the_scatter_and_the_response(bow, slope, verdict):
+    result = judged(line(3000).eval(f"y = y + {bow} * (x - 5) ** 2 + {slope} * x"))
+    assert (result["causes"], result["verdict"]) == (["linearity"], verdict)
+
+
+def test_a_remote_row_is_blamed_only_if_it_is_off_the_line():
+    on, off = (pd.concat([line(50), pd.DataFrame({"x": [35], "y": [y]})], ignore_index=True) for y in (65, 20))
+    assert judged(on)["causes"] == [] and "Row 51 has unusual" in judged(on)["checks"]["influence"]["summary"]
+    assert judged(off)["causes"] == ["influence"] and judged(off)["verdict"] == "fail"
+
+
+@pytest.mark.parametrize(("method", "causes"), [("huber", ["influence"]), ("mm", []), ("ransac", [])])
+def test_only_a_method_that_resists_remote_rows_passes_them(method, causes):
+    frame = line(100)
+    frame.loc[:7, "x"] += 40
+    assert judged(frame, method=method)["causes"] == causes
+
+
+def test_robust_errors_pass_unequal_spread_and_say_what_they_leave():
+    frame = line(500).eval("y = y + x * e")
+    assert judged(frame)["causes"] == ["homoscedasticity"]
+    check = judged(frame, errors="HC3")["checks"]["homoscedasticity"]
+    assert check["verdict"] == "pass" and "single new case" in check["summary"]
+
+
+def test_the_files_order_is_never_taken_for_time():
+    frame = line(200).assign(y=lambda d: 2 * d.x + d.e.ewm(alpha=0.2).mean())
+    assert judged(frame)["checks"]["independence"]["verdict"] == "skipped"
+    assert judged(frame, order="t")["causes"] == ["independence"]
+
+
+def test_what_few_rows_cannot_settle_is_a_hint_with_a_remedy():
+    x = np.arange(12.0)
+    result = judged(pd.DataFrame({"x": x, "y": x - 6 + 0.075 * (x - 5.5) ** 2 + np.resize([1, -1, -0.6, 0.7], 12)}))
+    assert result["verdict"] == "pass" and result["checks"]["linearity"]["hint"]
+    assert result["remedies"][0]["addresses"] == ["linearity"]
+    assert "only a strong one would show" in result["checks"]["normality"]["summary"]
+
+
+@pytest.mark.parametrize("n", [3, 4, 5])
+def test_too_few_rows_are_not_sound(n):
+    result = judged(line(n))
+    assert result["verdict"] == "warn" and result["checks"]["linearity"]["verdict"] == "skipped"
+
+
+def test_a_response_that_another_model_suits_is_said_to():
+    frame = line(300)
+    assert "logistic" in notes(frame.assign(y=(frame.y > 5).astype(float)))
+    assert "Poisson" in notes(frame.assign(y=np.random.default_rng(0).poisson(frame.x / 3)))
+    assert "censored" in notes(frame.assign(y=frame.y.clip(0)))
+    assert notes(frame) == ""
+
+
+@pytest.mark.parametrize("n", [50, 40_000])
+def test_copied_rows_are_noticed_and_coarse_data_are_not_accused(n):
+    assert "About 50% of the rows repeat" in notes(pd.concat([line(n)] * 2, ignore_index=True))
+    assert "repeat" not in notes(line(n).round())
+
+
+def test_the_methods_page_states_every_threshold():
+    page = (Path(__file__).parents[2] / "docs/methods.md").read_text(encoding="utf-8")
+    stated = {name: float(value) for name, value in re.findall(r"^\| `([A-Z_]+)` \| ([\d.]+)", page, re.MULTILINE)}
+    assert stated == {name: value for name, value in vars(thresholds).items() if name.isupper()}
