@@ -84,7 +84,8 @@ def _input_doubts(sample: Sample, name: str, column: Column, names: Names) -> It
     if fitted.kind != "text" and column.kind != "text":
         axis = Axis(sample, name, names)
         low, high = axis.ends
-        outside = (column.values < low) | (column.values > high)
+        slack = ROUNDING * (high - low)
+        outside = (column.values < low - slack) | (column.values > high + slack)
         if outside.any():
             reach = f"{axis.text(low)} to {axis.text(high)}"
             yield Doubt(outside, "extrapolation", f"The value of {label} is outside the data, which run from {reach}.")

@@ -42,6 +42,12 @@ def standing(verdict: Verdict, analysis: Analysis) -> str:
 
 
 def brief(analysis: Analysis) -> str:
+    """A good verdict must not seem to cover a prediction that is flagged."""
+    flagged = sum(map(bool, analysis.predictions.flags)) if analysis.predictions and not analysis.causes else 0
+    return _reason(analysis) + f" Do not rely on {count(flagged, 'flagged prediction')}." * bool(flagged)
+
+
+def _reason(analysis: Analysis) -> str:
     checks = analysis.checks
     if analysis.causes:
         return " ".join(sentence(checks[name].headline) for name in analysis.causes)
@@ -53,7 +59,7 @@ def brief(analysis: Analysis) -> str:
     if handled := [name for name, check in checks.items() if is_handled(check)]:
         return f"The checks found {faults(handled)}, but nothing that changes the conclusions."
     if hints := [name for name, check in checks.items() if check.hint]:
-        return f"No clear fault was found, though there is a hint of {faults(hints)}."
+        return f"No clear fault was found, only {'hints' if hints[1:] else 'a hint'} of {faults(hints)}."
     if analysis.fit.f_p > SIGNIFICANCE and not any(
         is_clear(each) for effect in analysis.effects for each in effect.contrasts
     ):

@@ -27,7 +27,9 @@ def test_the_sound_model_is_sound(build):
 
 
 def test_an_impossible_prediction_is_flagged(build):
-    [result] = build(EXAMPLES / "impossible.yaml").results
+    built = build(EXAMPLES / "impossible.yaml")
+    [result] = built.results
+    assert built.document.models[0].brief.endswith("Do not rely on 1 flagged prediction.")
     assert [set(flags) for flags in result.analysis.predictions.flags] == [set(), {"extrapolation", "impossible"}]
 
 
