@@ -32,7 +32,7 @@ def cost(command: Sequence[object], folder: Path) -> Cost:
         while process.returncode is None:
             with suppress(psutil.Error):
                 samples.append([one.memory_info().rss for one in (process, *process.children(recursive=True))])
-            time.sleep(0.1)
+            time.sleep(min(0.1, (time.perf_counter() - start) / 20))
 
     start, cpu = time.perf_counter(), _children_cpu()
     process = psutil.Popen([*map(str, command)], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)

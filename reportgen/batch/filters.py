@@ -1,11 +1,28 @@
-"""A model's `where` as one group sees it. Tests of the `by` columns may name other groups, so they are taken out."""
+"""A model's `where` and `weights` as one group sees them: the same on its rows, but naming nothing of another's."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from reportgen.data.table import Table
 from reportgen.formula.evaluate import Evaluator
 from reportgen.formula.parser import parse_expression
+from reportgen.formula.syntax import tokenize
 from reportgen.formula.tree import Node
+
+
+def levels_quoted(expression: str, table: Table) -> set[str]:
+    """The quoted texts that the expression looks for, and that stand in this table's rows."""
+    node = parse_expression(expression)
+    tests = [part for part in node.walk() if part.operator in ("==", "!=", "in")]
+    quoted = {arg.word for test in tests for arg in test.args if arg.kind == "string"}
+    return {text for name in node.variables for text in quoted.intersection(table.values[name].levels)}
+
+
+def hiding(expression: str, texts: Collection[str]) -> str:
+    """With a stand-in for these quoted texts. Like them, it matches none of the group's rows."""
+    for token in reversed(tokenize(expression)):
+        if token.kind == "string" and token.value in texts:
+            expression = f'{expression[: token.start]}"(not in this group)"{expression[token.end :]}'
+    return expression
 
 
 def own_filter(where: str, by: Sequence[str], table: Table) -> str | bool:

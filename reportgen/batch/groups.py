@@ -12,10 +12,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.arrays import Ints
-from reportgen.batch.filters import own_filter
+from reportgen.batch.filters import hiding, levels_quoted, own_filter
 from reportgen.data.table import Column, ModelInput, Table
 from reportgen.errors import DataError, ReportgenError
 from reportgen.formula.levels import without_unused
+from reportgen.formula.parser import parse_expression
 from reportgen.wording import count, listed
 
 Key = tuple[str, ...]
@@ -50,12 +51,17 @@ class Groups:
                 f"by: {listed(by)} has {len(keys):,} values, and a run makes at most {_MOST_GROUPS:,} reports. "
                 "Name the column that gives the groups, or split the data."
             )
+        self._quoted = {
+            (model.spec.name, text): levels_quoted(text, model.table)
+            for model in inputs
+            for text in filter(None, (model.spec.where, model.spec.weights))
+        }
         names = [_name(key) for key in keys]
         self.all = [
             Group(key, name, ", ".join(f"{column}: {value}" for column, value in zip(by, key, strict=True)), folder)
             for key, name, folder in zip(keys, names, folder_names(names), strict=True)
         ]
-        if all(model.spec.where for model in inputs):
+        if all(model.spec.where and set(by) & {*parse_expression(model.spec.where).variables} for model in inputs):
             self.all = [group for group in self.all if self.inputs(group)]
         self.filtered_out = len(keys) - len(self.all)
         if not self.all:
@@ -81,12 +87,17 @@ class Groups:
     def _for_group(self, model: ModelInput, group: Group) -> ModelInput | None:
         table = _narrow(model.table, self._positions[self._source(model)].get(group.key, _NO_ROWS))
         spec, cases = model.spec, model.cases
+        where, weights = (
+            text and hiding(text, self._quoted[spec.name, text] - levels_quoted(text, table))
+            for text in (spec.where, spec.weights)
+        )
+        spec = replace(spec, where=where, weights=weights)
         if spec.where:
             with suppress(ReportgenError):  # the fit meets the same fault, and reports it
-                where = own_filter(spec.where, self.by, table)
-                if where is False:
+                left = own_filter(spec.where, self.by, table)
+                if left is False:
                     return None
-                spec = replace(spec, where=None if where is True else where)
+                spec = replace(spec, where=None if left is True else left)
         if spec.omit:
             own = _omittable(model, table)
             spec = replace(spec, omit=tuple(entry for entry in spec.omit if entry in own))

@@ -3,6 +3,7 @@
 The same steps run spread over a crew for a single report, and within one worker for a group.
 """
 
+import gc
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
@@ -36,6 +37,7 @@ class Made:
 
 
 def make_group_report(job: ReportJob) -> Made:
+    gc.collect(1)  # the last group's pages, which the collector's slow pace would let pile up
     here = Pool()
     made = make_report(job, here, here, here, Progress())
     made.models = {name: replace(studied, charts=(), rival=None) for name, studied in made.models.items()}

@@ -117,8 +117,6 @@ class Server:
             connection.starttls(context=ssl.create_default_context())
             connection.ehlo_or_helo_if_needed()
         if settings.user and settings.password:
-            if not (settings.user + settings.password).isascii():
-                raise DeliveryError("the user and password must be ASCII. Use an app password")
             connection.login(settings.user, settings.password)
         return connection
 

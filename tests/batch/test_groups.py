@@ -1,6 +1,7 @@
 import pickle
 import unicodedata
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -58,6 +59,19 @@ def test_a_group_is_sent_nothing_of_another(project):
     [own] = groups.inputs(groups.all[0])
     assert b"zenith" not in pickle.dumps(own)
     assert own.spec.omit == ("acme3", 5) and len(own.cases.rows) == len(own.spec.predict) == 1
+
+
+def test_a_filter_or_a_weight_hides_the_values_of_other_groups_and_keeps_its_meaning(project):
+    frame = project.shops("acme", "Acme").reset_index(drop=True)
+    frame["who"] = frame.shop + frame.index.astype(str)
+    model = {"formula": "y ~ x", "where": 'who not in ("acme3", "Acme70")', "weights": '1 + (who == "Acme71")'}
+    project.run(frame, model, ["html", "json"], by="shop")
+    [folder] = [group["dir"] for group in project.results()["groups"] if group["group"] == "acme"]
+    page = (project.out / folder / "report.html").read_text(encoding="utf-8")
+    assert "acme3" in page and "Acme7" not in page
+    kept = frame[:60].drop(index=3)
+    slope = project.results(folder)["models"][0]["coefficients"][1]["estimate"]
+    assert slope == pytest.approx(np.polyfit(kept.x, kept.y, 1)[0])
 
 
 def test_a_case_without_a_group_is_for_all(project):
