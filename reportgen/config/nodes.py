@@ -13,6 +13,7 @@ from reportgen.errors import ConfigError
 
 MAX_DEPTH = 20
 MAX_ALIASED_VALUES = 200_000
+_CHARACTERS_PER_VALUE = 50  # a long text counts as several
 
 
 @dataclass(slots=True)
@@ -95,6 +96,7 @@ class _Composer:
             raise ConfigError(f"{place}: a config takes no YAML tags. Put quotes around a value that starts with !.")
         if isinstance(event, yaml.ScalarEvent):
             node.text, node.quoted = event.value, bool(event.style or event.tag)
+            node.size += len(event.value) // _CHARACTERS_PER_VALUE
         elif depth >= MAX_DEPTH:
             raise ConfigError(f"{place}: nested more than {MAX_DEPTH} levels deep. Check the brackets.")
         else:

@@ -1,7 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -12,15 +11,12 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from reportgen.config.settings import DataSource
 from reportgen.data import grid
 from reportgen.data.arrow import spelt
+from reportgen.data.extent import check_extent
 from reportgen.data.header import folded
 from reportgen.data.opened import Opened, open_records
 from reportgen.data.spelling import has_decimal_commas
 from reportgen.errors import DataError, did_you_mean
 from reportgen.wording import listed
-
-MAX_CELLS = 100_000_000
-
-_EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ class _Sheet:
 def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[str]) -> Opened:
     archive = ZipFile(io.BytesIO(raw)) if raw.startswith(b"PK") else None
     if archive:
-        _check_extent(archive, name)
+        check_extent(archive, name)
     book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
     merges = not archive or "content.xml" not in archive.namelist()  # calamine cannot list those of an ODS file
     best = None
@@ -65,18 +61,6 @@ def _fill_down(rows: list[list[Any]], merged: Iterable[tuple[tuple[int, int], tu
             for row in rows[top + 1 : bottom + 1]:
                 if any(cell != "" for cell in row):
                     row[left] = rows[top][left]
-
-
-def _check_extent(archive: ZipFile, name: str) -> None:
-    """A sheet is loaded as a full grid, so one far stray cell would take all memory and end the process."""
-    for member in archive.namelist():
-        if member.startswith("xl/worksheets/") and (extent := _EXTENT.search(archive.open(member).read(5000))):
-            columns = sum((letter - ord("@")) * 26**k for k, letter in enumerate(reversed(extent[1])))
-            if columns * int(extent[2]) > MAX_CELLS:
-                raise DataError(
-                    f"{name} has a sheet that reaches cell {(extent[1] + extent[2]).decode()}, past the limit of "
-                    f"{MAX_CELLS:,} cells. Delete the rows and columns beyond the table, or save it as CSV."
-                )
 
 
 def _titles(book: CalamineWorkbook, wanted: str | None, name: str) -> list[str]:

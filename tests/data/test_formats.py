@@ -125,12 +125,28 @@ def test_ordered_categories_keep_their_order(read, tmp_path):
     assert (found.levels, found.values.tolist()) == (("low", "high"), [1, -1, 0])
 
 
-def test_a_far_stray_cell_is_refused(read, tmp_path):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = "x"
+@pytest.mark.parametrize(("cell", "streamed"), [("XFD1048576", False), ("CA1000000", False), ("XFD2000", True)])
+def test_a_far_stray_cell_is_refused(read, tmp_path, cell, streamed):
+    book = openpyxl.Workbook(write_only=streamed)  # such a sheet does not declare its size
+    sheet = book.create_sheet()
+    sheet.append(["y", "x"])
+    if streamed:
+        for row in [*[[1, 2]] * 1998, [*[None] * 16383, "x"]]:
+            sheet.append(row)
+    else:
+        sheet[cell] = "x"
     book.save(tmp_path / "d.xlsx")
-    with pytest.raises(DataError, match="reaches cell XFD1048576"):
+    with pytest.raises(DataError, match=f"reaches cell {cell}"):
         read(None, name="d.xlsx")
+
+
+def test_a_far_cell_that_is_only_formatted_does_not_count(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["y", "x"], [1, 2]):
+        book.active.append(row)
+    book.active["XFD1048576"].number_format = "0%"
+    book.save(tmp_path / "d.xlsx")
+    assert read(None, name="d.xlsx").table.values["x"].values.tolist() == [2]
 
 
 def test_variable_and_value_labels(read, tmp_path):
