@@ -11,7 +11,7 @@ from reportgen.deliver.files import write_files
 from reportgen.deliver.ledger import Ledger
 from reportgen.deliver.message import Letter, Section, compose, mailbox, report_letter
 from reportgen.deliver.smtp import Server
-from reportgen.errors import DeliveryError, did_you_mean
+from reportgen.errors import DeliveryError
 from reportgen.outcome import Digest, Outcome, Progress
 from reportgen.render.document import Finding
 from reportgen.results import SEVERITY
@@ -35,10 +35,9 @@ class Post:
         email, config = self._email, self._plan.config
         to = email.to
         if isinstance(to, Mapping):
-            group = digest.group or ""
-            if group not in to:
-                raise DeliveryError(f"Not mailed: email.to has no recipient for this group.{did_you_mean(group, to)}")
-            if not (to := to[group]):
+            if digest.group is None or digest.group not in to:
+                raise DeliveryError("Not mailed: email.to has no recipient for this group. Add one, or [] for no mail.")
+            if not (to := to[digest.group]):
                 return
         title = f"{config.title} ({heading})" if heading else config.title
         contents = [studied.content for studied in made.models.values() if studied.content]

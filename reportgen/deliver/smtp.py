@@ -51,7 +51,7 @@ class Server:
             time.sleep(pause)
             refused, reached = self._try(message, waiting, accepted)
             reasons = {address: reason for address, reason in reasons.items() if address not in waiting}
-            reasons |= {address: self._without_password(reason) for address, (reason, _) in refused.items()}
+            reasons |= {address: reason for address, (reason, _) in refused.items()}
             waiting = [address for address, (_, temporary) in refused.items() if temporary]
             if not waiting:
                 break
@@ -100,7 +100,7 @@ class Server:
                 silence = "The mail server fell silent, so the mail may or may not have arrived. A rerun sends it."
                 return refused | dict.fromkeys(wanted, (silence, False))
             return refused | dict.fromkeys(wanted, self._refusal(error))
-        return refused | {address: _reply(*reply) for address, reply in replies.items()}
+        return refused | {address: self._reply(*reply) for address, reply in replies.items()}
 
     def _connect(self) -> _Connection:
         settings = self._settings
@@ -131,7 +131,7 @@ class Server:
             advice = "Check email.smtp's user and password."
             return f"{where} refused the login ({error.smtp_code}). {advice}", error.smtp_code // 100 == 4
         if isinstance(error, smtplib.SMTPResponseException):
-            return _reply(error.smtp_code, error.smtp_error)
+            return self._reply(error.smtp_code, error.smtp_error)
         if isinstance(error, ssl.SSLCertVerificationError):
             advice = "For a private authority, set SSL_CERT_FILE to its certificate."
             return f"{where} has a certificate that is not trusted: {error.verify_message}. {advice}", False
@@ -142,10 +142,8 @@ class Server:
         advice = "Check email.smtp's host, port and security."
         return f"{where} cannot be used: {str(error).rstrip('.')}. {advice}", temporary
 
-    def _without_password(self, text: str) -> str:
-        return text.replace(self._settings.password, "***") if self._settings.password else text
-
-
-def _reply(code: int, words: bytes | str) -> Refusal:
-    text = words.decode(errors="replace") if isinstance(words, bytes) else words
-    return f'The mail server answered "{code} {" ".join(text.split())}".', code // 100 == 4
+    def _reply(self, code: int, words: bytes | str) -> Refusal:
+        text = words.decode(errors="replace") if isinstance(words, bytes) else words
+        if self._settings.password:
+            text = text.replace(self._settings.password, "***")
+        return f'The mail server answered "{code} {" ".join(text.split())}".', code // 100 == 4

@@ -107,6 +107,8 @@ def of_predictors(last: Snapshot, today: Snapshot, sample: Sample, names: Names)
     shared = [name for name in today.deciles if name in last.deciles]
     for name in shared:
         was, now = last.deciles[name], today.deciles[name]
+        if now[-1] > was[-1] and (name == sample.spec.order or sample.variables[name].kind == "date"):
+            continue  # time moves on at every run
         chance = min(_chance_beyond(now, today.rows, was, last.rows), _chance_beyond(was, last.rows, now, today.rows))
         if chance < OTHER_ALARM / 4 / len(shared):  # either end, in either direction
             ends = replace(sample.variables[name], values=np.array([now[0], now[-1], was[0], was[-1]]))

@@ -93,6 +93,12 @@ def test_a_real_change_is_named(today, kind, words):
     assert any(change.kind == kind and words in change.summary for change in found.changes), found.changes
 
 
+def test_time_moving_on_is_no_change_but_going_back_is():
+    early, late = (rows(k).assign(day=pd.date_range(f"202{k}-01-01", periods=200)) for k in (0, 1))
+    assert "range" not in kinds(history(early, late, "y ~ x + day"))
+    assert any("is now 2020-01-01" in change.summary for change in history(late, early, "y ~ x + day").changes)
+
+
 def test_a_shift_in_level_is_seen_though_the_intercept_is_far_from_the_data():
     found = history(rows(0, low=1000, high=1008), rows(1, low=1000, high=1008, level=1.5))
     assert kinds(found) - {"verdict"} == {"coefficient"} and "above its predictions" in found.forecast
