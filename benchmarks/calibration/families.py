@@ -323,6 +323,34 @@ def bad_and_good_clusters(rng, n):
     return Model(pd.DataFrame({"a": a, "y": y}), "y ~ a", (ROWS,), tuple(range(1, bad + 1)))
 
 
+@family(100, 400)
+def tight_cluster(rng, n):
+    """Three tenths of the rows, nearly at one point."""
+    x, bad = rng.normal(size=(n, 5)), 3 * n // 10
+    y = x.sum(axis=1) + rng.normal(size=n)
+    x[:bad], y[:bad] = rng.normal(4, 0.1, (bad, 5)), rng.normal(rng.choice([0, 40]), 0.2, bad)
+    return Model(pd.DataFrame(x).add_prefix("v").assign(y=y), "y ~ .", (ROWS,), tuple(range(1, bad + 1)))
+
+
+@family(100, 400)
+def clusters_in_two_predictors(rng, n):
+    x, each = rng.normal(size=(n, 8)), n // 10
+    y = 1.5 * x.sum(axis=1) + rng.normal(size=n)
+    x[:each, 0] += 12
+    x[each : 2 * each, 1] -= 12
+    return Model(pd.DataFrame(x).add_prefix("v").assign(y=y), "y ~ .", (ROWS,), tuple(range(1, 2 * each + 1)))
+
+
+@family(75, 300)
+def bad_cluster_nearer_than_good_rows(rng, n):
+    """The fit passes through the cluster, so the good remote rows have the largest residuals."""
+    x, bad, good = rng.uniform(0, 3, (n, 3)), n // 8, n // 20
+    x[:bad] = rng.normal([10, 20, 30], 0.5, (bad, 3))
+    x[bad : bad + good] = rng.normal([11, 27, 38], [0.5, 4, 3], (good, 3))
+    y = 0.1 * x[:, 0] + rng.normal(0, 0.5, n) + 12 * (np.arange(n) < bad)
+    return Model(pd.DataFrame(x).add_prefix("v").assign(y=y), "y ~ .", (ROWS,), tuple(range(1, bad + 1)))
+
+
 @family(80, 800)
 def serial(rng, n):
     return Draft(rng, n).in_time(0.65).model("independence", order="t")

@@ -6,12 +6,10 @@ from dataclasses import replace
 from reportgen.checks import linearity
 from reportgen.checks.catalog import CHECKS, checks_showing
 from reportgen.checks.finding import Case, Finding
-from reportgen.diagnosis.search import Search, matters, on_every_row
+from reportgen.diagnosis.search import DECISIVE, Search, matters, on_every_row
 from reportgen.faults.kinds import FITTED, Account, Rescale, Spread, without
 from reportgen.results import SEVERITY, CheckName
 
-# A scale that beats every account on the present one by this much has shown that odd-looking rows are not at fault.
-DECISIVE = 8.0
 FAN = Spread("log", FITTED)
 PLAINEST: tuple[CheckName, ...] = ("linearity", "homoscedasticity")
 
@@ -22,6 +20,7 @@ def blame_the_scale(
     base, score = without(search.best, Rescale), case.searched.score
     shown = _faults_of(case, base, search.symptoms(base))
     plain = score(search.plain)
+    # A scale that is decisively better has shown that odd-looking rows are not at fault.
     if not any(name in PLAINEST for name in shown) and (not shown or plain > score(search.best) + DECISIVE):
         bent = linearity.bent_scale(case)
         fans = [base | {FAN}] if matters(case.searched.refit(base | {FAN}), FAN) else []
@@ -40,16 +39,13 @@ def blame_the_scale(
     )
     blamed = Finding(check, findings[name].faults | {rescale}, findings[name].weight, shown[name].rows)
     left = [other for other in PLAINEST if other != name and findings[other].check.pattern]
-    return {other: _as_plotted(case, search, other, findings[other], scale) for other in left} | {name: blamed}
+    return {other: _as_plotted(case, search, other, findings[other]) for other in left} | {name: blamed}
 
 
-def _as_plotted(case: Case, search: Search, name: CheckName, finding: Finding, scale: str) -> Finding:
-    """A fault that is left on the better scale, told as it shows on the model's own."""
+def _as_plotted(case: Case, search: Search, name: CheckName, finding: Finding) -> Finding:
+    """A fault that is left on the better scale, told as it shows on the model's own, if it does."""
     seen = CHECKS[name](replace(case, account=on_every_row(search.plain, case.searched, case.trials))).check
-    check = finding.check
-    if SEVERITY[seen.verdict] and SEVERITY[check.verdict]:
-        return replace(finding, check=replace(seen, verdict=check.verdict, consequence=check.consequence))
-    return replace(finding, check=replace(check, summary=f"This shows only on {scale}. {check.summary}"))
+    return replace(finding, check=seen) if SEVERITY[seen.verdict] else Finding(replace(seen, hint=False))
 
 
 def _faults_of(case: Case, base: Account, symptoms: list[Account]) -> dict[CheckName, Finding]:

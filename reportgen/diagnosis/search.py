@@ -38,6 +38,7 @@ PROPOSERS: tuple[Proposer, ...] = (bends.propose, spreads.propose, correlation.p
 
 # What a shape gains hangs on the sharp edge of skewed errors, which any change to the fit blurs or sharpens by chance.
 SHAPE_NOISE = 1.5  # the margin that a fault must then win by, times the root of that gain
+DECISIVE = 8.0  # in units of the score: odds of about 50 to 1
 MOST_STEPS = 10
 NEAR_MISS = 10.0  # a start that scores this much worse than no fault at all is still followed: another may mask it
 
@@ -107,7 +108,7 @@ class Search:
     def _earns(self, richer: Account, plainer: Account) -> bool:
         shape = min(shape_credit(self.trials.refit(each)) for each in (richer, plainer))
         margin = SHAPE_NOISE * math.sqrt(shape) + 1e-6
-        if every(richer - plainer, Bend):  # rows that are called bad are no evidence of a curve
+        if any(isinstance(fault, Bend | Spread) for fault in richer - plainer):  # bad rows are no evidence of either
             margin += max(self.trials.rows_price(plainer) - self.trials.rows_price(richer), 0)
         return self.cost(richer) < self.cost(plainer) - margin
 
@@ -137,7 +138,11 @@ class Search:
         for start in starts:
             if trials.score(start) < trials.score(without(start, Rescale)):
                 end = self._descend(start)
-                if _explains(end) and self.symptoms(without(end, Rescale)):
+                # If bad rows are the one fault here, a scale that needs them too must be far better to add a second.
+                needless = (
+                    only(end, BadRows) and not without(best, BadRows) and self.cost(end) > self.cost(best) - DECISIVE
+                )
+                if _explains(end) and not needless and self.symptoms(without(end, Rescale)):
                     ends.append(end)
         return ends
 

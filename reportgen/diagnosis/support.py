@@ -1,6 +1,7 @@
-"""Whether a curve or a change in spread shows in the bulk of the rows, or only through a few odd ones.
+"""Whether a fault shows in the bulk of the rows, or only through a few odd ones.
 
-A curve can pass through any one remote group, and a wide enough spread excuses any row. Neither may win that way.
+A curve can pass through any one remote group, a wide enough spread excuses any row, and a line through a bad cluster
+condemns the good remote rows. None may win that way.
 """
 
 import math
@@ -8,13 +9,13 @@ import math
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
-from reportgen.faults.bad_rows import log_choices_by_place, log_choices_by_run
+from reportgen.faults.bad_rows import OFF_THE_LINE, log_choices_by_place, log_choices_by_run
 from reportgen.faults.kinds import FITTED, NO_FAULT, Account, BadRows, Bend, Rescale, Spread, every, only, without
 from reportgen.faults.refit import Refit
 from reportgen.faults.score import deviance
 from reportgen.faults.trials import Trials
 
-FEW_ROWS = 3
+FEW_ROWS, MOST_RIVALS = 3, 4
 LEAST_SUPPORT = 5.0  # the deviance that a fault must still explain without the odd rows, plus two for each column
 UNSUPPORTED = 15.0  # added to the score of one that does not
 NEAR_BEST = 3.0  # sets of rows that score this near the best are as much in doubt
@@ -30,6 +31,10 @@ class Support:
         best = [account for account, score in zip(row_accounts, scores, strict=True) if score < line]
         self._odd = np.unique(np.concatenate([np.zeros(0, int), *(trials.refit(each).bad_rows for each in best)]))
         self._apart = any(log_choices_by_place(trials.refit(each)) < math.inf for each in best)
+        better = [
+            account for account, score in zip(row_accounts, scores, strict=True) if score < trials.score(NO_FAULT)
+        ]
+        self._rivals = [trials.refit(each).bad_rows for each in sorted(better, key=trials.score)[:MOST_RIVALS]]
         self._in_a_run = any(log_choices_by_run(trials.refit(each)) < math.inf for each in best)
 
     def cost(self, account: Account) -> float:
@@ -39,6 +44,8 @@ class Support:
     def _cost(self, account: Account) -> float:
         score = self.trials.score(account)
         faults: list[Bend | Spread] = [*every(account, Bend), *every(account, Spread)]
+        if overruled := self._overruled(account):
+            score = max(score, self.trials.score(overruled) + 1)
         if not faults:
             return score
         for fault in faults:
@@ -51,6 +58,16 @@ class Support:
         if few and (self._in_a_run or not only(account, Rescale)) and (aside := self._set_aside(account, unnamed)):
             score += UNSUPPORTED * sum(not self._shows(aside, fault) for fault in faults)
         return score
+
+    def _overruled(self, account: Account) -> Account | None:
+        """The account with a rival set left out too, if the other rows then side with its own rows against that set."""
+        own = self.trials.refit(account).bad_rows
+        for rival in self._rivals if len(own) else ():
+            if not np.isin(rival, own).any() and (aside := self._set_aside(account, rival)):
+                ours, theirs = (np.median(np.abs(self.trials.refit(aside).distance_of(each))) for each in (own, rival))
+                if ours < min(OFF_THE_LINE, theirs - 1):
+                    return aside
+        return None
 
     def _detached(self, fault: Bend | Spread) -> Ints:
         names = fault.predictors if isinstance(fault, Bend) else (fault.along,)

@@ -9,14 +9,19 @@ import math
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.faults import thresholds
+from reportgen.faults.kinds import Rescale, only
 from reportgen.faults.refit import Refit
 from reportgen.fit.basis import row_squares
 
 TYPICAL_MISTAKE = 6.0  # standard deviations: the scale of the Cauchy distribution that mistakes are taken to follow
 CLUSTER_GAP = 1.3  # times a cluster's radius, within which no other row may lie
 SHORTEST_RUN = 4
+OFF_THE_LINE = 2.5  # standard deviations
+MOST_GROUPS, MOSTLY = 3, 0.7
+# A remote cluster of more than this many rows may scatter less than the rest do, down to this share of their variance.
+FEWEST_TIGHT, TIGHTEST = 3, 0.04
 GLANCE_ROWS, SKETCH_ROWS = 100, 5000
 WAYS_OF_CHOOSING = (0.8, 0.4, 0.4)  # prior weights: at random, by pull, and by place
 
@@ -24,9 +29,11 @@ WAYS_OF_CHOOSING = (0.8, 0.4, 0.4)  # prior weights: at random, by pull, and by 
 def price_of_rows(refit: Refit) -> float:
     if not (how_many := len(refit.bad_rows)):
         return 0.0
-    choices = [_log_choose(refit.problem.n, how_many), _log_choices_by_pull(refit), log_choices_by_place(refit)]
+    by_place = log_choices_by_place(refit)
+    choices = [_log_choose(refit.problem.n, how_many), _log_choices_by_pull(refit), by_place]
     choice = -float(np.logaddexp.reduce(np.log(WAYS_OF_CHOOSING) - choices))
-    return 2 * (choice + math.log(how_many * (how_many + 1) * thresholds.ROWS_ODDS)) + _description(refit)
+    prior = 2 * (choice + math.log(how_many * (how_many + 1) * thresholds.ROWS_ODDS))
+    return prior + _description(refit, apart=by_place < math.inf)
 
 
 def _log_choose(n: int, k: int) -> float:
@@ -60,7 +67,25 @@ def log_choices_by_place(refit: Refit) -> float:
         inside, outside = (row_squares((refit.layout.q[rows] - centre) @ refit.inverse_root) for rows in (bad, others))
         if 1e-12 < CLUSTER_GAP**2 * inside.max() < outside.min():
             choices = min(choices, math.log(n / len(bad)))
-    return min(choices, log_choices_by_run(refit))
+    return min(choices, log_choices_by_run(refit), _log_choices_by_gap(refit))
+
+
+def _log_choices_by_gap(refit: Refit) -> float:
+    """For rows that mostly lie beyond a gap in single predictors, which leverage misses among many predictors."""
+    bad, problem = refit.bad_rows, refit.problem
+    others = np.setdiff1d(np.arange(0, problem.n, max(1, problem.n // GLANCE_ROWS)), bad, assume_unique=True)
+    groups = []
+    for predictor in problem.predictors.values() if len(bad) >= SHORTEST_RUN else ():
+        own, rest = predictor.values[bad], predictor.values[others]
+        if np.mean((own < rest.min()) | (own > rest.max())) >= 1 / (MOST_GROUPS + 1):
+            groups.append(predictor.detached)
+    pool = np.unique(np.concatenate([bad[:0], *groups]))
+    inside = len(np.intersect1d(pool, bad, assume_unique=True))
+    if inside < MOSTLY * len(bad):
+        return math.inf
+    which = len(groups) * math.log(len(problem.predictors))
+    among = _log_choose(len(pool), inside) + _log_choose(problem.n - len(pool), len(bad) - inside)
+    return which + among + math.log((len(pool) - inside + 1) * (len(bad) - inside + 1))
 
 
 def log_choices_by_run(refit: Refit) -> float:
@@ -77,19 +102,39 @@ def log_choices_by_run(refit: Refit) -> float:
     return math.inf
 
 
-def _description(refit: Refit) -> float:
-    """Minus twice the log density of the rows' residuals: as separate mistakes, or as one shift that they share."""
+def _description(refit: Refit, *, apart: bool) -> float:
+    """Minus twice the log density of the rows' responses, under the kind of mistake that suits them best."""
     bad = refit.bad_rows
     unit = refit.sigma * refit.spread[bad] * math.sqrt(1 + refit.noise.shared)
-    offsets, doubt = refit.residual[bad] / unit, np.sqrt(1 + refit.leverage_of(bad))
-    separate = _mistakes(offsets, doubt)
-    how_many = len(bad)
-    if how_many > 1:
-        variance = max(float(offsets.var(ddof=1)), 1)
-        scatter = (how_many - 1) * (math.log(2 * math.pi * variance) + offsets.var(ddof=1) / variance)
-        shift = _mistakes(offsets.mean(keepdims=True), doubt.mean(keepdims=True))
-        separate = min(separate, shift + scatter + math.log(how_many) + min(math.log(variance), 2) + 1)
-    return separate + 2 * float(np.log(unit).sum())
+    offsets, levels, doubt = refit.residual[bad] / unit, refit.layout.y[bad] / unit, np.sqrt(1 + refit.leverage_of(bad))
+    # A row that is in line must not join for free, in a group of its own.
+    all_off = bool((np.abs(offsets) > OFF_THE_LINE * doubt).all())
+    # Any scale that squeezes them would otherwise be credited with their tightness.
+    least = TIGHTEST if apart and not only(refit.account, Rescale) else 1
+    ways = [_mistakes(offsets, doubt)]
+    for groups in _groupings(offsets)[: None if all_off else 1]:
+        sorting = -2 * sum(len(group) * math.log(len(group) / len(bad)) for group in groups)
+        ways.append(sorting + sum(_shared(offsets[each], levels[each], doubt[each], least) for each in groups))
+    return min(ways) + 2 * float(np.log(unit).sum())
+
+
+def _groupings(offsets: Floats) -> list[list[Ints]]:
+    """The rows as one group, and cut at their widest gaps into two and three."""
+    ranked = np.argsort(offsets)
+    cuts = np.argsort(-np.diff(offsets[ranked])) + 1
+    return [np.split(ranked, np.sort(cuts[:how_many])) for how_many in range(min(len(offsets) // 2, MOST_GROUPS))]
+
+
+def _shared(offsets: Floats, levels: Floats, doubt: Floats, least_variance: float) -> float:
+    """As one shift from the fit, or one value such as a code for missing, with some scatter about it."""
+    how_many = len(offsets)
+    shift = _mistakes(offsets.mean(keepdims=True), doubt.mean(keepdims=True))
+    if how_many == 1:
+        return shift
+    seen = float(min(offsets.var(ddof=1), levels.var(ddof=1)))
+    variance = max(seen, least_variance if how_many > FEWEST_TIGHT else 1)
+    scatter = (how_many - 1) * (math.log(2 * math.pi * variance) + seen / variance)
+    return shift + scatter + math.log(how_many) + min(abs(math.log(variance)), 2) + 1
 
 
 def _mistakes(offsets: Floats, doubt: Floats) -> float:

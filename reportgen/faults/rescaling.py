@@ -1,7 +1,5 @@
 """The search for a scale on which the model holds."""
 
-import numpy as np
-
 from reportgen.faults.kinds import Account, Rescale, without
 from reportgen.faults.problem import Problem
 from reportgen.faults.score import deviance, rescale_price
@@ -49,6 +47,5 @@ def rescalings(trials: Trials, account: Account) -> list[Account]:
 
     choices = dict.fromkeys([(), loggable(problem, skewed=True), loggable(problem, skewed=False)])
     logs = sorted((Rescale(0, shift, logged) for logged in choices), key=cost)
-    powers = [Rescale(power, shift if power < 0 else 0) for power in POWERS]
-    best = min(powers, key=lambda rescale: np.nan_to_num(cost(rescale), nan=np.inf))
+    best = min((Rescale(power, shift) for power in POWERS), key=cost)
     return [base | {rescale} for rescale in ([best, *logs] if cost(best) < cost(logs[0]) else logs)]

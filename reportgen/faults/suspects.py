@@ -31,7 +31,8 @@ def _detached_groups(masking: Masking) -> list[Ints]:
     groups = _distinct([predictor.detached for predictor in refit.problem.predictors.values()])[:MOST_GROUPS]
     bent = {name for bend in every(refit.account, Bend) for name in bend.predictors}
     unjudged = [refit.problem.drivers[name].detached for name in sorted(bent)]
-    both = [np.union1d(rows, refit.bad_rows) for rows in _distinct([*groups, *unjudged])]
+    together = [np.unique(np.concatenate(groups))] if groups else []
+    both = [np.union1d(rows, refit.bad_rows) for rows in _distinct([*groups, *together, *unjudged])]
     return [*map(masking.confirmed, both), *(np.union1d(rows, refit.bad_rows) for rows in unjudged)]
 
 

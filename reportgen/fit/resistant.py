@@ -90,7 +90,11 @@ def s_estimate(data: Weighted) -> tuple[Floats, float]:
     def scale_of(errors: Floats) -> float:
         return usable(_scales(errors, len(q) - q.shape[1], scales[0], MOST_STEPS).item(), data)
 
+    def weights_of(errors: Floats) -> Floats:
+        return bisquare(errors / (RESISTANT_REACH * scale_of(errors)))
+
     # A sample may miss a rare level, whose rows would then all look bad; a few steps on every row mend that.
     errors = start - q @ subsets.solve(weights)[0]
-    errors = reweighted(q, errors, lambda e: bisquare(e / (RESISTANT_REACH * scale_of(e))) + 1e-6, steps=3)
+    errors = reweighted(q, errors, lambda e: weights_of(e) + 1e-6, steps=3)
+    errors = reweighted(q, errors, weights_of, steps=2)
     return errors, scale_of(errors)
