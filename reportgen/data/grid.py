@@ -124,9 +124,7 @@ def _is_footnote(cells: Sequence[Any], set_apart: bool, short: bool) -> bool:
     remark = bool(_REMARK.match(first))
     if len(cells) == 1:
         return set_apart or short or remark or bool(_SENTENCE.match(first))
-    if any(is_number(str(cell).strip()) for cell in cells):
-        return short and remark
-    return set_apart or (short and remark)
+    return (short and remark) or (set_apart and not any(is_number(str(cell).strip()) for cell in cells))
 
 
 def check_header(rows: Sequence[Sequence[str]], index: int, name: str) -> None:

@@ -1,6 +1,5 @@
 """Typed columns, as every later stage sees them. Plain numpy, so a worker needs no pandas to receive one."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -22,7 +21,7 @@ class Column:
 
     kind: Kind
     values: NDArray[Any]
-    # Sorted (by value if all are numbers), or in a categorical's order. Some may be unused.
+    # A factor's are sorted (by value if all are numbers), or in a categorical's order. Some may be unused.
     levels: tuple[str, ...] = ()
 
     @property
@@ -52,17 +51,14 @@ class Column:
 
 def compact_dates(values: Floats) -> Floats | None:
     """Days since 1970, if every number spells a date as 20260423 does."""
-    if not 19_000_000 < np.fmin.reduce(values) < 21_000_000:
+    if not (19e6 < np.fmin.reduce(values) < 21e6 and np.fmax.reduce(values) < 1e8):
         return None
     distinct, codes = np.unique(values, return_inverse=True)
-    texts = [f"{value:.15g}" for value in distinct if not np.isnan(value)]
-    if not all(re.fullmatch(r"(19|20)\d{6}", text) for text in texts):
-        return None
     try:
-        days = [(date.fromisoformat(text) - date(1970, 1, 1)).days for text in texts]
+        dates = [date.fromisoformat(f"{value:.15g}") for value in distinct if not np.isnan(value)]
     except ValueError:
         return None
-    return np.array([*days, np.nan])[codes]
+    return np.array([*((day - date(1970, 1, 1)).days for day in dates), np.nan])[codes]
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from reportgen.data.opened import BadCell, Cells
 from reportgen.data.spelling import MISSING_NUMBERS
 from reportgen.data.table import Column
 
+_MOST_SORTED = 10_000  # more than any factor or `by` has, so these are labels, whose order means nothing
+
 
 @dataclass(frozen=True)
 class Words:
@@ -40,7 +42,9 @@ class Words:
         return to_mask(pc.match_substring_regex(self.distinct, pattern)) & self.present
 
     def all_match(self, pattern: str) -> bool:
-        return bool((self.matching(pattern) == self.present).all())
+        """The first few usually settle it."""
+        parts = (self.distinct[:20], self.distinct)
+        return all((to_mask(pc.match_substring_regex(p, pattern)) >= self.present[: len(p)]).all() for p in parts)
 
     def cells_of(self, chosen: Mask) -> int:
         return int(np.append(chosen, False)[self.codes].sum())
@@ -65,17 +69,17 @@ class Words:
 
     def as_text(self) -> Column:
         """Among numbers or truth values the marks for a missing number are missing, and numbers sort by value."""
-        plain = self.matching(r"^[-+]?[0-9]*\.?[0-9]+$")
-        if plain.any() and (plain == self.present).all():
-            kept = np.flatnonzero(plain)
-            order = kept[np.argsort(floats(self.distinct, plain)[kept], kind="stable")]
-        else:
-            order = to_numpy(pc.sort_indices(self.distinct), np.int64)
-            logical = 0 < self.present.sum() <= 6 and self.all_match("(?i)^(true|false|wahr|falsch|vrai|faux)$")
-            order = order[(self.present if logical else ~self.absent)[order]]
-        ranks = np.full(len(self.distinct) + 1, -1, np.int32)
-        ranks[order] = np.arange(len(order))
-        return Column("text", ranks[self.codes], tuple(np.array(self.distinct.to_pylist(), object)[order]))
+        numeric = self.all_match(r"^[-+]?[0-9]*\.?[0-9]+$")
+        marks_count = self.present.any() and (numeric or self.all_match("(?i)^(true|false|wahr|falsch|vrai|faux)$"))
+        kept = self.present if marks_count else ~self.absent
+        levels = self.distinct.filter(from_mask(kept))
+        ranks = np.full(len(kept) + 1, -1, np.int32)
+        places = np.flatnonzero(kept)
+        if len(levels) <= _MOST_SORTED:
+            order = pc.sort_indices(levels.cast(pa.float64()) if marks_count and numeric else levels)
+            levels, places = levels.take(order), places[to_numpy(order, np.int64)]
+        ranks[places] = np.arange(len(places))
+        return Column("text", ranks[self.codes], tuple(levels.to_pylist()))
 
 
 def _tidied(strings: pa.Array) -> pa.Array:
