@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Mask
 from reportgen.figures.chart import (
     BRAND,
     GUIDE,
@@ -135,11 +135,13 @@ def across_groups(
     low: Sequence[float],
     high: Sequence[float],
     key: str = "across-groups",
+    doubtful: Sequence[bool] = (),
 ) -> Chart:
     """One coefficient in every group, highest first. A group whose estimate is NaN is counted and not drawn."""
     values = np.array([estimate, low, high], dtype=float)
-    known = np.flatnonzero(np.isfinite(values[0]))
+    known, unsure = np.flatnonzero(np.isfinite(values[0])), np.isin(np.arange(len(groups)), np.flatnonzero(doubtful))
     name = "Each group’s coefficient and 95% interval; the median is dashed"
+    name += "; a ring is not to be relied on" * bool(unsure[known].any())
     if len(known) < len(groups):
         name += f"; none for {count(len(groups) - len(known), 'group')}"
     if not known.size:
@@ -148,25 +150,34 @@ def across_groups(
     ranked = known[np.argsort(-values[0, known], kind="stable")]
     at = np.unique(np.linspace(0, len(ranked) - 1, _MOST_GROUPS).round().astype(int))
     middle, lows, highs = values[:, ranked[at]]
-    top, bottom = groups[ranked[0]], groups[ranked[-1]]
-    highest, lowest = _rounded(middle[[0, -1]], highs - lows)
+    rings, trusted = unsure[ranked[at]], ranked[~unsure[ranked]]
+    ends = (trusted if trusted.size else ranked)[[0, -1]]
+    top, bottom = (groups[end] for end in ends)
+    highest, lowest = _rounded(values[0, ends], highs - lows)
     title = f"The coefficient of {term} runs from {lowest} in {bottom} to {highest} in {top}"
     if highest == lowest:
-        title = f"The coefficient of {term} is {highest} in {top if len(at) == 1 else 'every group'}"
+        title = f"The coefficient of {term} is {highest} in {top if top == bottom else 'every group'}"
+    title += ", rings aside" * (0 < len(trusted) < len(ranked))
     y = Axis(f"Coefficient of {term}", limits=_without_wild_intervals(middle, lows, highs))
     median = Line(floats(-1, len(ranked) + 1), np.median(values[0, known]).repeat(2), GUIDE, cropped=True)
     if len(ranked) <= MOST_LISTED:
         x = Axis("", "levels", tuple(groups[group] for group in ranked))
-        marks = median, whiskers(at, lows, highs), Points(at.astype(float), middle)
+        marks = median, whiskers(at, lows, highs), *_dots_and_rings(at.astype(float), middle, rings, 1)
         return Chart(key, "groups", title, Plot(name, x, y, marks, sideways=True), list_size(len(ranked)))
     marks = (
         median,
         whiskers(at + 1, lows, highs, Pen(weight=0.5, opacity=0.35)),
-        Points(at + 1.0, middle, Pen(weight=0.5)),
+        *_dots_and_rings(at + 1.0, middle, rings, 0.5),
     )
     labels = tuple(Label(at[end] + 1, middle[end], groups[ranked[at[end]]]) for end in (0, -1, 1, -2, 2, -3))
     x = Axis("Groups in rank order" + f" ({len(at)} of {len(ranked):,} drawn)" * (len(at) < len(ranked)), "count")
     return Chart(key, "groups", title, Plot(name, x, y, marks, labels), LARGE)
+
+
+def _dots_and_rings(x: Floats, y: Floats, rings: Mask, weight: float) -> tuple[Points, Points]:
+    return Points(x[rings], y[rings], replace(_UNCLEAR, weight=weight)), Points(
+        x[~rings], y[~rings], Pen(weight=weight)
+    )
 
 
 def _without_wild_intervals(estimate: Floats, low: Floats, high: Floats) -> tuple[float, float] | None:

@@ -2,6 +2,7 @@
 
 import mimetypes
 import platform
+import re
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -25,6 +26,8 @@ _PACKAGE = Path(__file__).parents[1]
 # Inside the package in a wheel, and beside it in a checkout.
 _TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
 _LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "WeasyPrint")
+_LONGEST_WORD = 400
+_LONG_WORD = re.compile(rf"(?<!\S)(\S{{{_LONGEST_WORD}}})\S+")
 _LIGHTEST_TEXT = 115  # luma out of 255 that still reads on white
 
 
@@ -58,9 +61,15 @@ def environment(overrides: Path | None) -> ImmutableSandboxedEnvironment:
     sandbox = ImmutableSandboxedEnvironment(
         loader=ChoiceLoader(loaders), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    sandbox.finalize = _clipped
     sandbox.globals["verdict_words"] = VERDICT_WORDS
     sandbox.filters["parts"] = parts
     return sandbox
+
+
+def _clipped(value: object) -> object:
+    """The time to wrap an unbroken word grows with the square of its length, and no one reads so long a word."""
+    return _LONG_WORD.sub(r"\1…", value) if type(value) is str and len(value) > _LONGEST_WORD else value
 
 
 def stylesheet(style: Style, medium: str) -> str:

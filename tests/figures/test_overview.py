@@ -53,3 +53,10 @@ def test_a_trend_runs_along_dates(written):
 def test_runs_on_one_date_are_numbered_and_one_run_is_no_trend(written):
     (chart,) = trend_charts([trend([3], 7), trend([3, 3], 0)], Names())
     assert {"Run", "1", "2"} <= set(written(chart)) and "stays at 3" in chart.title
+
+
+def test_a_group_that_is_not_to_be_relied_on_is_a_ring_and_no_extreme(written):
+    chart = across_groups("x", ["a", "b", "c"], [1, 2, 9], [0, 1, 8], [2, 3, 10], doubtful=[False, False, True])
+    rings, dots = chart.plot.marks[-2:]
+    assert "to 2.0 in b" in chart.title and written(chart)
+    assert (rings.pen.symbol, rings.y.tolist(), dots.y.tolist()) == ("ring", [9], [2, 1])

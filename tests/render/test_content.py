@@ -245,3 +245,8 @@ def test_any_model_gets_its_pictures_and_whole_sentences(build, shops, response,
     [result] = build(frame, [{"formula": f"{response} ~ {joint.join(terms)}", "predict": [case]}]).results
     assert not re.search(r"\bnan\b|\binf\b|–|\(\)", " ".join(findings(result).values()))
     assert all(paint(chart).canvas.texts for chart in charts(result) if chart.section == "fitted")
+
+
+def test_an_endless_term_is_clipped_on_the_page(build, shops):
+    built = build(shops, [{"formula": "sound ~ I(" + "spend+" * 500 + "spend)"}])
+    assert "spend+" * 60 in built.html and "spend+" * 70 not in built.html
