@@ -1,5 +1,6 @@
 # Copy to .github/workflows/ in a private repository that holds the config.
 # Its requirements.txt names reportgen by a git URL or a wheel.
+# A checkout makes every file new, so data.expect needs a date_column beside max_age_days.
 name: Weekly reports
 on:
   schedule:
