@@ -66,7 +66,10 @@ class Binder:
             in_yaml = " Put quotes around one that starts with [ or {, or holds a colon." if node.line else ""
             raise _Unusable(f"takes a single value, not a list or a mapping. {key.meaning}{in_yaml}")
         if not node.text and not node.quoted:
-            raise _Unusable("has no value. Put a space after the colon, and quotes around a value that starts with #.")
+            raise _Unusable(
+                "has no value. Put a space after the colon, and quotes around a value that starts with #, "
+                "or that holds a comma inside {...}."
+            )
         if re.search("[\0\ud800-\udfff]", node.text):
             raise _Unusable("holds a character that is not text.")
         if hint is Path and not node.quoted and node.text.lower() in _TRUTH:

@@ -36,7 +36,8 @@ def names_at(rows: Sequence[Sequence[str]], index: int, hints: Collection[str]) 
     """A row as a header. In one of two rows, a name that the config uses may stand above an empty cell."""
     above = rows[index - 1] if index and names_found(rows[index], hints) else ()
     pairs = zip(rows[index], chain(above, repeat("")), strict=False)
-    return [upper if not cell.strip() and folded(upper) in hints else cell for cell, upper in pairs]
+    lacking = set(hints).difference(map(folded, rows[index]))
+    return [upper if not cell.strip() and folded(upper) in lacking else cell for cell, upper in pairs]
 
 
 def find_header(rows: Sequence[Sequence[str]], hints: Collection[str]) -> int:

@@ -12,10 +12,11 @@ from reportgen.data.opened import BadCell, Opened
 from reportgen.data.spelling import ACCOUNTING_ZERO, NUMBER, marks_shown
 from reportgen.data.words import Words, floats
 
+_DIGITS, _DECIMAL = r"\d[\d.,]*( \d{3}[\d.,]*)*", r"\d+([., ]\d{3})*[.,]\d+"
 # Measurements that cannot be read as they stand: their pattern, and how many different ones may still be levels.
 # "36 months" and "60 months" are levels; a hundred weights in kg are not.
 _MEASURES = {
-    "a number with a unit": (r"^-?\d[\d., ]*( \D{1,8}|[a-zµ°'\"]\D{0,7}|[.,]\d+\D{1,8})$|^\D{1,5}[\d., ]+[.,]\d+$", 12),
+    "a number with a unit": (rf"^-?{_DIGITS}( \D{{1,8}}|[a-zµ°'\"]\D{{0,7}})$|^\D{{0,5}}{_DECIMAL}\D{{0,8}}$", 12),
     "a time or a duration": (r"^\d+:\d\d(:\d\d)?([.,]\d+)?$", 48),
     "a number in a spelling that cannot be read": (r"^'-?[\d.,]+$|^\d+ \d/\d+$|^[０-９．，－]+$", 12),
 }

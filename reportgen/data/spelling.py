@@ -36,7 +36,16 @@ def is_number(cell: str) -> bool:
 
 def has_decimal_commas(rows: Sequence[Sequence[str]]) -> bool:
     millions = re.search(r"\.\d{3}\.", "\n".join(chain(*rows)))  # only these show a dot to be a thousands mark alone
-    return "," in marks_shown(rows, ",") or bool(millions and "," in marks_shown(rows, "."))
+    shown = "," in marks_shown(rows, ",") or bool(millions and "," in marks_shown(rows, "."))
+    return shown or any(map(_is_grouped_by_dots, zip_longest(*rows, fillvalue="")))
+
+
+def _is_grouped_by_dots(column: Sequence[str]) -> bool:
+    """Such as 912 and 1.250. As decimals, they would be 912.000 and 1.250, or else 912 and 1.25."""
+    cells = {cell.strip() for cell in column} - MISSING_NUMBERS
+    if not all(re.fullmatch(r"0|-?[1-9]\d{0,2}(\.\d{3})?", cell) for cell in cells):
+        return False
+    return any(re.fullmatch(r"-?\d{3}", cell) for cell in cells) and any(re.search(r"\.\d\d0", c) for c in cells)
 
 
 def marks_shown(rows: Sequence[Sequence[str]], mark: str) -> set[str]:

@@ -129,6 +129,10 @@ def test_a_repeated_name_matters_only_if_it_is_used(read):
         read("y,x,z,z\n1,2,3,4\n", "y ~ z")
 
 
+def test_a_title_does_not_name_the_index_column_below_it(read):
+    assert read("Sales\n,sales,x\n0,5,2\n1,7,3\n", "Sales ~ x").table.values["Sales"].values.tolist() == [5, 7]
+
+
 def test_an_exact_name_outranks_another_letter_case(read):
     assert read("y,X,x\n1,2,3\n").table.values["x"].values.tolist() == [3]
 
