@@ -127,11 +127,12 @@ def _pictures(groups: Sequence[Digest], brief: Brief, pool: Pool) -> dict[str, l
     models = list(dict.fromkeys(model.name for group in groups for model in group.models))
     drawings: dict[str, list[Future[Picture]]] = {}
     for position, name in enumerate(models):
-        found = {group.group or "": m.coefficients for group in groups for m in group.models if m.name == name}
-        terms = Counter(term for coefficients in found.values() for term in coefficients)
+        found = {group.group or "": model for group in groups for model in group.models if model.name == name}
+        terms = Counter(term for model in found.values() for term in model.coefficients)
+        doubtful = [model.verdict == "fail" for model in found.values()]
         for rank, (term, _) in enumerate(terms.most_common(max(_CHARTS // len(models), 1))):
-            intervals = (coefficients.get(term, (math.nan,) * 3) for coefficients in found.values())
+            intervals = (model.coefficients.get(term, (math.nan,) * 3) for model in found.values())
             estimate, low, high = zip(*intervals, strict=True)
-            chart = across_groups(term, list(found), estimate, low, high, key=f"across-{position}-{rank}")
+            chart = across_groups(term, list(found), estimate, low, high, f"across-{position}-{rank}", doubtful)
             drawings.setdefault(name, []).append(pool.submit(draw, chart, brief.style.color, limit=_SECONDS_FOR_A_JOB))
     return {name: [drawing.result() for drawing in some] for name, some in drawings.items()}

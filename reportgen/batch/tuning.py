@@ -6,9 +6,8 @@ import sys
 from contextlib import AbstractContextManager, nullcontext
 
 # BLAS threads wait for one another at every call. On a busy machine that makes a fit many times slower.
-ONE_BLAS_THREAD = dict.fromkeys(
-    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
+# OMP_NUM_THREADS is not among these, as Arrow would then read a file on one core.
+ONE_BLAS_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
 # Imports and page layout make objects by the million and free few, so the collector's usual pace is wasted on them.
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h

@@ -53,12 +53,13 @@ class Process:
         self._start()
 
     def _start(self) -> None:
+        modules = os.pathsep.join(map(os.path.abspath, sys.path))
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", "reportgen.batch.jobs"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | ONE_BLAS_THREAD | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            env=os.environ | ONE_BLAS_THREAD | {"OMP_NUM_THREADS": "1", "PYTHONPATH": modules},
             cwd=self._folder,
             start_new_session=True,  # Ctrl-C is for the coordinator, which then stops its workers
         )
