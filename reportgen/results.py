@@ -143,6 +143,7 @@ class Remedy:
     same_scale: bool  # coefficients of the same name can be compared with the model's own
     cv_rmse_before: float  # the model's own error on the rows that the remedy keeps
     effects: tuple[Effect, ...] = ()  # on the same steps as the model's own where it can
+    predictions: "Predictions | None" = None  # if the cases are few enough for page 1
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,9 @@ class Case:
         if column is None or len(predictor.variables) > 1:
             return number(value)
         last = np.where(predictor.values <= value, predictor.values, -np.inf).argmax()
-        return self.names.amount(name, column.text(int(self.trials.problem.in_sample(np.array([last]))[0])))
+        text = column.text(at := int(self.trials.problem.in_sample(np.array([last]))[0]))
+        computed = column.kind == "number" and len(text.partition(".")[2]) > 3
+        return self.names.amount(name, number(float(column.values[at]), 4) if computed else text)
 
     def changed(self, before: Floats, after: Floats, among: Mask | None = None) -> list[str]:
         """The terms whose conclusion differs between two sets of t statistics."""

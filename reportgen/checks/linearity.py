@@ -71,8 +71,9 @@ def bent_scale(case: Case) -> Finding | None:
 def _sized(case: Case, before: Refit, size: float, changed: list[str], headline: str, what: str) -> Check:
     material = size >= thresholds.MATERIAL_DEPARTURE and case.visible(before)
     gap = case.typical_gap(before.expected[before.kept], case.refit.expected[before.kept])
-    beside = f"{times(size)} as large as" if size >= 1.5 else "as large as" if size >= 0.8 else f"{percent(size)} of"
-    summary = f"{what}. That puts a typical row out by about {gap}. Over all rows, it is {beside} the random scatter."
+    beside = times(size) if size >= 1.5 else "about" if size >= 0.8 else percent(size)
+    overall = f"In all, the misfit is {beside} as large as the random scatter."
+    summary = f"{what}. That puts a typical row out by about {gap}. {overall}"
     consequence = conclusions(changed, "once that is allowed for") or (
         "Its predictions are too high in some ranges and too low in others, and one slope does not describe the effect."
         if material

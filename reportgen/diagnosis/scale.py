@@ -7,7 +7,7 @@ from reportgen.checks import linearity
 from reportgen.checks.catalog import CHECKS, checks_showing
 from reportgen.checks.finding import Case, Finding
 from reportgen.diagnosis.search import DECISIVE, Search, matters, on_every_row
-from reportgen.faults.kinds import FITTED, Account, Rescale, Spread, without
+from reportgen.faults.kinds import FITTED, Account, Rescale, Spread, every, without
 from reportgen.results import SEVERITY, CheckName
 
 FAN = Spread("log", FITTED)
@@ -23,7 +23,8 @@ def blame_the_scale(
     # A scale that is decisively better has shown that odd-looking rows are not at fault.
     if not any(name in PLAINEST for name in shown) and (not shown or plain > score(search.best) + DECISIVE):
         bent = linearity.bent_scale(case)
-        fans = [base | {FAN}] if matters(case.searched.refit(base | {FAN}), FAN) else []
+        fanned = base - {each for each in every(base, Spread) if each.along == FITTED} | {FAN}
+        fans = [fanned] if fanned != base and matters(case.searched.refit(fanned), FAN) else []
         shown = ({"linearity": bent} if bent else _faults_of(case, base, fans)) or shown
     if not shown:
         return {}

@@ -17,6 +17,7 @@ from reportgen.fit.basis import row_squares
 
 TYPICAL_MISTAKE = 6.0  # standard deviations: the scale of the Cauchy distribution that mistakes are taken to follow
 CLUSTER_GAP = 1.3  # times a cluster's radius, within which no other row may lie
+SMALL_SAMPLE = 14.0  # over the degrees of freedom: with few rows the odds alone would accuse one sound model in twelve
 SHORTEST_RUN = 4
 OFF_THE_LINE = 2.5  # standard deviations
 MOST_GROUPS, MOSTLY = 3, 0.7
@@ -33,7 +34,7 @@ def price_of_rows(refit: Refit) -> float:
     choices = [_log_choose(refit.problem.n, how_many), _log_choices_by_pull(refit), by_place]
     choice = -float(np.logaddexp.reduce(np.log(WAYS_OF_CHOOSING) - choices))
     prior = 2 * (choice + math.log(how_many * (how_many + 1) * thresholds.ROWS_ODDS))
-    return prior + _description(refit, apart=by_place < math.inf)
+    return prior + SMALL_SAMPLE / max(refit.df, 1) + _description(refit, apart=by_place < math.inf)
 
 
 def _log_choose(n: int, k: int) -> float:

@@ -11,7 +11,7 @@ CLUSTER_LEVEL = 0.007
 SHAPE_LEVEL = 0.004
 RESCALE_LEVEL = 0.02  # lenient, because it is proposed only once another fault is real
 HINT_LEVEL = 0.1  # the eye sees it, and the rows cannot settle it
-ROWS_ODDS = 0.8  # scales the prior odds against a set of bad rows; for one row it equals a Bonferroni level near 1%
+ROWS_ODDS = 0.8  # scales the prior odds against a set of bad rows; for one row it equals a Bonferroni level of 1% to 2%
 
 # Size: below these a fault is real and does not matter.
 CURVE_DEPARTURE = 0.2  # root mean square, in residual standard deviations: 4% more error variance

@@ -11,6 +11,10 @@ from reportgen.arrays import Floats, Mask
 RANK_TOLERANCE = 1e-10
 # Or when what is left is no more than the rounding of its uncentred values.
 ROUNDING = 50 * np.finfo(float).eps
+# Or when it is this small beside the multiples of those columns that must cancel to leave it.
+CANCELLATION = 1e-12
+# Past this size of R's inverse, rounding leaves the columns short of orthonormal, and they are factorised again.
+SECOND_PASS = 1e5
 # Up to this size of R's inverse, Cholesky gives the same R as Householder to ten digits, several times faster.
 WELL_CONDITIONED = 300
 BLOCK_CELLS = 2**17
@@ -96,10 +100,20 @@ def factorise(x: Floats, *, intercept: bool, root_weights: Floats | None = None)
         loadings, kept = _drop_aliased(_householder(work) / scale, floor)
     transform = np.zeros(loadings.shape[::-1])
     transform[kept] = np.linalg.inv(np.triu(loadings[:, kept])) / scale[kept, None]
-    q = work[:, : len(loadings)]
-    for block in blocks(work):
-        q[block] = (transform.T @ work[block].T).T
+    q = _times(work, transform)
+    if np.abs(transform * scale[:, None]).max(initial=0) > SECOND_PASS:
+        again = _householder(q)
+        inverse = np.linalg.inv(again)
+        q, transform, loadings = _times(q, inverse), transform @ inverse, again @ loadings
     return Basis(q, kept, shift, scale, transform, loadings, well_conditioned)
+
+
+def _times(matrix: Floats, transform: Floats) -> Floats:
+    """The product, in the matrix's own memory."""
+    product = matrix[:, : transform.shape[1]]
+    for block in blocks(matrix):
+        product[block] = (transform.T @ matrix[block].T).T
+    return product
 
 
 def _cholesky(correlation: Floats, floor: Floats) -> Floats | None:
@@ -119,13 +133,14 @@ def _householder(matrix: Floats) -> Floats:
 
 def _drop_aliased(r: Floats, floor: Floats) -> tuple[Floats, Mask]:
     directions = np.empty((r.shape[1], r.shape[0]))
+    recipes = np.zeros((r.shape[1],) * 2)  # each direction as a combination of the columns
     kept, rank = np.zeros(r.shape[1], bool), 0
     for j, column in enumerate(r.T):
-        rest = column
-        for _ in range(2):  # a second pass restores orthogonality
-            rest = rest - (directions[:rank] @ rest) @ directions[:rank]
-        length = np.linalg.norm(rest)
-        if length > floor[j]:
-            directions[rank], kept[j] = rest / length, True
+        overlap = directions[:rank] @ column
+        rest, recipe = column - overlap @ directions[:rank], -overlap @ recipes[:rank]
+        rest -= (directions[:rank] @ rest) @ directions[:rank]  # a second pass restores orthogonality
+        length, recipe[j] = np.linalg.norm(rest), 1
+        if length > max(floor[j], CANCELLATION * np.linalg.norm(recipe)):
+            directions[rank], recipes[rank], kept[j] = rest / length, recipe / length, True
             rank += 1
     return directions[:rank] @ r, kept

@@ -75,7 +75,7 @@ def _offers(case: Case, base: Account, bend: Bend, predictor: Predictor) -> list
         refit = case.searched.refit(base | {bend})
         loss = refit.df * math.log1p(float(t_statistics(refit)[predictor.column]) ** 2 / max(refit.df, 1))
         if not math.isnan(loss):
-            in_place = Step(kind, f"use the {called} of {name}", terms={x: term})
+            in_place = Step(kind, f"use the {called} of {name}", terms={x: (term,)})
             offers.append(Offer(cost + loss - IN_PLACE_BONUS, bend.form, in_place))
     return offers
 
@@ -97,16 +97,16 @@ def _flexible(case: Case, bend: Bend, predictor: Predictor) -> Step:
         basis, words = f"bs({x}, df={df})", f"let the effect of {name} follow a flexible curve"
         # A slope left inside an interaction would repeat part of the curve.
         crossed = {
-            term.text: ":".join(basis if factor.text == x else factor.text for factor in term.factors)
+            term.text: (":".join(basis if factor.text == x else factor.text for factor in term.factors),)
             for term in terms
             if any(factor.shape == "levels" for factor in term.factors)
         }
-        return Step("spline", words, terms=crossed | dict.fromkeys(own, basis), added=(basis,))
+        return Step("spline", words, terms=crossed | dict.fromkeys(own, (basis,)), added=(basis,))
     degree = 2 if bend.form == "square" else 3
     words = f"let the effect of {name} curve, with a {'squared' if degree == 2 else 'cubic'} term"
     if own == [x] and (degree == 2 or len(terms) > 1 or not case.fit.data.has_constant):
-        powers = [x, *(f"I({x}^{power})" for power in range(2, degree + 1))]
-        return Step("polynomial", words, terms={x: " + ".join(powers)})
+        powers = (x, *(f"I({x}^{power})" for power in range(2, degree + 1)))
+        return Step("polynomial", words, terms={x: powers})
     if len(terms) > len(own):
         return Step("polynomial", words, added=(f"I({x}^{degree})",))
-    return Step("polynomial", words, terms=dict.fromkeys(own, f"poly({x}, {degree})"))
+    return Step("polynomial", words, terms=dict.fromkeys(own, (f"poly({x}, {degree})",)))

@@ -35,7 +35,7 @@ def _dropped(fit: Fit, names: Names, terms: list[Term]) -> Step:
     first = {term.variables: term for term in reversed(fit.sample.terms)}
     gone = [set(term.variables) for term in terms if first[term.variables] == term]
     texts = [t.text for t in fit.sample.terms if t in terms or any(each <= set(t.variables) for each in gone)]
-    return Step("drop", f"leave {_called(terms, names)} out of the model", terms=dict.fromkeys(texts, ""))
+    return Step("drop", f"leave {_called(terms, names)} out of the model", terms=dict.fromkeys(texts, ()))
 
 
 def _without_aliased(fit: Fit, names: Names, check: Check) -> list[Step]:
@@ -78,7 +78,7 @@ def _combined(fit: Fit, names: Names) -> list[Step]:
     signed = (f" {'+' if r > 0 else '-'} scale({term.text})" for r, term in zip(correlations, terms, strict=True))
     index = f"I({''.join(signed)[3:]})"
     words = f"combine {_called(terms, names)} into one index"
-    return [Step("combine", words, terms=dict.fromkeys((term.text for term in terms), index))]
+    return [Step("combine", words, terms=dict.fromkeys((term.text for term in terms), (index,)))]
 
 
 def _components(fit: Fit) -> list[Step]:

@@ -29,7 +29,7 @@ def rescaled(case: Case, account: Account) -> Step:
     plus = f" (plus {typed(rescale.shift)}, for its zeros)" if rescale.shift else ""
     if rescale.power:
         pattern, called = POWERS[rescale.power]
-        response = pattern.format(f"({shifted})" if rescale.shift else y)
+        response = pattern.format(f"({shifted})" if rescale.shift and "({})" not in pattern else shifted)
         return Step("box_cox", f"model the {called} of {case.response}{plus}", response=response)
     response = f"log1p({y})" if rescale.shift == 1 else f"log({shifted})"
     logged = listed([case.response + plus, *map(case.called, rescale.logged)], 5)
@@ -54,10 +54,10 @@ def untransformed(case: Case) -> list[Step]:
     return [Step("plain_response", f"model {case.response} as it is", response=quote(sample.response.variables[0]))]
 
 
-def _logs(case: Case, names: tuple[str, ...]) -> dict[str, str]:
+def _logs(case: Case, names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     logs = {text: f"log({text})" for text in (case.searched.problem.predictors[name].text for name in names)}
     return {
-        term.text: ":".join(logs.get(factor.text, factor.text) for factor in term.factors)
+        term.text: (":".join(logs.get(factor.text, factor.text) for factor in term.factors),)
         for term in case.fit.sample.terms
         if any(factor.text in logs for factor in term.factors)
     }

@@ -1,5 +1,6 @@
 """One change to a model, and the model's keys once several are made."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -10,6 +11,8 @@ from reportgen.faults.predictors import Predictor
 from reportgen.formula.sample import Sample
 from reportgen.formula.syntax import literal, quote
 
+MOST_SPELT_OUT = 12  # terms; with more, a formula keeps its dot
+
 
 @dataclass(frozen=True)
 class Step:
@@ -17,7 +20,7 @@ class Step:
     words: str  # an instruction in plain words: "use robust standard errors"
     keys: Mapping[str, object] = field(default_factory=dict)
     response: str | None = None
-    terms: Mapping[str, str] = field(default_factory=dict)  # a term's text to what replaces it; empty to drop it
+    terms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a term's text to the terms in its place
     added: tuple[str, ...] = ()  # "1" is the intercept
 
     @property
@@ -25,8 +28,8 @@ class Step:
         return bool(self.response or self.terms or self.added)
 
     def undoes(self, earlier: "Step") -> bool:
-        made = {*earlier.added, *(term for terms in earlier.terms.values() for term in terms.split(" + "))}
-        gone = {old for old, new in self.terms.items() if old not in new}
+        made = {*earlier.added, *(term for terms in earlier.terms.values() for term in terms)}
+        gone = {old for old, new in self.terms.items() if old not in "".join(new)}
         return self.kind != earlier.kind and not gone.isdisjoint(made - earlier.terms.keys())
 
     def clashes_with(self, other: "Step") -> bool:
@@ -43,12 +46,21 @@ def model_keys(sample: Sample, steps: Sequence[Step]) -> dict[str, object]:
     if not any(step.rewrites for step in steps):
         return keys
     response = next((step.response for step in steps if step.response), sample.response.text)
-    replaced = {old: new for step in steps for old, new in step.terms.items()}
-    terms = [replaced.get(term.text, term.text) for term in sample.terms]
-    terms = [*filter(None, terms), *(term for step in steps for term in step.added)]
+    return {"formula": f"{response} ~ {_right_side(sample, steps)}", **keys}
+
+
+def _right_side(sample: Sample, steps: Sequence[Step]) -> str:
+    own, replaced = (
+        [term.text for term in sample.terms],
+        {old: new for step in steps for old, new in step.terms.items()},
+    )
+    changed = [new for text in own for new in replaced.get(text, (text,))]
+    terms = dict.fromkeys([*changed, *(term for step in steps for term in step.added)])
+    if len(own) > MOST_SPELT_OUT and (dot := re.search(r"~\s*(\.(\s*[-+].*)?)$", sample.spec.formula.strip())):
+        gone, new = [text for text in own if text not in terms], [text for text in terms if text not in own]
+        return " + ".join([" - ".join([dot[1], *gone]), *new])
     start = [] if sample.intercept or "1" in terms else ["0"]
-    right = " + ".join(term for term in dict.fromkeys([*start, *terms]) if term != "1") or "1"
-    return {"formula": f"{response} ~ {right}", **keys}
+    return " + ".join(term for term in [*start, *terms] if term != "1") or "1"
 
 
 def typed(value: float, digits: int = 2) -> str:

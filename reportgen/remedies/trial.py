@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from reportgen.fit.result import Fit
 from reportgen.fit.summary import coefficients, cross_validated_error, fit_summary
 from reportgen.formula.prepare import prepare
 from reportgen.meaning.effects import effects
+from reportgen.meaning.predictions import predict
 from reportgen.meaning.strength import strongest
 from reportgen.remedies.plans import Plan, hint_plans, plans
 from reportgen.remedies.step import model_keys
@@ -24,6 +26,7 @@ from reportgen.wording import capitalized
 
 MOST_REMEDIES = 3
 MOST_PLANS = 5
+FEW_CASES = 3
 MOST_STEPS = 4  # a chain that needs more is no model that anyone would publish
 MOST_LINKS = 2  # rounds of mending what the round before left
 MOST_EFFECTS, EFFECTS_OF_RUNNER_UP = 8, 2
@@ -41,20 +44,25 @@ def remedies(diagnosis: Diagnosis, model: ModelInput) -> tuple[Remedy, ...]:
     start, found = Attempt(Plan((), ()), {}, diagnosis), list[Remedy]()
     tried: list[Mapping[str, object]] = []
     for plan in plans(diagnosis, model, diagnosis.causes):
-        if len(tried) == MOST_PLANS or (len(found) >= MOST_REMEDIES and not min(map(_shortfall, found))[0]):
+        if len(tried) == MOST_PLANS or (len(found) >= MOST_REMEDIES and _enough(found)):
             break
         if (keys := model_keys(diagnosis.fit.sample, plan.steps)) not in tried:
             tried.append(keys)
             found += _tried(start, plan, model, found)
-    best = sorted(found, key=_shortfall)[:MOST_REMEDIES]
+    best = sorted(found, key=partial(_shortfall, diagnosis))[:MOST_REMEDIES]
     for plan in hint_plans(diagnosis, model):
         best += _tried(start, plan, model, best)
     return tuple(best)
 
 
-def _shortfall(remedy: Remedy) -> tuple[int, bool]:
+def _enough(found: list[Remedy]) -> bool:
+    """Whether one remedy mends all that it set out to."""
+    return any(_families(remedy.addresses).isdisjoint(_families(remedy.causes_after)) for remedy in found)
+
+
+def _shortfall(diagnosis: Diagnosis, remedy: Remedy) -> tuple[int, bool]:
     """A remedy that leaves only a lesser, new doubt keeps its place: the order of the plans already prefers it."""
-    left = _families(remedy.addresses) & _families(remedy.causes_after)
+    left = _families(diagnosis.causes) & _families(remedy.causes_after)
     return len(left), SEVERITY[remedy.verdict_after] > SEVERITY["warn"]
 
 
@@ -144,8 +152,11 @@ def _remedy(diagnosis: Diagnosis, attempt: Attempt, model: ModelInput, earlier: 
         coefficients=coefficients(new),
         same_scale=new.sample.response == old.sample.response,
         cv_rmse_before=cross_validated_error(old, same_rows),
+        predictions=predict(new, model.cases, model.names)
+        if model.cases and len(model.cases.rows) <= FEW_CASES
+        else None,
     )
-    outdone = earlier and min(map(_shortfall, earlier)) <= _shortfall(remedy)
+    outdone = any(_shortfall(diagnosis, other) <= _shortfall(diagnosis, remedy) for other in earlier)
     shown = _shown(old, new)[: EFFECTS_OF_RUNNER_UP if outdone else MOST_EFFECTS]
     return replace(remedy, effects=effects(new, model.names, shown, like=old.sample))
 

@@ -62,6 +62,12 @@ def test_a_line_forced_through_zero_gets_its_intercept(rng):
     assert first("y ~ 0 + x", {"x": x, "y": 8 + x + rng.normal(size=80)}) == {"formula": "y ~ x"}
 
 
+def test_a_long_formula_keeps_its_dot(rng):
+    x = pd.DataFrame(rng.uniform(-2, 2, (400, 20))).add_prefix("v")
+    frame = x.assign(y=x.sum(axis=1) + x.v3**2 + rng.normal(size=400))
+    assert first("y ~ . - v9", frame.assign(y=frame.y - x.v9)) == {"formula": "y ~ . - v9 + I(v3^2)"}
+
+
 def test_a_stiff_spline_gives_way_to_a_suppler_one(rng):
     x = rng.uniform(0, 10, 600)
     formula = first("y ~ bs(x, df=5)", {"x": x, "y": 3 * np.sin(2 * x) + rng.normal(size=600)})["formula"]

@@ -50,6 +50,16 @@ def test_a_tenth_degree_polynomial_keeps_every_term_to_seven_digits():
     assert list(found) == pytest.approx(expected, rel=1e-7)
 
 
+def test_splines_with_almost_no_rows_under_them_keep_their_leverages_true():
+    rng = np.random.default_rng(0)
+    group = rng.integers(8, size=600)
+    x = rng.lognormal(0.6 * group, 0.25)
+    result = reportgen.diagnose("y ~ bs(x, df=8) * C(g)", pd.DataFrame({"x": x, "g": group, "y": rng.normal(size=600)}))
+    rows, rank = result.rows, result.coefficients.estimate.notna().sum()
+    assert rows.leverage.sum() == pytest.approx(rank, rel=1e-9) and rows.leverage.max() <= 1 + 1e-9
+    assert rows.residual.groupby(group).mean().abs().max() < 1e-4
+
+
 def test_the_later_of_aliased_terms_is_kept_as_null_and_the_dependence_written_out():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 4)), columns=["a", "b", "c", "y"])
     frame["total"] = frame.a + 2 * frame.b
