@@ -6,6 +6,6 @@ columns:
   mass: {label: Body mass, unit: g}
 models:
   - {name: Species, formula: mass ~ species}
-  - {name: Species and sex, formula: mass ~ species + sex}
-  - {name: With flipper length, formula: mass ~ species + sex + flipper}
+  - {name: Species and sex, formula: mass ~ species * sex}
+  - {name: With flipper length, formula: mass ~ species * sex + flipper}
 output: {dir: out/comparison}

@@ -14,7 +14,7 @@ IMAGES = EXAMPLES.parent / "docs" / "images"
 # For each example shown by a page: its picture's name, the page, the share of it from the top, and dots to the inch.
 PAGES = {
     "quickstart": ("report", 1, 1, 110),
-    "impossible": ("impossible", 1, 0.6, 90),
+    "impossible": ("impossible", 1, 0.44, 90),
     "comparison": ("comparison", 2, 0.55, 90),
 }
 SHOWN_BY_THEIR_FIT = ("sound", "influence")

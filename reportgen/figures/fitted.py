@@ -31,7 +31,7 @@ from reportgen.figures.chart import (
 )
 from reportgen.figures.scatter import MOST_POINTS, point_pen, scatter, with_marks
 from reportgen.figures.view import Variable, View
-from reportgen.meaning.advice import helpful_remedy
+from reportgen.meaning.advice import helpful_remedy, in_the_same_units
 from reportgen.meaning.story import VARIES
 from reportgen.meaning.terms import columns_of, response_units, response_words
 from reportgen.results import Curve, Effect
@@ -150,6 +150,8 @@ def _mended(view: View, effect: Effect, x: Variable, y: Variable) -> Line | None
     """The line of the remedy that page 1 advises, if it gives the predictor another shape."""
     remedy = helpful_remedy(view.analysis)
     if remedy is None or "formula" not in remedy.model or effect.shape == "levels":
+        return None
+    if not in_the_same_units(view.analysis, remedy):
         return None
     after = next((each for each in remedy.effects if each.variable == effect.variable and not each.moderator), None)
     return Line(x.along(after.grid), y.along(after.curves[0].estimate), _MENDED, cropped=True) if after else None

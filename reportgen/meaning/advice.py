@@ -1,4 +1,4 @@
-"""Which of the remedies page 1 advises, in words and in its picture."""
+"""Which remedy page 1 advises, and whether its fitted values can stand beside the model's own."""
 
 from reportgen.results import Analysis, Remedy
 
@@ -6,3 +6,8 @@ from reportgen.results import Analysis, Remedy
 def helpful_remedy(analysis: Analysis) -> Remedy | None:
     """The best remedy that removes a cause."""
     return next((remedy for remedy in analysis.remedies if set(analysis.causes) - set(remedy.causes_after)), None)
+
+
+def in_the_same_units(analysis: Analysis, remedy: Remedy) -> bool:
+    """A response that cannot be undone is fitted on the formula's scale, which a remedy may change."""
+    return remedy.same_scale or analysis.response_variable is not None

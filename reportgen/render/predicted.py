@@ -1,15 +1,21 @@
 """Predictions as page 1 tells them."""
 
 import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
+import numpy as np
+
+from reportgen.meaning.advice import helpful_remedy, in_the_same_units
 from reportgen.meaning.terms import response_units, response_words
 from reportgen.render.cells import places, with_unit
 from reportgen.render.verdicts import misleads_single_cases
-from reportgen.results import Analysis, ModelResult, Predictions
+from reportgen.results import Analysis, CheckName, ModelResult, Predictions
 from reportgen.wording import Names, decimals_for, fixed, listed
 
 _MOST_CASES = 3  # more are left to their table
 _MOST_INPUTS = 4
+_NOT_YET = "Do not rely on the predictions until the model is mended."
 _DOUBTS = {
     "impossible": "an impossible value",
     "extrapolation": "a case unlike any in the data",
@@ -17,35 +23,60 @@ _DOUBTS = {
 }
 
 
+class _Basis(NamedTuple):
+    """The fit whose predictions are told, and which of its ranges no fault undermines."""
+
+    predictions: Predictions
+    subject: str
+    reliable: bool
+    ranges: Literal["single", "average", "none"]
+
+
 def predicted(model: ModelResult, analysis: Analysis) -> list[str]:
     """A few are told one by one, though no figure is given from a model that is not to be relied on."""
-    predictions, names = analysis.predictions, model.names
-    if predictions is None:
+    own, names = analysis.predictions, model.names
+    if own is None:
         return []
-    told = ["Do not rely on the predictions until the model is mended."] * (model.verdict == "fail")
-    if len(predictions.flags) > _MOST_CASES or not 0 < len(predictions.inputs) <= _MOST_INPUTS:
-        return [*told, doubted(predictions)]
-    for case, note in enumerate(predictions.notes):
-        values = {name: column.text(case) for name, column in predictions.inputs.items()}
-        where = listed(
-            [f"{names.prose(name)} is {with_unit(text, name, names)}" for name, text in values.items() if text]
-        )
-        if predictions.flags[case]:
-            told.append(f"Do not rely on the prediction where {where}. {note}")
-        elif model.verdict == "fail":
-            continue
-        elif math.isnan(predictions.estimate[case]):
+    if len(own.flags) > _MOST_CASES or not 0 < len(own.inputs) <= _MOST_INPUTS:
+        return [_NOT_YET * (model.verdict == "fail"), doubted(own)]
+    basis = _basis(model, analysis, own)
+    told = [_NOT_YET] * (not basis.reliable)
+    for case, note in enumerate(basis.predictions.notes):
+        values = {name: column.text(case) for name, column in own.inputs.items()}
+        where = listed([f"{names.prose(k)} is {with_unit(text, k, names)}" for k, text in values.items() if text])
+        if flagged := next((each for each in (own, basis.predictions) if each.flags[case]), None):
+            told.append(f"Do not rely on the prediction where {where}. {flagged.notes[case]}")
+        elif math.isnan(basis.predictions.estimate[case]):
             told.append(f"There is no prediction for case {case + 1}. {note}")
-        else:
-            told.append(f"Where {where}, the model predicts {_figures(predictions, case, names, analysis)}. {note}")
+        elif basis.reliable:
+            told.append(f"Where {where}, {basis.subject} predicts {_figures(basis, case, names, analysis)}. {note}")
     return told
 
 
-def _figures(predictions: Predictions, case: int, names: Names, analysis: Analysis) -> str:
-    """With the range for one case, else that for their average, else none: the first that no fault undermines."""
-    chance = response_units(analysis, names).chance
+def _basis(model: ModelResult, analysis: Analysis, own: Predictions) -> _Basis:
+    """The advised remedy, unless it needs a value that the cases lack."""
+    remedy, rough = helpful_remedy(analysis), misleads_single_cases(analysis)
+    mended = remedy.predictions if remedy and in_the_same_units(analysis, remedy) else None
+    if remedy and mended and (np.isnan(mended.estimate) == np.isnan(own.estimate)).all():
+        # Robust errors and robust fits allow for such a fault, and leave it in the errors.
+        spec = model.spec
+        allowed_for = {"errors", "method"} & remedy.model.keys() or (spec.error_kind, spec.method) != (
+            "classical",
+            "ols",
+        )
+        rough = bool(allowed_for) or "normality" in remedy.causes_after
+        return _Basis(mended, "the mended model", remedy.verdict_after != "fail", _ranges(remedy.causes_after, rough))
+    return _Basis(own, "the model", model.verdict != "fail", _ranges(analysis.causes, rough))
+
+
+def _ranges(causes: Sequence[CheckName], rough: bool) -> Literal["single", "average", "none"]:
+    return "none" if {"homoscedasticity", "independence"} & set(causes) else "average" if rough else "single"
+
+
+def _figures(basis: _Basis, case: int, names: Names, analysis: Analysis) -> str:
+    predictions, chance = basis.predictions, response_units(analysis, names).chance
     limits, of = (predictions.low, predictions.high), " for a single case"
-    if misleads_single_cases(analysis):
+    if basis.ranges == "average":
         limits, of = (predictions.mean_low, predictions.mean_high), " for such cases taken together" * (not chance)
     estimate, low, high = (float(each[case]) * (100 if chance else 1) for each in (predictions.estimate, *limits))
     decimals = places(estimate, (high - low) / 2)
@@ -58,7 +89,7 @@ def _figures(predictions: Predictions, case: int, names: Names, analysis: Analys
     subject = response_words(analysis, names)
     middle = amount(estimate) + f" for {subject}" * (chance or not analysis.response_variable)
     middle += " as a typical value" * predictions.typical
-    if {"homoscedasticity", "independence"} & set(analysis.causes):
+    if basis.ranges == "none":
         return f"{middle}, with no range that can be trusted yet"
     return f"{middle} (between {amount(low)} and {amount(high)}{of})" if high > low else middle
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import yaml
 
 from reportgen.config.settings import ModelSpec
+from reportgen.meaning.advice import in_the_same_units
 from reportgen.meaning.terms import columns_in, columns_of, fixed_effects
 from reportgen.render.cells import cell, places, significant, span
 from reportgen.render.document import Recipe, Row, Table
@@ -132,6 +133,8 @@ def _fitted_rows(model: ModelResult, analysis: Analysis) -> list[Row]:
         next(
             (each for each in remedy.effects if (each.variable, each.moderator) == (own.variable, own.moderator)), None
         )
+        if in_the_same_units(analysis, remedy)
+        else None
         for remedy in remedies
     ]
     setting = own.curves[len(own.curves) // 2].label

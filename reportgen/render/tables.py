@@ -116,7 +116,8 @@ def prediction_table(predictions: Predictions, analysis: Analysis, names: Names)
     shown = sorted(sorted(range(total), key=lambda case: not predictions.flags[case])[:_MOST_PREDICTIONS])
     response = names.axis(analysis.response_variable) if analysis.response_variable else analysis.response
     centre = "typical value" if predictions.typical else "average"
-    caption = f"Predicted: {response}, with 95% intervals for the {centre} of such cases and for a single new one."
+    caption = f"From the model as fitted: {response}."
+    caption += f" The 95% intervals are for the {centre} of such cases and for a single new one."
     if predictions.typical:
         caption += " The response is transformed, so each prediction is a typical (median) value, not an average."
     if misleads_single_cases(analysis):

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
+import statsmodels.formula.api as smf
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -128,7 +129,20 @@ def test_an_intercept_alone_is_told_as_the_average(build, shops):
 )
 def test_page_one_gives_no_range_that_uneven_spread_undermines(build, shops, errors, words):
     [result] = build(shops, [{"formula": "fan ~ spend", "errors": errors, "predict": [{"spend": 2}]}]).results
+    result = with_analysis(result, remedies=())
     assert words in findings(result)["Predictions"] and "single case" not in findings(result)["Predictions"]
+
+
+def test_page_one_predicts_from_the_mended_model(build, shops):
+    frame = shops.assign(bent=shops.sound + 3 * (shops.spend - 5) ** 2)
+    [result] = build(frame, [{"formula": "bent ~ spend", "predict": [{"spend": 5}]}]).results
+    told = re.search(
+        r"mended model predicts (\S+) \(between (\S+) and (\S+) for a single", findings(result)["Predictions"]
+    )
+    expected = smf.ols("bent ~ spend + I(spend**2)", frame).fit().get_prediction({"spend": [5]}).summary_frame()
+    assert list(map(float, told.groups())) == pytest.approx(
+        expected.iloc[0][["mean", "obs_ci_lower", "obs_ci_upper"]].tolist(), abs=0.06
+    )
 
 
 def test_a_remedy_of_another_shape_is_compared_by_its_fitted_values(build, shops):
@@ -250,3 +264,14 @@ def test_any_model_gets_its_pictures_and_whole_sentences(build, shops, response,
 def test_an_endless_term_is_clipped_on_the_page(build, shops):
     built = build(shops, [{"formula": "sound ~ I(" + "spend+" * 500 + "spend)"}])
     assert "spend+" * 60 in built.html and "spend+" * 70 not in built.html
+
+
+def test_a_logged_ratio_is_not_set_beside_the_ratio_itself(build, shops):
+    frame = shops.assign(size=2 + shops.index % 3)
+    frame["total"] = frame["size"] * np.exp(frame.sound / 25)
+    [result] = build(frame, [{"formula": "I(total / size) ~ spend", "predict": [{"spend": 5}]}]).results
+    remedy = replace(result.analysis.remedies[0], same_scale=False)
+    result = with_analysis(result, remedies=(remedy,))
+    assert "mended model" not in findings(result)["Predictions"]
+    assert not any(row.name.startswith("Fitted") for row in model_content(result).details.before_after.rows)
+    assert "Once mended" not in dict(charts(result)[0].plot.legend)
