@@ -139,7 +139,9 @@ def test_page_one_predicts_from_the_mended_model(build, shops):
     told = re.search(
         r"mended model predicts (\S+) \(between (\S+) and (\S+) for a single", findings(result)["Predictions"]
     )
-    expected = smf.ols("bent ~ spend + I(spend**2)", frame).fit().get_prediction({"spend": [5]}).summary_frame()
+    expected = (
+        smf.ols("bent ~ spend + I(spend**2)", frame).fit().get_prediction(frame[:1].assign(spend=5)).summary_frame()
+    )
     assert list(map(float, told.groups())) == pytest.approx(
         expected.iloc[0][["mean", "obs_ci_lower", "obs_ci_upper"]].tolist(), abs=0.06
     )
