@@ -1,5 +1,7 @@
 """One model's result as Python users hold it: DataFrames, plain data, files and a notebook display."""
 
+from __future__ import annotations
+
 import json
 import os
 from dataclasses import asdict
@@ -7,10 +9,9 @@ from datetime import datetime
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from reportgen.batch.pages import draw
 from reportgen.config.settings import Style
@@ -21,6 +22,9 @@ from reportgen.render.content import model_content
 from reportgen.render.document import VERDICT_WORDS, Document
 from reportgen.render.json import model_json
 from reportgen.results import Analysis, CheckName, ModelResult, Verdict
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _LIMITS = ("estimate", "mean_low", "mean_high", "low", "high")
 
@@ -58,7 +62,7 @@ class Diagnosis:
     @property
     def coefficients(self) -> pd.DataFrame:
         """term, estimate, se, t, p, low and high."""
-        return pd.DataFrame([asdict(coefficient) for coefficient in self._analysis.coefficients])
+        return _frame([asdict(coefficient) for coefficient in self._analysis.coefficients])
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -66,17 +70,17 @@ class Diagnosis:
         seen = self._analysis.observations
         measures = ("observed", "fitted", "residual", "studentized", "leverage", "cooks_distance")
         named = {"row": seen.rows, "label": _cells(seen.labels) if seen.labels else None}
-        return pd.DataFrame(named | {name: getattr(seen, name) for name in measures})
+        return _frame(named | {name: getattr(seen, name) for name in measures})
 
     @property
     def predictions(self) -> pd.DataFrame:
         """Each case of `predict`, with its estimate, limits and flags."""
         found = self._analysis.predictions
         if found is None:
-            return pd.DataFrame(columns=[*_LIMITS, "flags"])
+            return _frame({name: [] for name in (*_LIMITS, "flags")})
         answers = {name: getattr(found, name) for name in _LIMITS} | {"flags": [list(flags) for flags in found.flags]}
         cases = {f"{name}_given" if name in answers else name: _cells(column) for name, column in found.inputs.items()}
-        return pd.DataFrame(cases | answers)
+        return _frame(cases | answers)
 
     def to_dict(self) -> dict[str, Any]:
         """As one of `models` in results.json."""
@@ -120,7 +124,13 @@ class Diagnosis:
 def _cells(column: Column) -> Any:
     if column.kind == "text":
         return np.array([*column.levels, None], dtype=object)[column.values]
-    return pd.to_datetime(column.values, unit="D").round("s") if column.kind == "date" else column.values
+    return np.round(column.values * 86400).astype("datetime64[s]") if column.kind == "date" else column.values
+
+
+def _frame(data: Any) -> pd.DataFrame:
+    import pandas as pd  # only here, so that a run that asks for no table never loads it
+
+    return pd.DataFrame(data)
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -31,6 +31,12 @@ def test_cases_may_be_a_dataframe(project):
     assert found.tolist() == pytest.approx(smf.ols("y ~ x + C(size)", frame).fit().fittedvalues[:4].tolist())
 
 
+def test_dates_among_the_cases_come_back_as_dates(project):
+    frame = project.line().assign(day=pd.date_range("2026-01-01", periods=60))
+    found = reportgen.diagnose("y ~ day", frame, predict=[{"day": "2026-02-03 12:00"}, {"day": None}]).predictions
+    assert found.day[0] == pd.Timestamp("2026-02-03 12:00") and found.day.isna().tolist() == [False, True]
+
+
 def test_a_remedy_can_be_passed_straight_back(project):
     frame = project.line(curve=1)
     result = reportgen.diagnose("y ~ x", frame)

@@ -46,6 +46,9 @@ def as_factor(column: Column) -> Column:
 def without_unused(column: Column) -> Column:
     if column.kind != "text":
         return column
+    if len(column.values) < len(column.levels):  # a small group's labels, among those of all groups
+        kept, places = np.unique(np.append(-1, column.values), return_inverse=True)
+        return Column("text", places[1:].astype(np.int32) - 1, tuple(column.levels[code] for code in kept[1:].tolist()))
     used = np.zeros(len(column.levels) + 1, bool)  # the last place takes the -1 of missing cells
     used[column.values] = True
     kept = np.flatnonzero(used[:-1])
