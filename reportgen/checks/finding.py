@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.arrays import Floats, Ints, Mask, sketch
 from reportgen.config.settings import ModelSpec
 from reportgen.faults import thresholds
 from reportgen.faults.kinds import FITTED, NO_FAULT, Account, Rescale, only
@@ -96,15 +96,15 @@ class Case:
 
     def typical_gap(self, first: Floats, second: Floats) -> str:
         """The median difference between two sets of fitted values, in the response's own units."""
-        sample, step = self.fit.sample, max(len(first) // SKETCH_ROWS, 1)
-        size = number(float(np.nanmedian(np.abs(sample.undo(first[::step]) - sample.undo(second[::step])))), 2)
+        sample, some = self.fit.sample, sketch(len(first), SKETCH_ROWS)
+        size = number(float(np.nanmedian(np.abs(sample.undo(first[some]) - sample.undo(second[some])))), 2)
         return self.names.amount(sample.response.variables[0], size) if sample.undoable else size
 
     def visible(self, before: Refit) -> bool:
         """Whether mending moves the fit by a share of the response's own spread that anyone would notice."""
-        kept, step = self.refit.kept, max(self.trials.problem.n // SKETCH_ROWS, 1)
-        gaps = (before.expected - self.refit.expected)[kept][::step]
-        return bool(np.sqrt(np.mean(gaps**2)) >= thresholds.VISIBLE_SHARE * self.trials.problem.y[kept][::step].std())
+        some = np.setdiff1d(sketch(self.trials.problem.n, SKETCH_ROWS), self.refit.bad_rows, assume_unique=True)
+        gaps = before.expected[some] - self.refit.expected[some]
+        return bool(np.sqrt(np.mean(gaps**2)) >= thresholds.VISIBLE_SHARE * self.trials.problem.y[some].std())
 
     def value_of(self, driver: str, value: float) -> str:
         """As a reader knows it."""

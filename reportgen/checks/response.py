@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, sketch
 from reportgen.checks.finding import percent, response_subject
 from reportgen.fit.result import Fit
 from reportgen.wording import Names
@@ -17,16 +17,16 @@ SKETCH_ROWS = 10_000
 def response_notes(fit: Fit, names: Names) -> list[str]:
     sample, notes = fit.sample, []
     name = response_subject(sample, names)
-    y = sample.y
+    y, some = sample.y, sample.y[sketch(len(sample.y), SKETCH_ROWS)]
     if fit.perfect:
         notes.append(
             f"The fit is perfect. {name} may be computed from the predictors, and then there is nothing to infer."
         )
     elif ((y == y.min()) | (y == y.max())).all():
         notes.append("A logistic model suits a response with two values better.")
-    elif _is_count(fit):
+    elif _is_count(some):
         notes.append(f"{name} looks like a count, so a Poisson model may suit it better.")
-    elif share := _share_at_a_bound(y):
+    elif share := _share_at_a_bound(some):
         notes.append(
             f"{name} sits at its {'lowest' if share < 0 else 'highest'} in {percent(abs(share))} of the rows. If that "
             "is a floor or a ceiling, the slopes understate the effects, and a censored model suits it better."
@@ -43,17 +43,16 @@ def _share_repeated(fit: Fit) -> float:
     """Zero unless the predictors tell the other rows apart, since in coarse data rows repeat by chance."""
     y, x = fit.sample.y, fit.sample.x
     # Copies may lie anywhere in the file, but they share their response.
-    step = max(len(y) // SKETCH_ROWS, 1)
-    low, high = np.quantile(y[::step], [0.5 - 0.5 / step, 0.5 + 0.5 / step])
+    share = min(SKETCH_ROWS / len(y), 1)
+    low, high = np.quantile(y[sketch(len(y), SKETCH_ROWS)], [0.5 - share / 2, 0.5 + share / 2])
     rows = np.flatnonzero((y >= low) & (y <= high))[: 2 * SKETCH_ROWS]
     places = sum(x[rows, j] * np.sin(j + 1.0) / scale for j, scale in enumerate(fit.data.basis.scale))
     distinct = np.unique(places + 1j * y[rows])
     return 1 - len(distinct) / len(rows) if len(np.unique(distinct.real)) > TOLD_APART * len(distinct) else 0.0
 
 
-def _is_count(fit: Fit) -> bool:
+def _is_count(y: Floats) -> bool:
     """Small whole numbers from zero or one up, with the lean to the right that a rating scale lacks."""
-    y = fit.sample.y[:: max(len(fit.sample.y) // SKETCH_ROWS, 1)]
     median = float(np.median(y))
     whole = 0 <= y.min() <= max(1, median / 2) and median <= SMALL_COUNT and bool((y == y.round()).all())
     return whole and y.max() - median > median - y.min() - (y.min() == 0)
@@ -61,7 +60,7 @@ def _is_count(fit: Fit) -> bool:
 
 def _share_at_a_bound(y: Floats) -> float:
     """Of the rows in a pile at one end of an otherwise continuous response; negative for the low end."""
-    counts = np.unique(y[:: max(len(y) // SKETCH_ROWS, 1)], return_counts=True)[1]
+    counts = np.unique(y, return_counts=True)[1]
     pile = int(max(counts[0], counts[-1]))
     if len(counts) < CONTINUOUS or pile < max(PILE_SHARE * counts.sum(), 3 * counts[1:-1].max(), 5):
         return 0.0

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, sketch
 from reportgen.faults import thresholds
 from reportgen.formula.sample import Factor, Sample
 from reportgen.formula.syntax import quote
@@ -30,7 +30,7 @@ class Predictor:
 
     @cached_property
     def _sketch(self) -> Floats:
-        return np.sort(self.values[:: max(1, len(self.values) // SKETCH_ROWS)])
+        return np.sort(self.values[sketch(len(self.values), SKETCH_ROWS)])
 
     def quantile(self, share: float) -> float:
         return float(self._sketch[round(share * (len(self._sketch) - 1))])

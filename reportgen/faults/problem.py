@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats, Ints, sketch
 from reportgen.faults.columns import bend_columns
 from reportgen.faults.kinds import ORDER, Bend, Rescale
 from reportgen.faults.predictors import Predictor, predictors
@@ -206,7 +206,7 @@ class Problem:
     @cached_property
     def _resolution(self) -> float:
         """The step to which the response seems rounded: two rounds of Euclid's algorithm on its values."""
-        values = self.y[:SEARCH_ROWS]
+        values = self.y[sketch(self.n, SEARCH_ROWS)]
         noise = 1e-10 * float(np.abs(values).max())
         least = np.inf
         for _ in range(2):

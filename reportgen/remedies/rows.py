@@ -16,7 +16,7 @@ MOST_OMITTED = 500
 
 def steps(case: Case, table: Table, rows: Ints, *, remote: bool) -> list[Step]:
     robust = robust_fits(case, remote=remote)
-    if len(rows) > MOST_OMITTED and robust:
+    if len(rows) > MOST_OMITTED:
         return robust
     which = listed_rows(case, rows) if len(rows) <= MOST_NAMED else f"the {count(len(rows), 'row')}"
     then = (

@@ -62,7 +62,9 @@ def _enough(found: list[Remedy]) -> bool:
 
 def _shortfall(diagnosis: Diagnosis, remedy: Remedy) -> tuple[int, bool]:
     """A remedy that leaves only a lesser, new doubt keeps its place: the order of the plans already prefers it."""
-    left = _families(diagnosis.causes) & _families(remedy.causes_after)
+    # Beside another fault, the errors' shape is not worth a contorted model.
+    wanted = _families(diagnosis.causes) - {"normality"} or {"normality"}
+    left = wanted & _families(remedy.causes_after)
     return len(left), SEVERITY[remedy.verdict_after] > SEVERITY["warn"]
 
 
@@ -106,7 +108,9 @@ def _next_link(original: Diagnosis, attempt: Attempt, model: ModelInput) -> Plan
 
 
 def _worth_a_step(name: CheckName, after: Diagnosis, original: Diagnosis) -> bool:
-    """A new doubt that changes no conclusion is no reason to drop rows or to change the method."""
+    """A new doubt that changes no conclusion is no reason to drop rows or to change the method. Nor is skew."""
+    if after.findings[name].check.pattern in ("skew", "bands"):
+        return False
     drastic = name in ("outliers", "influence", "normality")
     return not drastic or name in original.causes or after.findings[name].check.verdict == "fail"
 

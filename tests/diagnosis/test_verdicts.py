@@ -69,6 +69,20 @@ def test_only_a_method_that_resists_remote_rows_passes_them(method, causes):
     assert judged(frame, method=method)["causes"] == causes
 
 
+def test_slips_at_regular_steps_of_a_long_file_are_all_found():
+    frame = line(50_000)
+    frame.loc[::50, "y"] += 15
+    rows = [row["row"] for row in judged(frame)["checks"]["outliers"]["rows"]]
+    assert len(rows) == 1000 and np.mean(np.array(rows) % 50 == 1) > 0.99
+
+
+def test_a_slip_is_found_in_a_response_with_many_zeros():
+    frame = line(5000).assign(y=lambda d: np.random.default_rng(0).poisson(1 + d.x / 20))
+    frame.loc[99, "y"] = 400
+    result = judged(frame)
+    assert "outliers" in result["causes"] and result["checks"]["outliers"]["rows"][0]["row"] == 100
+
+
 def test_robust_errors_pass_unequal_spread_and_say_what_they_leave():
     frame = line(500).eval("y = y + x * e")
     assert judged(frame)["causes"] == ["homoscedasticity"]
