@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.arrays import Floats
 from reportgen.checks.finding import (
     UNSETTLED,
     Case,
@@ -17,7 +18,7 @@ from reportgen.checks.finding import (
 )
 from reportgen.faults import spreads, thresholds
 from reportgen.faults.columns import spread_levels
-from reportgen.faults.kinds import Spread, every
+from reportgen.faults.kinds import NO_FAULT, Spread, every
 from reportgen.faults.refit import Refit
 from reportgen.faults.score import chi_squared, spread_price
 from reportgen.fit.basis import blocks, row_products, row_squares
@@ -44,7 +45,11 @@ def judge(case: Case) -> Finding:
     if case.spec.error_kind != "classical":
         covered = " The standard errors allow for this, but the range for a single new case does not."
         return Finding(replace(check, summary=check.summary + covered))
-    changed, narrow = _effect_on_errors(case, case.lacking(faults))
+    mended = case.lacking(faults)
+    changed = case.changed(t_statistics(mended), t_statistics(mended) / _widening(case, mended))
+    # The figure is that of the model as it stands, since those are the ranges that the reader sees.
+    widening = _widening(case, case.trials.refit(NO_FAULT))[int(case.fit.sample.intercept) :]
+    narrow = float(np.nanmax(widening, initial=1))
     ranges = f"The ranges should be up to {times(narrow)} as wide" if narrow > NOTICEABLY_NARROW else ""
     consequence = conclusions(changed, "once that is allowed for") or (
         f"{ranges}, but the conclusions stand."
@@ -80,8 +85,12 @@ def _described(case: Case, refit: Refit, spread: Spread, opening: str) -> Check:
     return Check("pass", headline, summary, pattern=pattern, variables=variables, terms=variables)
 
 
-def _effect_on_errors(case: Case, refit: Refit) -> tuple[list[str], float]:
-    """The conclusions that robust standard errors change, and the most that they widen a slope's range."""
+def _widening(case: Case, refit: Refit) -> Floats:
+    """Each coefficient's robust standard error over its classical one."""
+    return case.trials.once(("widening", refit.account), lambda: _robust_errors(refit) / refit.standard_errors)
+
+
+def _robust_errors(refit: Refit) -> Floats:
     root = refit.inverse_root
     columns, errors = (refit.white, refit.errors) if refit.noise.correlated else (refit.layout.q, refit.errors_by_row)
     leverage = refit.layout.leverage
@@ -90,9 +99,7 @@ def _effect_on_errors(case: Case, refit: Refit) -> tuple[list[str], float]:
         leverage[errors == 0] = 0
     to_beta = refit.layout.to_beta @ root @ root.T
     variances = row_products(to_beta @ heteroscedastic(columns, errors, leverage, "HC3"), to_beta)
-    widening = np.sqrt(np.maximum(variances, 1e-300)) / refit.standard_errors
-    slopes = widening[int(case.fit.sample.intercept) :]
-    return case.changed(t_statistics(refit), t_statistics(refit) / widening), float(np.nanmax(slopes, initial=1))
+    return np.sqrt(np.maximum(variances, 1e-300))
 
 
 def _hint(case: Case) -> Finding | None:

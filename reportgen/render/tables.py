@@ -81,7 +81,7 @@ def lookup_table(analysis: Analysis, names: Names) -> Table | None:
         "Pull is the most that leaving the row out moves a coefficient, in standard errors."
     )
     if len(found) > _MOST_LOOKUPS:
-        caption += f" These are the first {_MOST_LOOKUPS} of {len(found):,}; results.json has them all."
+        caption += f" These are the worst {_MOST_LOOKUPS}; results.json lists {len(found):,}."
     rows = tuple(found.values())[:_MOST_LOOKUPS]
     if all(row.note and len(row.name + row.note) <= _ONE_LINE for row in rows):
         rows = tuple(replace(row, name=f"{row.name} · {row.note}", note="") for row in rows)
