@@ -92,6 +92,7 @@ def _observations(diagnosis: Diagnosis) -> Observations:
         studentized=fit.studentized,
         leverage=fit.leverage,
         cooks_distance=fit.cooks_distance,
+        weights=sample.weights,
         order=sample.order,
         cluster=sample.cluster,
         fitted_without=fitted_without(diagnosis),

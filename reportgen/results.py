@@ -175,6 +175,7 @@ class Observations:
     studentized: Floats
     leverage: Floats
     cooks_distance: Floats
+    weights: Floats | None
     order: Column | None
     cluster: Column | None
     fitted_without: Floats | None  # from the fit that leaves out the rows at fault

@@ -208,6 +208,20 @@ def slope_by_group(rng, n):
     return draft.model("linearity", y=draft.mean + 0.45 * group * draft.a + draft.noise)
 
 
+@family(150, 800)
+def curve_in_one_group(rng, n):
+    draft, group = Draft(rng, n), rng.integers(2, size=n)
+    draft.x["g"] = np.array(["new", "old"])[group]
+    return draft.model("linearity", y=draft.mean + 0.35 * group * (draft.a - 5) ** 2 + draft.noise)
+
+
+@family(100, 600)
+def codes_taken_as_amounts(rng, n):
+    draft = Draft(rng, n)
+    draft.x["region"] = rng.integers(6, size=n)
+    return draft.model("linearity", y=draft.mean + np.array([0, 3, -1, 2, -2, 1])[draft.x.region] + draft.noise)
+
+
 @family(40, 400)
 def missing_intercept(rng, n):
     a = rng.uniform(0, 10, n)
@@ -250,6 +264,13 @@ def bulge(rng, n):
 def wrong_weights(rng, n):
     draft = Draft(rng, n)
     return draft.model("homoscedasticity", weights="(1 + a)^2")
+
+
+@family(100, 600)
+def needless_weights(rng, n):
+    draft = Draft(rng, n)
+    draft.extra["w"] = rng.lognormal(0, 1.2, n)
+    return draft.model("homoscedasticity", weights="w")
 
 
 @family(400, 3000)

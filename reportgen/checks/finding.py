@@ -9,7 +9,7 @@ from scipy import special
 from reportgen.arrays import Floats, Ints, Mask, sketch
 from reportgen.config.settings import ModelSpec
 from reportgen.faults import thresholds
-from reportgen.faults.kinds import FITTED, NO_FAULT, Account, Rescale, only
+from reportgen.faults.kinds import FITTED, NO_FAULT, WEIGHT, Account, Rescale, only
 from reportgen.faults.refit import Refit
 from reportgen.faults.trials import Trials
 from reportgen.fit.result import Fit
@@ -76,11 +76,13 @@ class Case:
 
     def variables(self, *drivers: str) -> tuple[str, ...]:
         known = self.trials.problem.drivers
-        return tuple(name for driver in drivers if driver != FITTED for name in known[driver].variables)
+        return tuple(name for driver in drivers if driver in known for name in known[driver].variables)
 
     def called(self, driver: str) -> str:
         if driver == FITTED:
             return f"expected {self.response}"
+        if driver == WEIGHT:
+            return "the weight"
         variables = self.variables(driver)
         return self.names.prose(variables[0]) if len(variables) == 1 else driver
 

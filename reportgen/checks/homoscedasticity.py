@@ -18,7 +18,7 @@ from reportgen.checks.finding import (
 )
 from reportgen.faults import spreads, thresholds
 from reportgen.faults.columns import spread_levels
-from reportgen.faults.kinds import NO_FAULT, Spread, every
+from reportgen.faults.kinds import NO_FAULT, WEIGHT, Spread, every
 from reportgen.faults.refit import Refit
 from reportgen.faults.score import chi_squared, spread_price
 from reportgen.fit.basis import blocks, row_products, row_squares
@@ -73,11 +73,15 @@ def _described(case: Case, refit: Refit, spread: Spread, opening: str) -> Check:
         wide, narrow = ("the ends", "the middle") if bow > 0 else ("the middle", "the ends")
         pattern, headline = "bulge", f"The spread is widest at {wide} of {name}"
         where = f"at {wide} of the range of {name} as at {narrow}"
+    elif spread.along == WEIGHT:
+        pattern, headline = "weights", f"The weights are too {'strong' if slope > 0 else 'weak'}"
+        wide, narrow = ("large", "small") if slope > 0 else ("small", "large")
+        where = f"where the weight is {wide} as where it is {narrow}"
     else:
         wide, narrow = ("high", "low") if slope > 0 else ("low", "high")
         pattern, headline = "fan", f"The spread {'grows' if slope > 0 else 'shrinks'} with {name}"
         where = f"where {name} is {wide} as where it is {narrow}"
-    weighted = "" if case.fit.sample.weights is None else ", even with the weights"
+    weighted = "" if case.fit.sample.weights is None else ", once the weights are allowed for"
     ratio = refit.spread_ratios[spread]
     size = f"about {times(ratio)}" if ratio < BEYOND_MEASURE else f"over {times(BEYOND_MEASURE)}"
     summary = f"{opening} {size} as much {where}{case.on_scale and ','}{case.on_scale}{weighted}."

@@ -86,7 +86,7 @@ def _located(case: Case, check: Check, bends: list[Bend]) -> Check:
     drivers = case.trials.problem.drivers
     return replace(
         check,
-        pattern="interaction" if bends[0].form == "interaction" else "curve",
+        pattern="interaction" if len(bends[0].predictors) == 2 else "curve",
         variables=case.variables(*bends[0].predictors),
         terms=tuple(dict.fromkeys(drivers[name].text for bend in bends for name in bend.predictors)),
     )
@@ -96,6 +96,8 @@ def _in_words(case: Case, bend: Bend) -> str:
     if bend == INTERCEPT:
         return f"the model forces {case.response} to zero where the predictors are zero, and the data disagree"
     first, *other = map(case.called, bend.predictors)
+    if bend.form == "bows":
+        return f"the effect of {first} curves in a way that depends on {other[0]}"
     if other:
         return f"the effect of {first} depends on {other[0]}"
     if bend.form == "step":
@@ -104,7 +106,7 @@ def _in_words(case: Case, bend: Bend) -> str:
 
 
 def _headline(case: Case, bend: Bend) -> str:
-    if bend.form in ("interaction", "step"):
+    if bend.form in ("interaction", "bows", "step"):
         return capitalized(_in_words(case, bend))
     return f"The model misses a curve in {case.called(bend.predictors[0])}"
 

@@ -67,7 +67,7 @@ def _explains(account: Account) -> bool:
 
 
 class Search:
-    def __init__(self, trials: Trials, *, may_rescale: bool) -> None:
+    def __init__(self, trials: Trials, *, robust_errors: bool) -> None:
         self.trials = trials
         offers = suspects.propose(trials, NO_FAULT) + suspects.propose_masked(trials, NO_FAULT)
         rows = min(offers, key=trials.score, default=NO_FAULT)
@@ -76,7 +76,9 @@ class Search:
         if rows and trials.score(rows) < trials.score(NO_FAULT) + NEAR_MISS:
             starts = [rows, *starts]
         self.ends = sorted({self._descend(start): None for start in starts or [NO_FAULT]}, key=self.cost)
-        if may_rescale and (self.ends[0] or misshapen(trials.refit(NO_FAULT))):
+        # What the standard errors already answer is no reason to leave the scale.
+        unanswered = without(self.best, Spread, Serial, Clustered) if robust_errors else self.best
+        if unanswered or misshapen(trials.refit(self.best)):
             self.ends = sorted(
                 {*self.ends, *self._on_other_scales(self.ends[0])}, key=lambda end: (self.cost(end), len(end))
             )

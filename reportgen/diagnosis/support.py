@@ -10,7 +10,7 @@ import numpy as np
 
 from reportgen.arrays import Floats, Ints
 from reportgen.faults.bad_rows import OFF_THE_LINE, log_choices_by_place, log_choices_by_run
-from reportgen.faults.kinds import FITTED, NO_FAULT, Account, BadRows, Bend, Rescale, Spread, every, only, without
+from reportgen.faults.kinds import NO_FAULT, Account, BadRows, Bend, Rescale, Spread, every, only, without
 from reportgen.faults.refit import Refit
 from reportgen.faults.score import deviance
 from reportgen.faults.trials import Trials
@@ -70,8 +70,9 @@ class Support:
         return None
 
     def _detached(self, fault: Bend | Spread) -> Ints:
+        drivers = self.trials.problem.drivers
         names = fault.predictors if isinstance(fault, Bend) else (fault.along,)
-        groups = [self.trials.problem.drivers[name].detached for name in names if name != FITTED]
+        groups = [drivers[name].detached for name in names if name in drivers]
         return np.concatenate([np.zeros(0, int), *groups])
 
     def _set_aside(self, account: Account, rows: Ints) -> Account | None:

@@ -61,8 +61,7 @@ def diagnose_fit(fit: Fit, names: Names, like: Diagnosis | None = None) -> Diagn
         sampled, every_row = problems(fit.data)
         searched = Trials(sampled)
         whole = searched if every_row is sampled else Trials(every_row)
-    # Robust errors answer unequal spread on this scale, so it is then no reason to leave the scale.
-    search = Search(searched, may_rescale=fit.sample.spec.error_kind == "classical")
+    search = Search(searched, robust_errors=fit.sample.spec.error_kind != "classical")
     while not (diagnosis := _judged(fit, names, search, whole)):
         search.ends.pop(0)
     return diagnosis

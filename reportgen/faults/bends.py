@@ -15,10 +15,11 @@ from reportgen.faults.trials import Trials
 
 MOST_BENDS = 5
 MOST_PREDICTORS, MOST_PAIRS = 4, 5  # tested exactly after the quick look, however many there are
-MOST_LEVELS, MOST_CELLS = 12, 24  # of a factor in an interaction, and of the columns that the interaction adds
+MOST_LEVELS, MOST_CELLS = 30, 40  # of a factor in an interaction, and of the columns that the interaction adds
 SPLINE_DFS = (5, 8, 13, 20)
 ROWS_PER_SPLINE_DF = 5
 BINS = 12
+MOST_BOWS = 5  # levels of a factor, each with a curve of its own
 FEWEST_PAST_STEP = 8
 # Screening is by least squares and the score is not, so a bend that falls short of its price here is still tried.
 BENEFIT_OF_DOUBT = 0.6
@@ -39,7 +40,7 @@ def propose(trials: Trials, account: Account) -> list[Account]:
         if best := _best_curve(trials.refit(base), name):
             offers[0].append((best[0] - (trials.score(base) - trials.score(account)), base | {best[1]}))
     if room:
-        offers[1] = [(_surplus(refit, bend), account | {bend}) for bend in _pairs(refit)]
+        offers[1] = [(_surplus(refit, bend), account | {bend}) for bend in (*_pairs(refit), *_bows(refit))]
         if ORDER in refit.problem.drivers:
             rest = account - {bend for bend in bends if bend.over_time}
             offers[2] = [(_surplus(trials.refit(rest), each), rest | {each}) for each in _trends(trials.refit(rest))]
@@ -110,6 +111,8 @@ def _best_curve(refit: Refit, name: str) -> tuple[float, Bend] | None:
     forms: list[BendForm] = ["square"] if predictor.distinct < 4 else ["square", "cubic"]
     if predictor.plain and predictor.smallest >= 0 and not (rescale and name in rescale.logged):
         forms += ["log", "sqrt", "reciprocal"] if predictor.smallest > 0 else ["sqrt"]
+    if predictor.like_codes:
+        forms.append("levels")
     offers = [(_surplus(refit, bend), bend) for bend in (Bend(form, (name,)) for form in forms)]
     straight = refit.problem.screen[1][refit.problem.screen[0].index(name)]
     errors = refit.errors_by_row / refit.sigma
@@ -149,6 +152,22 @@ def _step(refit: Refit, name: str) -> list[Bend]:
     low, high = x[split], x[split + 1]
     rounded = (float(f"{at:.{digits}g}") for digits in range(1, 18) for at in ((low + high) / 2, low))
     return [Bend("step", (name,), at=next((at for at in rounded if low <= at < high), float(low)))]
+
+
+def _bows(refit: Refit) -> list[Bend]:
+    """The predictor whose curve differs most between the levels of a small factor."""
+    problem, errors = refit.problem, refit.errors_by_row / refit.sigma
+    names, _, bowed = problem.screen
+    curvable = [j for j, name in enumerate(names) if name != ORDER and problem.drivers[name].distinct > 3]
+    found = []
+    for factor, (codes, sizes) in problem.groupings.items():
+        if 1 < len(sizes) <= MOST_BOWS and sizes.min() >= FEWEST_PAST_STEP and curvable:
+            members = np.eye(len(sizes))[codes]
+            sums, weights = (bowed @ (members * errors[:, None]))[curvable], (bowed**2 @ members)[curvable] + 1e-300
+            differences = (sums**2 / weights).sum(axis=1) - sums.sum(axis=1) ** 2
+            chance = float(special.chdtrc(len(sizes) - 1, differences.max()))
+            found.append((chance, Bend("bows", (names[curvable[differences.argmax()]], factor))))
+    return [bend for chance, bend in sorted(found, key=lambda each: each[0])[:1] if chance < 0.01]
 
 
 def _pairs(refit: Refit) -> list[Bend]:

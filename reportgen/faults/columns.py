@@ -16,6 +16,9 @@ FEWEST_FOR_SPREAD = 5
 def bend_columns(bend: Bend, drivers: Mapping[str, Predictor], *, centred: bool) -> Floats:
     """They span what the remedy's formula would add. Centring them would slip a constant into a model with none."""
     first, *others = (drivers[name] for name in bend.predictors)
+    if bend.form == "bows":
+        line, groups = _contrasts(first, centred), _contrasts(others[0], centred)
+        return np.hstack([line**2, line * groups, line**2 * groups])
     if bend.form == "interaction":
         return (_contrasts(first, centred)[:, :, None] * _contrasts(others[0], centred)[:, None, :]).reshape(
             len(first.values), -1
@@ -26,6 +29,8 @@ def bend_columns(bend: Bend, drivers: Mapping[str, Predictor], *, centred: bool)
     elif bend.form in ("trend", "square", "cubic"):
         line = _contrasts(first, centred)[:, 0]
         columns = np.vander(line, {"trend": bend.df, "square": 2, "cubic": 3}[bend.form] + 1, increasing=True)[:, 1:]
+    elif bend.form == "levels":
+        columns = (x[:, None] > first.common_values[:-1]).astype(float)
     elif bend.form == "step":
         columns = (x > bend.at).astype(float)[:, None]
     else:

@@ -4,11 +4,22 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 BendForm = Literal[
-    "log", "sqrt", "reciprocal", "square", "cubic", "spline", "step", "interaction", "trend", "intercept"
+    "log",
+    "sqrt",
+    "reciprocal",
+    "square",
+    "cubic",
+    "spline",
+    "levels",
+    "step",
+    "interaction",
+    "bows",
+    "trend",
+    "intercept",
 ]
 SpreadForm = Literal["linear", "log", "bulge", "levels"]
 # Names that no column can have, for what else the spread may follow.
-FITTED, ORDER = "\0fitted", "\0order"
+FITTED, ORDER, WEIGHT = "\0fitted", "\0order", "\0weight"
 
 
 @dataclass(frozen=True)
@@ -47,7 +58,7 @@ class BadRows:
 
 @dataclass(frozen=True)
 class Spread:
-    """The errors' spread changes along a predictor, the fitted values or the order."""
+    """The errors' spread changes along a predictor, the fitted values, the order or the weights."""
 
     form: SpreadForm
     along: str

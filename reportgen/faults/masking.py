@@ -124,7 +124,7 @@ class Masking:
         """Whether the rest could be the norm: most of the rows and of each group, and not one value repeated."""
         if not 0 < len(rows) <= min(thresholds.MOST_BAD_ROWS * self.n, self.n - len(self.gram) - 3):
             return False
-        for codes, sizes in self.refit.problem.groupings:
+        for codes, sizes in self.refit.problem.groupings.values():
             if (2 * np.bincount(codes[rows], minlength=len(sizes)) > sizes + 1).any():
                 return False
         rest = np.sort(self.refit.problem.y[np.setdiff1d(sketch(self.n, SUBSET_ROWS), rows, assume_unique=True)])

@@ -13,6 +13,7 @@ from reportgen.formula.syntax import quote
 
 # Quantiles and counts of distinct values are taken from about this many rows.
 SKETCH_ROWS = 1000
+REPEATS = 5
 FEWEST_IN_BULK = 5  # steps between distinct values
 
 
@@ -39,8 +40,18 @@ class Predictor:
         return float(np.ptp(np.searchsorted(self._sketch, [low, high])) / len(self._sketch))
 
     @cached_property
+    def common_values(self) -> Floats:
+        return np.unique(self._sketch)
+
+    @property
     def distinct(self) -> int:
-        return int(np.count_nonzero(np.diff(self._sketch))) + 1
+        return len(self.common_values)
+
+    @property
+    def like_codes(self) -> bool:
+        """A few values, each of them repeated, that enter the model only as a slope."""
+        few = 3 < self.distinct <= min(thresholds.MANY_LEVELS, len(self.values) // REPEATS)
+        return few and self.plain and self.column is not None
 
     @cached_property
     def smallest(self) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.arrays import Floats, Ints, sketch
 from reportgen.faults.columns import bend_columns
-from reportgen.faults.kinds import ORDER, Bend, Rescale
+from reportgen.faults.kinds import ORDER, WEIGHT, Bend, Rescale
 from reportgen.faults.predictors import Predictor, predictors
 from reportgen.fit.basis import factorise, row_squares
 from reportgen.fit.estimate import Weighted
@@ -108,6 +108,13 @@ class Problem:
         return {**self.predictors, ORDER: Predictor(quote(name), (name,), self.take(order.values))}
 
     @cached_property
+    def spread_drivers(self) -> dict[str, Predictor]:
+        """And the weights, which may be too strong or too weak."""
+        if self.data.root_weights is None:
+            return self.drivers
+        return {**self.drivers, WEIGHT: Predictor(f"({self.sample.spec.weights})", (), self.root_weights**2)}
+
+    @cached_property
     def screen(self) -> tuple[list[str], Floats, Floats]:
         """For a quick look at every numeric driver: their names, and a straight and a bowed unit column of each."""
         names = [name for name, driver in self.drivers.items() if not driver.levels and driver.distinct > 1]
@@ -116,11 +123,14 @@ class Problem:
         return names, straight, unit_rows(squares - straight * np.einsum("ij,ij->i", squares, straight)[:, None])
 
     @cached_property
-    def groupings(self) -> list[tuple[Ints, Ints]]:
+    def groupings(self) -> dict[str, tuple[Ints, Ints]]:
         """For each factor or two-valued predictor, every row's group and every group's size."""
-        grouped = [each for each in self.predictors.values() if each.levels or each.distinct == 2]
-        codes = [(each.values if each.levels else each.values > each.smallest).astype(np.intp) for each in grouped]
-        return [(each, np.bincount(each)) for each in codes]
+        codes = {
+            name: (each.values if each.levels else each.values > each.smallest).astype(np.intp)
+            for name, each in self.predictors.items()
+            if each.levels or each.distinct == 2
+        }
+        return {name: (each, np.bincount(each)) for name, each in codes.items()}
 
     @cached_property
     def binary(self) -> bool:

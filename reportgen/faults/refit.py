@@ -187,7 +187,9 @@ def _spread_parts(
 ) -> dict[Spread, SpreadPart]:
     drivers, columns = [], []
     for spread in spreads:
-        driver = fitted_driver(problem, layout, residual) if spread.along == FITTED else problem.drivers[spread.along]
+        driver = (
+            fitted_driver(problem, layout, residual) if spread.along == FITTED else problem.spread_drivers[spread.along]
+        )
         # Fitted values move with the account, and may no longer have a log.
         usable = spread if spread.form != "log" or driver.quantile(0.01) > 0 else Spread("linear", spread.along)
         drivers.append(driver)

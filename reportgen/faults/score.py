@@ -18,11 +18,11 @@ from reportgen.faults.refit import Refit
 
 # For each row and extra parameter. However many the rows, a richer form must then add 0.4% to what is explained.
 PARSIMONY = 0.004
-# Lumpy real data reward wiggles and jumps that mean nothing. Columns past the first number count thrice, and a jump as
-# the second number.
+# Lumpy real data reward wiggles and jumps that mean nothing. A spline's columns past the first number count thrice,
+# and a jump as the second number.
 PLAIN_COLUMNS, STEP_COLUMNS = 7, 8
 # Forms that an analyst would publish less readily must earn their place.
-ODD_FORM = {"sqrt": 1.5, "reciprocal": 2.0, "spline": 1.0, "step": 8.0}
+ODD_FORM = {"sqrt": 1.5, "reciprocal": 2.0, "spline": 1.0, "levels": 1.0, "step": 8.0}
 ODD_POWER, ODD_POWER_PER_ROW = 3.0, 0.03  # twice the first for any power but the square root
 STACKING = 80.0  # for each pair of faults, over the rows: few rows can be fitted by almost any several patches
 
@@ -75,18 +75,18 @@ def critical_gain(columns: int, df: int, level: float) -> float:
 
 def bend_price(problem: Problem, bend: Bend, columns: int, df: int) -> float:
     how_many = len(problem.predictors)
-    if bend.form == "interaction":
-        level = thresholds.INTERACTION_LEVEL / math.comb(how_many, 2)
+    if len(bend.predictors) == 2:
+        level = thresholds.INTERACTION_LEVEL / (math.comb(how_many, 2) * (4 if bend.form == "bows" else 1))
     elif bend.over_time or not bend.predictors:
         level = thresholds.TREND_LEVEL
     else:
         level = thresholds.CURVE_LEVEL / (how_many * (1.5 if columns == 1 else 4))
-    intricacy = columns - 1 + 2 * max(columns - PLAIN_COLUMNS, 0) + STEP_COLUMNS * (bend.form == "step")
+    intricacy = columns - 1 + {"spline": 2 * max(columns - PLAIN_COLUMNS, 0), "step": STEP_COLUMNS}.get(bend.form, 0)
     return critical_gain(columns, df, level) + ODD_FORM.get(bend.form, 0) + PARSIMONY * df * intricacy
 
 
 def spread_price(problem: Problem, columns: int) -> float:
-    searched = len(problem.drivers) + (len(problem.predictors) != 1)
+    searched = len(problem.spread_drivers) + (len(problem.predictors) != 1)
     level = thresholds.SPREAD_LEVEL / (searched * (1.3 if columns == 1 else 4))
     # The likelihood ratio of a variance runs a little high on few rows.
     return chi_squared(columns, level) * (1 + 3 / problem.n) + PARSIMONY * problem.n * (columns - 1)

@@ -5,14 +5,14 @@ from scipy import special
 
 from reportgen.arrays import Floats
 from reportgen.faults.columns import FEWEST_FOR_SPREAD, spread_levels
-from reportgen.faults.kinds import FITTED, Account, Spread, SpreadForm, every
+from reportgen.faults.kinds import FITTED, WEIGHT, Account, Spread, SpreadForm, every
 from reportgen.faults.predictors import Predictor
 from reportgen.faults.problem import unit_rows
 from reportgen.faults.refit import TAIL, Refit, fitted_driver
 from reportgen.faults.trials import Trials
 
 MOST_SPREADS = 3
-MOST_LEVELS = 30
+MOST_LEVELS = 60
 WORTH_TRYING = 0.15  # the screening test's p-value, after allowing for the number of drivers
 
 
@@ -45,6 +45,9 @@ def _screened(refit: Refit, sizes: Floats) -> list[tuple[float, str, list[Spread
         fitted = fitted_driver(problem, refit.layout, refit.residual)
         line = unit_rows(fitted.clipped(TAIL)[None])[0]
         entries.append(_numeric(FITTED, fitted, line @ sizes, 0))
+    if weights := problem.spread_drivers.get(WEIGHT):
+        slope = unit_rows(np.log(weights.clipped(TAIL))[None])[0] @ sizes
+        entries.append((float(special.chdtrc(1, slope**2)), WEIGHT, ["log"]))
     for name, predictor in problem.predictors.items():
         if 1 < len(predictor.levels) <= MOST_LEVELS and (levels := spread_levels(predictor)):
             counts = predictor.dummies.sum(axis=0)

@@ -6,9 +6,9 @@ import numpy as np
 
 from reportgen.arrays import Ints
 from reportgen.faults import thresholds
-from reportgen.faults.kinds import Account, BadRows, Bend, Rescale, every, only, without
+from reportgen.faults.kinds import Account, BadRows, Bend, Clustered, Rescale, Serial, every, only, without
 from reportgen.faults.masking import Masking
-from reportgen.faults.refit import Refit
+from reportgen.faults.refit import Refit, refit
 from reportgen.faults.trials import Trials
 
 MOST_GROUPS = 4
@@ -77,7 +77,9 @@ class Damage:
 
 def damage(clean: Refit, spoilt: Refit) -> Damage:
     rows = clean.bad_rows
-    distance, leverage = np.abs(clean.distance_of(rows)), clean.leverage_of(rows)
+    # Correlation changes how much each row counts, but not how unusual its predictors are.
+    plain = refit(clean.problem, without(clean.account, Serial, Clustered)) if clean.noise.correlated else clean
+    distance, leverage = np.abs(clean.distance_of(rows)), plain.leverage_of(rows)
     remote = leverage * len(clean.errors) > thresholds.REMOTE_LEVERAGE * len(clean.gram)
     step = spoilt.coordinates - clean.coordinates
     shifts = np.abs(spoilt.beta - clean.beta) / np.fmin(clean.standard_errors, spoilt.standard_errors)

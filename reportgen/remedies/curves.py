@@ -11,7 +11,7 @@ from reportgen.formula.limits import MAX_SPLINE_DF
 from reportgen.remedies.step import Step, written
 
 # From what an analyst would most willingly publish. A function of x comes in its place, or else beside it.
-SIMPLEST = ("log", "sqrt", "square", "reciprocal", "beside", "cubic", "step", "spline")
+SIMPLEST = ("log", "sqrt", "square", "reciprocal", "beside", "levels", "cubic", "step", "spline")
 # A form serves as well as the best if it scores within this, plus so much for each row: a gap too small to report.
 AS_GOOD, AS_GOOD_PER_ROW = 2.0, 0.02
 IN_PLACE_BONUS = 4.0  # for the coefficient saved
@@ -35,6 +35,10 @@ def steps(case: Case, searched: Account, bend: Bend) -> list[Step]:
         term = ":".join(drivers[name].text for name in bend.predictors)
         return [Step("interaction", f"let the effect of {first} depend on {other[0]}", added=(term,))]
     predictor = drivers[bend.predictors[0]]
+    if bend.form == "bows":
+        x, factor = predictor.text, drivers[bend.predictors[1]].text
+        terms = f"I({x}^2)", f"{x}:{factor}", f"I({x}^2):{factor}"
+        return [Step("interaction", f"let the effect of {first} follow its own curve for each {other[0]}", added=terms)]
     if bend.over_time and bend.form == "step":
         return [_jump(case, bend, predictor)]
     if bend.over_time:
@@ -56,6 +60,8 @@ def _rivals(case: Case, bend: Bend, predictor: Predictor) -> list[Bend]:
     forms: list[BendForm] = ["square"]
     if predictor.plain and predictor.smallest > 0:
         forms += ["log", "sqrt"]
+    if predictor.like_codes:
+        forms.append("levels")
     rivals = [bend, *(Bend(form, bend.predictors) for form in forms)]
     if bend.form != "spline" and predictor.distinct > 8 and not case.few_rows:
         rivals.append(Bend("spline", bend.predictors, 5))
@@ -90,6 +96,8 @@ def _flexible(case: Case, bend: Bend, predictor: Predictor) -> Step:
     name, x = case.called(bend.predictors[0]), predictor.text
     terms = [term for term in case.fit.sample.terms if set(predictor.variables) & set(term.variables)]
     own = [term.text for term in terms if term.variables == predictor.variables]
+    if bend.form == "levels":
+        return Step("factor", f"treat each value of {name} as a category of its own", terms={x: (f"C({x})",)})
     if bend.form == "spline":
         # A curve that the formula already has must give way to a suppler one.
         present = sum(len(term.columns) for term in terms if term.text in own)

@@ -177,7 +177,7 @@ def _patches(case: Case, account: Account, fault: Fault) -> float:
             return -0.4 if fault.logged and fault.logged == loggable(case.searched.problem, skewed=True) else 0.1
         case Rescale():
             return 0.5 if fault.power == 0.5 else 2.5
-        case Bend(form="spline" | "cubic"):
+        case Bend(form="spline" | "cubic" | "levels"):
             return 2
         case Spread() if not account.isdisjoint([Serial(), Clustered()]) or case.spec.error_kind != "classical":
             return 0  # the same robust errors cover it

@@ -30,7 +30,7 @@ class Step:
     def undoes(self, earlier: "Step") -> bool:
         made = {*earlier.added, *(term for terms in earlier.terms.values() for term in terms)}
         gone = {old for old, new in self.terms.items() if old not in "".join(new)}
-        return self.kind != earlier.kind and not gone.isdisjoint(made - earlier.terms.keys())
+        return not gone.isdisjoint(made - earlier.terms.keys())
 
     def clashes_with(self, other: "Step") -> bool:
         kinds = {self.kind, other.kind}

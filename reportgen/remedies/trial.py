@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -117,7 +118,8 @@ def _worth_a_step(name: CheckName, after: Diagnosis, original: Diagnosis) -> boo
 
 def _follows(done: Plan, plan: Plan) -> bool:
     """A second set of weights, method, scale or omitted rows would undo the first, or peel the data away."""
-    clash = any(step.clashes_with(earlier) or step.undoes(earlier) for step in plan.steps for earlier in done.steps)
+    pairs = product(plan.steps, done.steps)
+    clash = any(step.clashes_with(old) or (step.undoes(old) and step.kind != old.kind) for step, old in pairs)
     return not (clash or plan.speculative or len(done.steps) + len(plan.steps) > MOST_STEPS)
 
 
@@ -142,7 +144,8 @@ def _after(before: Attempt, plan: Plan, model: ModelInput) -> Attempt | None:
 
 def _remedy(diagnosis: Diagnosis, attempt: Attempt, model: ModelInput, earlier: list[Remedy]) -> Remedy:
     old, new, steps = diagnosis.fit, attempt.after.fit, attempt.plan.steps
-    words = list(dict.fromkeys(step.words for step in steps))
+    standing = [step for at, step in enumerate(steps) if not any(later.undoes(step) for later in steps[at + 1 :])]
+    words = list(dict.fromkeys(step.words for step in standing))
     same_rows = None if len(new.leverage) == len(old.leverage) else np.isin(old.sample.rows, new.sample.rows)
     addressed = (*diagnosis.causes, *diagnosis.hints)
     remedy = Remedy(

@@ -6,7 +6,7 @@ from reportgen.arrays import Floats
 from reportgen.checks.finding import Case
 from reportgen.data.table import Table
 from reportgen.faults.columns import spread_levels
-from reportgen.faults.kinds import FITTED, Account, Spread
+from reportgen.faults.kinds import FITTED, WEIGHT, Account, Spread
 from reportgen.faults.refit import SpreadPart
 from reportgen.formula.syntax import literal, quote
 from reportgen.remedies.step import Step, sum_of, typed, written
@@ -20,13 +20,21 @@ def steps(case: Case, table: Table, account: Account, spreads: list[Spread]) -> 
     if case.spec.method == "ransac":
         found = []
     parts = case.searched.refit(account | frozenset(spreads)).parts
-    factors = [_weight(case, table, spread, parts[spread]) for spread in spreads]
-    if all(factors):
-        own = [f"({case.spec.weights})"] if case.spec.weights else []
-        along = listed([case.called(spread.along) for spread in spreads])
-        keys = {"weights": " * ".join([*own, *factors])}
-        # Only weights mend the range for a new case.
-        found.insert(not case.spec.predict, Step("weights", f"weight the rows by their spread along {along}", keys))
+    others = [spread for spread in spreads if spread.along != WEIGHT]
+    factors = [_weight(case, table, spread, parts[spread]) for spread in others]
+    if not all(factors):
+        return found
+    # The power to which the model's own weights should be raised, in quarters.
+    power = round(4 - 8 * sum(float(parts[each].slopes[0]) for each in spreads if each.along == WEIGHT)) / 4
+    own = [f"({case.spec.weights})" + f"^{typed(power, 3)}" * (power != 1)] if case.spec.weights and power else []
+    words = f"weight the rows by their spread along {listed([case.called(spread.along) for spread in others])}"
+    if not others:
+        words = (
+            f"make the weights {'stronger' if power > 1 else 'milder'}" if power else "give every row the same weight"
+        )
+    # Only weights mend the range for a new case, or the waste from wrong weights.
+    first = case.spec.predict or power != 1
+    found.insert(not first, Step("weights", words, {"weights": " * ".join([*own, *factors]) or "1"}))
     return found
 
 

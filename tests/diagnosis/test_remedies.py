@@ -68,6 +68,18 @@ def test_a_long_formula_keeps_its_dot(rng):
     assert first("y ~ . - v9", frame.assign(y=frame.y - x.v9)) == {"formula": "y ~ . - v9 + I(v3^2)"}
 
 
+def test_needless_weights_are_dropped(rng):
+    x = rng.uniform(0, 10, 2000)
+    frame = {"x": x, "w": rng.lognormal(0, 1, 2000), "y": x + rng.normal(size=2000)}
+    assert first("y ~ x", frame, weights="w") == {"weights": "1"}
+
+
+def test_codes_become_a_factor(rng):
+    code = rng.integers(5, size=200)
+    frame = {"code": code, "y": np.array([0, 3, -2, 2, -1])[code] + rng.normal(size=200)}
+    assert first("y ~ code", frame) == {"formula": "y ~ C(code)"}
+
+
 def test_a_stiff_spline_gives_way_to_a_suppler_one(rng):
     x = rng.uniform(0, 10, 600)
     formula = first("y ~ bs(x, df=5)", {"x": x, "y": 3 * np.sin(2 * x) + rng.normal(size=600)})["formula"]
