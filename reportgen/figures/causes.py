@@ -41,6 +41,8 @@ def _evidence(view: View, check: Check, timeline: Timeline | None) -> tuple[Plot
             return _own_weight(view), _NO_ROWS_APART + "no row comes near 1, where it alone sets its fitted value."
         case "fan" | "bulge" | "group_spread":
             return residuals.spread_along(view, _along(view, check), LARGE), _EVEN
+        case "weights" if (weights := view.analysis.observations.weights) is not None:
+            return residuals.spread_along(view, Variable(Axis("Weight", "log"), np.log10(weights)), LARGE), _EVEN
         case "serial" if timeline and timeline.readable:
             return timeline.sequence(LARGE), _SOUND + "the line crosses zero at random, in neither runs nor a zigzag."
         case "serial" if timeline:
