@@ -210,7 +210,8 @@ def _effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Itera
     heights = heights[np.isfinite(heights)]
     low, high = (heights.min(), heights.max()) if heights.size else y.range
     span = y.range[1] - y.range[0]
-    low, high = max(low, y.range[0] - span), min(high, y.range[1] + span)  # one wild band must not flatten the rest
+    # One wild band must not flatten the rest.
+    low, high = sorted((max(low, y.range[0] - span), min(high, y.range[1] + span)))
     reach = max(high - low, span / 100) or 1
     axis = replace(y.axis, limits=(low - 0.1 * reach, high + 0.05 * reach))
     for place, effect in enumerate(effects, 1):

@@ -26,7 +26,7 @@ from reportgen.results import SEVERITY, CheckName, Remedy
 from reportgen.wording import capitalized
 
 MOST_REMEDIES = 3
-MOST_PLANS = 5
+MOST_PLANS, STEPS_IN_ALL = 5, 10  # a model that needs many steps gets few variations on them
 FEW_CASES = 3
 MOST_STEPS = 4  # a chain that needs more is no model that anyone would publish
 MOST_LINKS = 2  # rounds of mending what the round before left
@@ -44,11 +44,13 @@ def remedies(diagnosis: Diagnosis, model: ModelInput) -> tuple[Remedy, ...]:
     """Best first. Each is reduced to its figures at once, so that only one refitted design is held at a time."""
     start, found = Attempt(Plan((), ()), {}, diagnosis), list[Remedy]()
     tried: list[Mapping[str, object]] = []
+    steps_left = STEPS_IN_ALL
     for plan in plans(diagnosis, model, diagnosis.causes):
-        if len(tried) == MOST_PLANS or (len(found) >= MOST_REMEDIES and _enough(found)):
+        if len(tried) == MOST_PLANS or steps_left <= 0 or (len(found) >= MOST_REMEDIES and _enough(found)):
             break
         if (keys := model_keys(diagnosis.fit.sample, plan.steps)) not in tried:
             tried.append(keys)
+            steps_left -= len(plan.steps)
             found += _tried(start, plan, model, found)
     best = sorted(found, key=partial(_shortfall, diagnosis))[:MOST_REMEDIES]
     for plan in hint_plans(diagnosis, model):
