@@ -57,7 +57,7 @@ def _trend(case: Case) -> Finding | None:
     gap = case.typical_gap(before.expected, case.refit.expected)
     what, does = f"a trend over {_order(case)}", f"drifts with {_order(case)}"
     if trends[0].form == "step":
-        when = f"after {_order(case)} {case.value_of(ORDER, trends[0].at)}"
+        when = f"once {_order(case)} passes {case.value_of(ORDER, trends[0].at)}"
         what, does = f"a lasting shift {when}", f"moves to a new level {when}"
     words = (
         f"The model misses {what}",
@@ -119,11 +119,16 @@ def _graded(case: Case, found: list[Finding]) -> Finding:
     found = sorted(found, key=case.weight, reverse=True) if len(found) > 1 else found
     faults = frozenset(fault for each in found for fault in each.faults)
     changed = _changed(case, faults)
+    trends = every(faults, Bend)
+    large = bool(trends) and departure(case.refit, trends) >= thresholds.MATERIAL_DEPARTURE
+    material = large and case.visible(case.lacking(frozenset(trends)))
     consequence = conclusions(changed, "once that is allowed for") or (
-        "The conclusions stand, but the ranges around them cannot be taken as printed."
+        "Its predictions are too high in some periods and too low in others."
+        if material
+        else "The conclusions stand, but the ranges around them cannot be taken as printed."
     )
     summary = " ".join(each.check.summary for each in found)
-    check = replace(found[0].check, verdict=graded(changed), summary=summary, consequence=consequence)
+    check = replace(found[0].check, verdict=graded(changed, material), summary=summary, consequence=consequence)
     return Finding(check, faults, sum(each.weight for each in found))
 
 

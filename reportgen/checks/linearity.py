@@ -24,6 +24,8 @@ from reportgen.faults.score import critical_gain
 from reportgen.results import Check
 from reportgen.wording import capitalized, listed
 
+PATTERNS = {"interaction": "interaction", "bows": "bows", "levels": "codes", "intercept": "intercept"}
+
 
 def judge(case: Case) -> Finding:
     if not case.trials.problem.predictors:
@@ -48,11 +50,6 @@ def _bent(case: Case, bends: list[Bend]) -> Finding:
         untouched[term.columns] = involved.isdisjoint(term.variables)
     changed = case.changed(t_statistics(before), t_statistics(case.refit), untouched)
     what = capitalized(listed([_in_words(case, bend) for bend in bends[:3]]))
-    if bends[0] == INTERCEPT:
-        return Finding(
-            replace(_sized(case, before, size, changed, "The line does not start at zero", what), pattern="intercept"),
-            faults,
-        )
     check = _sized(case, before, size, changed, _headline(case, bends[0]), what)
     return Finding(_located(case, check, bends), faults)
 
@@ -75,7 +72,7 @@ def _sized(case: Case, before: Refit, size: float, changed: list[str], headline:
     overall = f"In all, the misfit is {beside} as large as the random scatter."
     summary = f"{what}. That puts a typical row out by about {gap}. {overall}"
     consequence = conclusions(changed, "once that is allowed for") or (
-        "Its predictions are too high in some ranges and too low in others, and one slope does not describe the effect."
+        "Its predictions are too high in some ranges and too low in others, so it misdescribes the effect."
         if material
         else "The conclusions stand as averages, but predictions are a little off in some ranges."
     )
@@ -86,7 +83,7 @@ def _located(case: Case, check: Check, bends: list[Bend]) -> Check:
     drivers = case.trials.problem.drivers
     return replace(
         check,
-        pattern="interaction" if len(bends[0].predictors) == 2 else "curve",
+        pattern=PATTERNS.get(bends[0].form, "curve"),
         variables=case.variables(*bends[0].predictors),
         terms=tuple(dict.fromkeys(drivers[name].text for bend in bends for name in bend.predictors)),
     )
@@ -100,12 +97,18 @@ def _in_words(case: Case, bend: Bend) -> str:
         return f"the effect of {first} curves in a way that depends on {other[0]}"
     if other:
         return f"the effect of {first} depends on {other[0]}"
+    if bend.form == "levels":
+        return f"the values of {first} act as separate categories, and not as amounts on a line"
     if bend.form == "step":
         return f"there is a jump in {case.response} once {first} passes {case.value_of(bend.predictors[0], bend.at)}"
     return f"the link between {first} and {case.response} bends in a way that the model misses"
 
 
 def _headline(case: Case, bend: Bend) -> str:
+    if bend == INTERCEPT:
+        return "The line does not start at zero"
+    if bend.form == "levels":
+        return f"The values of {case.called(bend.predictors[0])} act as categories"
     if bend.form in ("interaction", "bows", "step"):
         return capitalized(_in_words(case, bend))
     return f"The model misses a curve in {case.called(bend.predictors[0])}"

@@ -10,9 +10,10 @@ from reportgen.figures import residuals
 from reportgen.figures.chart import DARK, LARGE, SERIES, Axis, Chart, Line, Mark, Plot, Points, floats
 from reportgen.figures.scatter import MOST_POINTS, cloud, jittered, level_means, point_pen, scatter, with_marks
 from reportgen.figures.sequence import Timeline
+from reportgen.figures.summaries import smooth
 from reportgen.figures.view import Variable, View
 from reportgen.results import Check
-from reportgen.wording import listed
+from reportgen.wording import listed, number
 
 _MOST_GROUPS = 4
 _SUPPLE = 0.6  # the usual smoother is stiff so as not to invent a pattern; here one is known
@@ -31,8 +32,12 @@ def cause_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
 
 def _evidence(view: View, check: Check, timeline: Timeline | None) -> tuple[Plot, str]:
     match check.pattern:
-        case "interaction" if len(check.variables) == 2:
-            return _interaction(view, *check.variables), _SOUND + "every group stays near zero from side to side."
+        case "interaction" | "bows" if len(check.variables) == 2:
+            plot = _interaction(view, *check.variables, curved=check.pattern == "bows")
+            return plot, _SOUND + "every group stays near zero from side to side."
+        case "codes":
+            plot = residuals.residuals_along(view, "Residuals, and their means", _as_levels(_along(view, check)), LARGE)
+            return plot, _SOUND + "the mean at every value lies near zero."
         case "rows":
             return _odd_rows(view, view.fitted), _NO_ROWS_APART + "no row stands far above or below the others."
         case "remote_rows":
@@ -63,6 +68,11 @@ def _along(view: View, check: Check) -> Variable:
     return view.variable(check.variables[0]) if check.variables else view.fitted
 
 
+def _as_levels(x: Variable) -> Variable:
+    values, codes = np.unique(x.values, return_inverse=True)
+    return Variable(Axis(x.axis.label, "levels", tuple(number(value, 6) for value in values)), codes.astype(float))
+
+
 def _odd_rows(view: View, x: Variable) -> Plot:
     """Measured from the fit without them where there is one, since rows at fault pull the fit towards themselves."""
     rows = view.analysis.observations
@@ -85,7 +95,7 @@ def _own_weight(view: View) -> Plot:
     return replace(scatter(view, "How far each row sets its own fitted value", x, y, LARGE), baseline=0)
 
 
-def _interaction(view: View, first: str, second: str) -> Plot:
+def _interaction(view: View, first: str, second: str, *, curved: bool) -> Plot:
     """Residuals along one variable, in groups made by the other: the factor, if there is one."""
     x, by = view.variable(first), view.variable(second)
     if len(x.axis.levels) and (not by.axis.levels or len(x.axis.levels) < len(by.axis.levels)):
@@ -102,6 +112,8 @@ def _interaction(view: View, first: str, second: str) -> Plot:
             trends += level_means(
                 x.axis, x.values[members], y.values[members], pen, 0.12 * (place - (len(groups) - 1) / 2)
             )
+        elif curved and (course := smooth(x.values[members], y.values[members], _SUPPLE)):
+            trends.append(Line(course.x, course.y, replace(pen, weight=1.5)))
         else:
             trends.append(Line(*_straight_line(x.values[members], y.values[members]), replace(pen, weight=1.5)))
         legend.append((name, (Points if x.axis.levels else Line)(floats(), floats(), pen)))

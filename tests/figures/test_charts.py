@@ -95,6 +95,12 @@ def test_the_fitted_title_states_the_course(response, title):
 FAULTS = {
     "curve": ("y ~ x + z", lambda d: d.y + 0.5 * (d.x - 5) ** 2, {}),
     "interaction": ("y ~ x + z + g", lambda d: d.y + 1.5 * d.x * (d.g == "west"), {}),
+    "bows": ("y ~ x + z + g", lambda d: d.y + 0.7 * (d.x - 5) ** 2 * (d.g == "west"), {}),
+    "codes": ("y ~ x + z + code", lambda d: d.y + 4 * (d.t % 6 % 2), {}),
+    "intercept": ("y ~ 0 + x + z", lambda d: d.y + 5, {}),
+    "trend": ("y ~ x + z", lambda d: d.y + 4 * (d.t > len(d) / 2), {"order": "t"}),
+    "bands": ("y ~ x + z", lambda d: d.y + 8 * (d.t % 2), {}),
+    "weights": ("y ~ x + z", lambda d: d.y, {"weights": "(1 + code)^3"}),
     "rows": ("y ~ x + z", lambda d: d.y + 15 * (d.t == 7), {}),
     "fan": ("y ~ x + z", lambda d: d.y + d.e * (d.x - 1), {}),
     "group_spread": ("y ~ x + z + g", lambda d: d.y + 4 * d.e * (d.g == "west"), {}),
@@ -108,7 +114,7 @@ FAULTS = {
 @pytest.mark.parametrize("pattern", FAULTS)
 def test_each_cause_has_a_plot_titled_with_its_finding(written, pattern, rows):
     formula, response, keys = FAULTS[pattern]
-    frame = data(rows).assign(y=response, twin=lambda d: d.x + np.sin(d.t) / 10)
+    frame = data(rows).assign(y=response, twin=lambda d: d.x + np.sin(d.t) / 10, code=lambda d: d.t % 6)
     model = model_of(formula, frame, **keys)
     found = {chart.key: chart for chart in charts(model)}
     name = model.analysis.causes[0]
