@@ -81,10 +81,12 @@ class Table:
     rows: Ints  # record numbers from 1, before any filter
     values: Mapping[str, Column]  # for formulas, filters, weights and order
     keys: Mapping[str, Column]  # always text as typed, for labels, groups and clusters
+    whole: bool = True  # False for one group's rows
 
     def take(self, index: Ints | Mask) -> "Table":
         return replace(
             self,
+            whole=False,
             rows=self.rows[index],
             values={name: column.take(index) for name, column in self.values.items()},
             keys={name: column.take(index) for name, column in self.keys.items()},

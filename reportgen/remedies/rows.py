@@ -31,7 +31,7 @@ def _identified(case: Case, table: Table, rows: Ints) -> list[int] | list[str]:
     """By label where each has its own, since row numbers shift when the file is refreshed."""
     positions = np.sort(case.trials.problem.in_sample(rows))
     numbers = case.fit.sample.rows[positions]
-    if case.spec.label:
+    if case.spec.label and table.whole:  # another group may have the same labels
         column = table.keys[case.spec.label]
         labels = [column.text(at) for at in np.searchsorted(table.rows, numbers).tolist()]
         if all(labels) and omitted(labels, table, case.spec.label).sum() == len(labels):

@@ -68,6 +68,13 @@ def test_a_long_formula_keeps_its_dot(rng):
     assert first("y ~ . - v9", frame.assign(y=frame.y - x.v9)) == {"formula": "y ~ . - v9 + I(v3^2)"}
 
 
+def test_a_groups_remedy_omits_by_number_since_other_groups_share_its_labels(project):
+    frame = project.shops("a", "b").assign(week=[f"w{k % 60}" for k in range(120)], y=lambda d: d.y - 30)
+    frame.iloc[4, frame.columns.get_loc("y")] += 30
+    project.run(frame, by="shop", label="week")
+    assert project.results("a")["models"][0]["remedies"][0]["model"] == {"omit": [5]}
+
+
 def test_needless_weights_are_dropped(rng):
     x = rng.uniform(0, 10, 2000)
     frame = {"x": x, "w": rng.lognormal(0, 1, 2000), "y": x + rng.normal(size=2000)}
