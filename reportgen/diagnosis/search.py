@@ -79,9 +79,8 @@ class Search:
         # What the standard errors already answer is no reason to leave the scale.
         unanswered = without(self.best, Spread, Serial, Clustered) if robust_errors else self.best
         if unanswered or misshapen(trials.refit(self.best)):
-            self.ends = sorted(
-                {*self.ends, *self._on_other_scales(self.ends[0])}, key=lambda end: (self.cost(end), len(end))
-            )
+            ends = dict.fromkeys([*self.ends, *self._on_other_scales(self.best)])
+            self.ends = sorted(ends, key=lambda end: (self.cost(end), len(end)))
 
     @property
     def best(self) -> Account:

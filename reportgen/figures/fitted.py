@@ -1,4 +1,4 @@
-"""What the model says, as pictures: the data with its line, or each predictor's effect and observed against fitted."""
+"""The data beside the fit: with its line for one predictor, else effect plots and observed against fitted."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,34 +14,29 @@ from reportgen.figures.chart import (
     SERIES,
     SHADE,
     THIRD,
-    WASH,
     Axis,
     Band,
     Chart,
     Line,
     Mark,
-    Pen,
     Plot,
     Points,
     Size,
     floats,
     list_size,
     size_for,
-    whiskers,
 )
+from reportgen.figures.effects import curve_marks, effect_charts, effect_title, of_levels, response_variable
 from reportgen.figures.scatter import MOST_POINTS, point_pen, scatter, with_marks
 from reportgen.figures.view import Variable, View
 from reportgen.meaning.advice import helpful_remedy, in_the_same_units
-from reportgen.meaning.story import VARIES
-from reportgen.meaning.terms import columns_of, response_units, response_words
+from reportgen.meaning.terms import columns_of
 from reportgen.results import Curve, Effect
 from reportgen.wording import number
 
 _MAIN: Size = (LARGE[0], 78)
 _MENDED = replace(FLAGGED, weight=1.2)
 _MOST_EFFECTS = 8
-_MOST_RUG = 120
-_MOST_LEVELS = 8  # whose names fit down a small plot
 
 
 def fitted_charts(view: View) -> Iterator[Chart]:
@@ -53,16 +48,18 @@ def fitted_charts(view: View) -> Iterator[Chart]:
         plot, size = _data_and_line(view, effect), _MAIN
         if 13 < len(effect.levels) <= MOST_LISTED:
             plot, size = replace(plot, sideways=True), list_size(len(effect.levels) + 1)
-        title = _title(view, effect)
+        title = effect_title(view, effect)
         if "linearity" in view.analysis.causes:  # the line's direction is then no finding
             title = view.analysis.checks["linearity"].headline
         yield Chart("fitted", "fitted", title, plot, size, effect.sentence, _how_to_read(view, effect))
     elif grouped := next((effect for effect in effects if _is_line_by_group(view, effect)), None):
-        yield Chart("fitted", "fitted", _title(view, grouped), _data_by_group(view, grouped), _MAIN, grouped.sentence)
+        yield Chart(
+            "fitted", "fitted", effect_title(view, grouped), _data_by_group(view, grouped), _MAIN, grouped.sentence
+        )
         yield _observed_against_fitted(view, (THIRD[0], _MAIN[1]))
     else:
         size = size_for(len(effects) + 1)
-        yield from _effect_charts(view, effects, size)
+        yield from effect_charts(view, effects, size)
         yield _observed_against_fitted(view, size)
 
 
@@ -89,8 +86,8 @@ def _is_line_by_group(view: View, effect: Effect) -> bool:
 
 def _data_by_group(view: View, effect: Effect) -> Plot:
     assert effect.moderator
-    x, y, group = view.variable(effect.variable), _response(view), view.variable(effect.moderator).values
-    marks, legend = _curves(_within_groups(effect, x, group), x, y, SERIES)
+    x, y, group = view.variable(effect.variable), response_variable(view), view.variable(effect.moderator).values
+    marks, legend = curve_marks(_within_groups(effect, x, group), x, y, SERIES)
     plot = _data(view, f"The data by {view.names.prose(effect.moderator)}, with fitted lines and 95% bands", x, y)
     size = point_pen(view.size).weight
     points = [
@@ -122,22 +119,11 @@ def _cropped(marks: list[Mark]) -> list[Mark]:
     return [replace(mark, cropped=True) if isinstance(mark, Band) else mark for mark in marks]
 
 
-def _response(view: View) -> Variable:
-    """On its own scale, as the effects are."""
-    analysis = view.analysis
-    if response_units(analysis, view.names).chance:
-        return Variable(Axis("Chance"), analysis.observations.observed)
-    if analysis.response_variable is None:
-        return Variable(Axis(view.response), analysis.observations.observed)
-    y = view.variable(analysis.response_variable)
-    return Variable(replace(y.axis, kind="number"), y.values) if y.axis.kind == "count" else y
-
-
 def _data_and_line(view: View, effect: Effect) -> Plot:
-    x, y = view.variable(effect.variable), _response(view)
-    marks, curves = _curves(effect, x, y, (DARK,))
+    x, y = view.variable(effect.variable), response_variable(view)
+    marks, curves = curve_marks(effect, x, y, (DARK,))
     shown = "line and its 95% band" if effect.shape != "levels" else "means and their 95% intervals"
-    plot, marks = _data(view, f"The data, with the fitted {shown}{_of_levels(effect)}", x, y), _cropped(marks)
+    plot, marks = _data(view, f"The data, with the fitted {shown}{of_levels(effect)}", x, y), _cropped(marks)
     if mended := _mended(view, effect, x, y):
         return replace(with_marks(plot, *marks, mended), legend=(("As fitted", curves[0][1]), ("Once mended", mended)))
     if without := _without_faults(view, x, y):
@@ -176,116 +162,6 @@ def _interpolated(values: Floats, source: Floats, target: Floats) -> Floats:
     """Undoes the response's transformation, which the rows themselves tabulate."""
     source, first = np.unique(source, return_index=True)
     return np.interp(values, source, target[first], left=np.nan, right=np.nan)
-
-
-def _curves(
-    effect: Effect, x: Variable, y: Variable, pens: tuple[Pen, ...]
-) -> tuple[list[Mark], list[tuple[str, Line | Points]]]:
-    behind: list[Mark] = []
-    legend: list[tuple[str, Line | Points]] = []
-    curves = effect.curves[: len(pens)]
-    for place, (curve, pen) in enumerate(zip(curves, pens, strict=False)):
-        estimate, low, high = (y.along(values) for values in (curve.estimate, curve.low, curve.high))
-        if effect.shape == "levels":
-            at = effect.grid + min(0.16, 0.7 / len(curves)) * (place - (len(curves) - 1) / 2)
-            behind.append(whiskers(at, low, high, replace(pen, dash="solid")))
-            legend.append((curve.label, Points(at, estimate, replace(pen, weight=1.2 if len(at) < 20 else 0.6))))
-        else:
-            at = x.along(effect.grid)
-            behind.append(Band(at, low, high, WASH if pens[0].ink == "brand" and len(curves) == 1 else SHADE))
-            legend.append((curve.label, Line(at, estimate, replace(pen, weight=1.2))))
-    return [*behind, *(mark for _, mark in legend)], legend
-
-
-def _effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Iterator[Chart]:
-    """All on one scale, so that a steeper line is a stronger effect."""
-    if not effects:
-        return
-    y = _response(view)
-    heights = y.along(
-        np.concatenate(
-            [part for each in effects for curve in each.curves for part in (curve.estimate, curve.low, curve.high)]
-        )
-    )
-    heights = heights[np.isfinite(heights)]
-    low, high = (heights.min(), heights.max()) if heights.size else y.range
-    span = y.range[1] - y.range[0]
-    # One wild band must not flatten the rest.
-    low, high = sorted((max(low, y.range[0] - span), min(high, y.range[1] + span)))
-    reach = max(high - low, span / 100) or 1
-    axis = replace(y.axis, limits=(low - 0.1 * reach, high + 0.05 * reach))
-    for place, effect in enumerate(effects, 1):
-        x = view.variable(effect.variable)
-        across = x.axis
-        if effect.shape == "levels" or len(effect.grid) == len(effect.landmarks) == 2:
-            few = _extreme_levels(effect) if effect.levels else _as_levels(effect)
-            shown = tuple(few.levels[int(level)] for level in few.grid)
-            across = Axis(across.label + _of_levels(few), "levels", shown)
-            marks, legend = _curves(replace(few, grid=np.arange(len(shown), dtype=float)), x, y, SERIES)
-        else:
-            marks, legend = _curves(effect, x, y, SERIES)
-            rug = np.sort(x.values[view.sample])[:: len(view.sample) // _MOST_RUG + 1]
-            marks.insert(
-                0, whiskers(rug, low - 0.1 * reach, low - 0.06 * reach, Pen("grey", weight=0.35), cropped=True)
-            )
-        name = (
-            f"Effect by {view.names.prose(effect.moderator)}"
-            if effect.moderator
-            else "Other predictors held fixed; 95% range"
-        )
-        plot = Plot(name, across, axis, tuple(marks), legend=tuple(legend) if effect.moderator else ())
-        yield Chart(f"effect-{place}", "fitted", _title(view, effect), plot, size, effect.sentence)
-
-
-def _as_levels(effect: Effect) -> Effect:
-    """A number with two values has nothing between them for a line to show."""
-    return replace(effect, shape="levels", grid=floats(0, 1), levels=tuple(effect.landmarks))
-
-
-def _extreme_levels(effect: Effect) -> Effect:
-    if len(effect.grid) <= _MOST_LEVELS:
-        return effect
-    ranked = np.argsort(-np.nan_to_num(effect.curves[0].estimate), kind="stable")
-    kept = np.concatenate([ranked[: _MOST_LEVELS // 2], ranked[-_MOST_LEVELS // 2 :]])
-    curves = tuple(Curve(each.label, each.estimate[kept], each.low[kept], each.high[kept]) for each in effect.curves)
-    return replace(effect, grid=effect.grid[kept], curves=curves)
-
-
-def _of_levels(effect: Effect) -> str:
-    return f" ({len(effect.grid)} of {len(effect.levels):,} levels)" if len(effect.grid) < len(effect.levels) else ""
-
-
-def _title(view: View, effect: Effect) -> str:
-    y, x = response_words(view.analysis, view.names), view.names.prose(effect.variable)
-    if effect.moderator:
-        by = view.names.prose(effect.moderator)
-        clear = f" {VARIES} with " in effect.sentence
-        return f"The link of {y} with {x} {VARIES} with {by}" if clear else f"How {y} goes with {x}, by {by}"
-    curve = effect.curves[0]
-    if not effect.contrasts or not np.isfinite(curve.estimate).any():
-        return f"The effect of {x} cannot be estimated"
-    # Judged on the contrasts, as the report's sentence is, so that the two agree.
-    if all(contrast.low <= 0 <= contrast.high for contrast in effect.contrasts):
-        if len(effect.levels) > 2:
-            return f"No level of {x} differs clearly from “{effect.levels[0]}”"
-        return f"No clear link between {x} and {y}"
-    bare, column = y.removeprefix("the "), effect.values or view.analysis.observations.variables[effect.variable]
-    if effect.shape == "levels" or (len(effect.grid) == 2 and column.kind == "number"):
-        ends = effect.grid[[np.nanargmax(curve.estimate), np.nanargmin(curve.estimate)]]
-        named = {effect.grid[at]: text for text, at in effect.landmarks.items()}
-        top, bottom = (f"“{effect.levels[int(end)]}”" if effect.levels else named[end] for end in ends)
-        if len(effect.grid) == 2:
-            return f"Higher {bare} where {x} is {top}"
-        return f"Highest {bare} for {top}, lowest for {bottom}{_of_levels(effect)}"
-    steps = np.diff(curve.estimate[np.isfinite(curve.estimate)])
-    rise, fall = steps.clip(0).sum(), -steps.clip(max=0).sum()
-    more = "Later" if column.kind == "date" or x.lower() == "year" else "Higher"
-    if min(rise, fall) <= 0.05 * max(rise, fall):
-        return f"{more} {x} goes with {'higher' if rise > fall else 'lower'} {bare}"
-    steps = steps[np.abs(steps) > 1e-9 * (rise + fall)]
-    turns = np.count_nonzero(np.diff(steps > 0))
-    course = "rises and falls" if turns > 1 else "rises, then falls" if steps[0] > 0 else "falls, then rises"
-    return f"Along {x}, {y} {course}"
 
 
 def _observed_against_fitted(view: View, size: Size) -> Chart:
