@@ -188,6 +188,14 @@ def plateau_in_a_skewed_predictor(rng, n):
     return draft.model("linearity", y=draft.mean + 12 * (1 - np.exp(-draft.x["dose"])) + draft.noise)
 
 
+@family(20_000)
+def curve_in_a_long_tail(rng, n):
+    size = rng.lognormal(0, 1, n)
+    return Model(
+        pd.DataFrame({"size": size, "y": size - 0.015 * size**2 + rng.normal(size=n)}), "y ~ size", ("linearity",)
+    )
+
+
 @family(50, 400)
 def growth_in_a_skewed_predictor(rng, n):
     draft = Draft(rng, n)
@@ -386,7 +394,7 @@ def missing_trend(rng, n):
 @family(80, 800)
 def shift_in_time(rng, n):
     draft = Draft(rng, n).in_time(0)
-    later = np.arange(n) > rng.uniform(0.3, 0.7) * n
+    later = np.arange(n) > rng.uniform(0.3 * n, n - 15)
     return draft.model("independence", y=draft.mean + 3 * later + draft.noise, order="t")
 
 

@@ -58,7 +58,7 @@ def diagnose_fit(fit: Fit, names: Names, like: Diagnosis | None = None) -> Diagn
     if like and like.case:
         searched, whole = like.case.searched, like.case.trials
     else:
-        sampled, every_row = problems(fit.data)
+        sampled, every_row = problems(fit.data, fit.leverage)
         searched = Trials(sampled)
         whole = searched if every_row is sampled else Trials(every_row)
     search = Search(searched, robust_errors=fit.sample.spec.error_kind != "classical")

@@ -133,7 +133,7 @@ def _trends(refit: Refit) -> list[Bend]:
 
 
 def _step(refit: Refit, name: str) -> list[Bend]:
-    """At the value where a jump explains most. Each side keeps at least a tenth of the rows."""
+    """At the value where a jump explains most. Each side keeps a tenth of the rows, but in time it may be recent."""
     values, errors = refit.problem.drivers[name].values[refit.kept], (refit.residual / refit.spread)[refit.kept]
     ranked, n = np.argsort(values, kind="stable"), len(errors)
     x, below = values[ranked], np.arange(1, n)
@@ -145,7 +145,7 @@ def _step(refit: Refit, name: str) -> list[Bend]:
         return []
     # A jump across an empty stretch would only be a name for a remote cluster.
     empty = (gaps > max(0.05 * np.ptp(x), 10 * np.median(gaps[gaps > 0]))) & (fewer <= thresholds.MOST_BAD_ROWS * n)
-    allowed = (gaps > 0) & ~empty & (fewer >= max(FEWEST_PAST_STEP, n // 10))
+    allowed = (gaps > 0) & ~empty & (fewer >= max(FEWEST_PAST_STEP, n // (100 if name == ORDER else 10)))
     if not allowed.any():
         return []
     split = np.argmax(allowed * np.cumsum(errors[ranked])[:-1] ** 2 / np.maximum(room, 1e-9))

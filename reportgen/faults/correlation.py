@@ -9,8 +9,8 @@ from reportgen.faults.refit import Refit
 from reportgen.faults.score import chi_squared
 from reportgen.faults.trials import Trials
 
-# The first few, and the usual seasons: quarters, days of the week, months, hours and weeks of the year.
-LAGS = (1, 2, 3, 4, 7, 12, 24, 52)
+# The first few, and the usual seasons: quarters, weeks of five to seven days, months, hours and weeks of the year.
+LAGS = (1, 2, 3, 4, 5, 6, 7, 12, 24, 52)
 FEWEST_CLUSTERS = 3
 
 

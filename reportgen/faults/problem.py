@@ -19,6 +19,7 @@ from reportgen.formula.syntax import quote
 # On the fewest, a fault at its threshold still gains three times its price. Wide designs get fewer, as each costs more.
 SEARCH_ROWS, FEWEST_ROWS, SEARCH_CELLS = 5000, 2000, 200_000
 ROWS_PER_COLUMN = 10
+FAR_OUT, MOST_REMOTE = 20, 100  # times the mean leverage; and how many such rows join a sample
 NEARLY_SPANNED = 100  # how far a column must be magnified to show what is new in it
 RUN_LENGTH = 100  # ordered or clustered rows are sampled in runs, so that neighbours stay together
 NEW_SERIES = 10**6  # steps of time between one cluster and the next
@@ -241,13 +242,20 @@ def unit_rows(rows: Floats) -> Floats:
     return centred / np.where(lengths > 1e-12 * np.abs(centred).max(initial=0), lengths, np.inf)
 
 
-def problems(data: Weighted) -> tuple[Problem, Problem]:
+def _remote_rows(leverage: Floats) -> Ints:
+    """The furthest, and ever fewer towards the bulk. A sample would miss them, and with them a curve in a long tail."""
+    remote = np.flatnonzero(leverage > FAR_OUT * leverage.mean())
+    ranks: Ints = np.geomspace(1, max(len(remote), 1), min(len(remote), MOST_REMOTE)).astype(int) - 1
+    return remote[np.argsort(-leverage[remote], kind="stable")[ranks]]
+
+
+def problems(data: Weighted, leverage: Floats) -> tuple[Problem, Problem]:
     """The problem to search, which is a seeded sample when the rows are many, and the problem of every row."""
     sample, n = data.sample, len(data.y)
     most = max(min(SEARCH_ROWS, SEARCH_CELLS // data.basis.rank), FEWEST_ROWS, ROWS_PER_COLUMN * data.basis.rank)
     rng = np.random.default_rng(0)
     if sample.order is None and sample.cluster is None:
-        rows = search_rows(n, most, rng)
+        rows = np.union1d(search_rows(n, most, rng), _remote_rows(leverage))
         # Sorted, so that the file's order changes nothing.
         searched = Problem(data, rows[np.argsort(sample.y[rows], kind="stable")])
         return searched, searched if n <= most else Problem(data, None)
