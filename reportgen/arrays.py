@@ -18,3 +18,7 @@ def sketch(n: int, most: int) -> Ints:
         return np.arange(n)
     steps = np.arange(most)
     return steps * n // most + (steps * GOLDEN_RATIO % 1 * (n // most)).astype(np.intp)
+
+
+def sketch_without(rows: Ints, n: int, most: int) -> Ints:
+    return np.setdiff1d(sketch(n, most), rows, assume_unique=True)

@@ -1,6 +1,7 @@
 """Numbers, lists and columns' names as they stand in a sentence."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -40,6 +41,11 @@ def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def bare(expression: str) -> str:
+    """Without the I() and the backticks that only a formula needs."""
+    return re.sub(r"^I\((.*)\)$", r"\1", expression).replace("`", "")
+
+
 @dataclass(frozen=True)
 class Names:
     """The labels and units by which a reader knows the columns."""
@@ -58,6 +64,10 @@ class Names:
         if label and label[1:] == label[1:].lower() and len(label.split()[0]) > 1:
             return label[0].lower() + label[1:]
         return label or column
+
+    def together(self, columns: Sequence[str]) -> str:
+        """A term's columns: "price with region"."""
+        return " with ".join(map(self.prose, columns))
 
     def subject(self, column: str) -> str:
         """To open a sentence. A bare name keeps its case, since another column may differ only in that."""

@@ -79,7 +79,7 @@ def what_moves(case: Case, faults: Account, them: str) -> str:
         column = max(term.columns, key=lambda j: float(moved[j]), default=0)
         growth = float(clean.beta[column] / spoilt.beta[column]) - 1 if moved[column] else 0
         if abs(growth) >= NOTICEABLE:
-            about = " with ".join(map(case.names.prose, term.variables))
+            about = case.names.together(term.variables)
             changes.append(f"the effect of {about} is {percent(abs(growth))} {'larger' if growth > 0 else 'smaller'}")
     if (shrinkage := 1 - clean.sigma / spoilt.sigma) >= NOTICEABLE:
         changes.append(f"the typical miss is {percent(min(shrinkage, 0.99))} smaller")

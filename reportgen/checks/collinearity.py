@@ -68,7 +68,7 @@ def centred_loadings(fit: Fit) -> Floats:
 def _correlation(fit: Fit, terms: list[Term], loadings: Floats) -> tuple[list[slice], Floats]:
     columns = [[j for j in term.columns if fit.kept[j]] for term in terms]
     if not fit.sample.intercept:  # a factor that stands in for the intercept has one column too many once centred
-        whole = next((k for k, term in enumerate(terms) if [f.shape for f in term.factors] == ["levels"]), None)
+        whole = next((k for k, term in enumerate(terms) if term.is_factor), None)
         if whole is not None:
             columns[whole] = columns[whole][1:]
     ends = np.cumsum([0, *map(len, columns)]).tolist()
@@ -78,8 +78,9 @@ def _correlation(fit: Fit, terms: list[Term], loadings: Floats) -> tuple[list[sl
 
 def _absorbs(fit: Fit, term: Term) -> bool:
     """Fixed effects are meant to take up whatever differs between their groups."""
-    factor = [part.shape for part in term.factors] == ["levels"]
-    return factor and (term.variables == (fit.sample.spec.cluster,) or len(term.columns) >= thresholds.MANY_LEVELS)
+    return term.is_factor and (
+        term.variables == (fit.sample.spec.cluster,) or len(term.columns) >= thresholds.MANY_LEVELS
+    )
 
 
 def tangle(fit: Fit, dropped: Sequence[Term] = (), loadings: Floats | None = None) -> Tangle | None:
@@ -158,7 +159,7 @@ def _only_in_remote_rows(case: Case) -> str:
 def _only_between_groups(fit: Fit, check: Check) -> str:
     """A predictor that differs mostly between a factor's levels may still show its effect clearly within them."""
     terms = [term for term in fit.sample.terms if term.name in check.terms]
-    slopes = [j for term in terms if [f.shape for f in term.factors] != ["levels"] for j in term.columns]
+    slopes = [j for term in terms if not term.is_factor for j in term.columns]
     if len(slopes) != 1 or not abs(fit.beta[slopes]) > CLEAR_T * fit.standard_error(np.eye(len(fit.beta))[slopes]):
         return ""
     return "Even so, the rows within each group show the effect clearly."

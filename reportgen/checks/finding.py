@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from reportgen.arrays import Floats, Ints, Mask, sketch
+from reportgen.arrays import Floats, Ints, Mask, sketch, sketch_without
 from reportgen.config.settings import ModelSpec
 from reportgen.faults import thresholds
 from reportgen.faults.kinds import FITTED, NO_FAULT, WEIGHT, Account, Rescale, only
@@ -15,7 +15,7 @@ from reportgen.faults.trials import Trials
 from reportgen.fit.result import Fit
 from reportgen.formula.sample import Sample
 from reportgen.results import Check
-from reportgen.wording import Names, capitalized, count, listed, number
+from reportgen.wording import Names, bare, capitalized, count, listed, number
 
 SKETCH_ROWS = 20_000
 UNSETTLED = "but these rows are not enough to rule out chance."
@@ -64,7 +64,7 @@ class Case:
     @property
     def response(self) -> str:
         response = self.fit.sample.response
-        return self.names.prose(response.variables[0]) if len(response.variables) == 1 else _bare(response.text)
+        return self.names.prose(response.variables[0]) if len(response.variables) == 1 else bare(response.text)
 
     @property
     def on_scale(self) -> str:
@@ -104,7 +104,7 @@ class Case:
 
     def visible(self, before: Refit) -> bool:
         """Whether mending moves the fit by a share of the response's own spread that anyone would notice."""
-        some = np.setdiff1d(sketch(self.trials.problem.n, SKETCH_ROWS), self.refit.bad_rows, assume_unique=True)
+        some = sketch_without(self.refit.bad_rows, self.trials.problem.n, SKETCH_ROWS)
         gaps = before.expected[some] - self.refit.expected[some]
         return bool(np.sqrt(np.mean(gaps**2)) >= thresholds.VISIBLE_SHARE * self.trials.problem.y[some].std())
 
@@ -133,17 +133,13 @@ class Case:
             # One coefficient of a spline or a polynomial is no conclusion: the term shows an effect or it does not.
             curve = any(factor.shape in ("poly", "spline") for factor in term.factors)
             if differs[own].any() and not (curve and verdicts[0][own].any() == verdicts[1][own].any()):
-                found.append(" with ".join(map(self.names.prose, term.variables)))
+                found.append(self.names.together(term.variables))
         return found
 
 
 def response_subject(sample: Sample, names: Names) -> str:
     variables = sample.response.variables
-    return names.subject(variables[0]) if len(variables) == 1 else f"The value of {_bare(sample.response.text)}"
-
-
-def _bare(expression: str) -> str:
-    return (expression[2:-1] if expression.startswith("I(") else expression).replace("`", "")
+    return names.subject(variables[0]) if len(variables) == 1 else f"The value of {bare(sample.response.text)}"
 
 
 def t_statistics(refit: Refit) -> Floats:

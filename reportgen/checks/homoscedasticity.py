@@ -30,7 +30,7 @@ NOTICEABLY_NARROW = 1.1  # a robust standard error over the classical one
 
 
 def judge(case: Case) -> Finding:
-    if case.trials.problem.binary:
+    if case.fit.sample.binary:
         return skipped("The spread of a response with two values is fixed by its mean.")
     found = sorted(every(case.account, Spread), key=lambda spread: -case.refit.spread_ratios[spread])
     if not found:

@@ -84,7 +84,7 @@ def _numeric_only(case: Case, rows: Ints) -> bool:
 
 def _hint(case: Case) -> Finding | None:
     """A few rows that move a coefficient out of its range, and are almost too far from the rest for chance."""
-    if not case.may_hint or case.trials.problem.binary or case.spec.method in ("mm", "ransac"):
+    if not case.may_hint or case.fit.sample.binary or case.spec.method in ("mm", "ransac"):
         return None
     trials, masking = case.trials, Masking(case.refit)
     for account in reversed(with_rows(masking, masking.most_influential())):

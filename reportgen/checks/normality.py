@@ -16,10 +16,8 @@ from reportgen.results import Check
 ENOUGH_FOR_COEFFICIENTS = 100  # residual degrees of freedom, past which averaging has made the coefficients normal
 BULK_LEAN = 0.12  # of the central nine tenths' range, by which its long side must exceed its short
 LONG_TAIL = 0.015  # of the rows: with fewer past the 95% range on the long side, that range is no worse for the skew
-UNIFORM_SHARE, UNIFORM_REACH = (
-    0.75,
-    0.8,
-)  # for uniform errors; and times the root of the rows, their 99.5% limit above it
+UNIFORM_SHARE = 0.75  # the two-band share of uniform errors
+UNIFORM_REACH = 0.8  # over the root of the rows: how far above that chance rarely takes it
 REACH_95, REACH_99 = 1.96, 2.576
 
 
@@ -46,7 +44,7 @@ def _in_two_bands(errors: Floats) -> bool:
 
 
 def judge(case: Case) -> Finding:
-    if case.trials.problem.binary:
+    if case.fit.sample.binary:
         summary = f"{case.subject} takes only two values, which a straight line describes poorly."
         consequence = (
             "The slopes are fair averages, but predictions can fall outside those values and their ranges mean little."

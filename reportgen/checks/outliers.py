@@ -5,7 +5,7 @@ from reportgen.checks.finding import Case, Finding, no_sign, skipped
 
 
 def judge(case: Case) -> Finding:
-    if case.trials.problem.binary:
+    if case.fit.sample.binary:
         return skipped("A response with two values has no outliers.")
     found = harm(case)
     if found and not found[1].remote:

@@ -17,12 +17,12 @@ SKETCH_ROWS = 10_000
 def response_notes(fit: Fit, names: Names) -> list[str]:
     sample, notes = fit.sample, []
     name = response_subject(sample, names)
-    y, some = sample.y, sample.y[sketch(len(sample.y), SKETCH_ROWS)]
+    some = sample.y[sketch(len(sample.y), SKETCH_ROWS)]
     if fit.perfect:
         notes.append(
             f"The fit is perfect. {name} may be computed from the predictors, and then there is nothing to infer."
         )
-    elif ((y == y.min()) | (y == y.max())).all():
+    elif sample.binary:
         notes.append("A logistic model suits a response with two values better.")
     elif _is_count(some):
         notes.append(f"{name} looks like a count, so a Poisson model may suit it better.")

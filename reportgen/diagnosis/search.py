@@ -158,7 +158,7 @@ def on_every_row(account: Account, searched: Trials, whole: Trials) -> Account:
     if searched is whole:
         return account
     base = without(account, BadRows)
-    if not whole.problem.binary:
+    if not whole.problem.sample.binary:
         good = np.delete(searched.problem.in_sample(np.arange(searched.problem.n)), searched.refit(account).bad_rows)
         masking = Masking(whole.refit(base))
         sets = [masking.beyond_gap()]

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, sketch
+from reportgen.arrays import Floats, Ints, sketch_without
 from reportgen.faults import thresholds
 from reportgen.faults.kinds import Rescale, only
 from reportgen.faults.refit import Refit
@@ -54,7 +54,7 @@ def log_choices_by_place(refit: Refit) -> float:
     remoteness = refit.leverage_of(bad)
     # Most sets are plainly not remote, which a few of the other rows are enough to show.
     for most in (GLANCE_ROWS, SKETCH_ROWS):
-        others = _some_others(refit, most)
+        others = sketch_without(bad, n, most)
         ordinary = refit.leverage_of(others)
         ordinary = np.sort(ordinary / np.maximum(1 - ordinary, 1e-9))  # as if each were left out too
         typical, choices = ordinary[int(0.8 * len(ordinary))], math.inf
@@ -71,14 +71,10 @@ def log_choices_by_place(refit: Refit) -> float:
     return min(choices, log_choices_by_run(refit), _log_choices_by_gap(refit))
 
 
-def _some_others(refit: Refit, most: int) -> Ints:
-    return np.setdiff1d(sketch(refit.problem.n, most), refit.bad_rows, assume_unique=True)
-
-
 def _log_choices_by_gap(refit: Refit) -> float:
     """For rows that mostly lie beyond a gap in single predictors, which leverage misses among many predictors."""
     bad, problem = refit.bad_rows, refit.problem
-    others = _some_others(refit, GLANCE_ROWS)
+    others = sketch_without(bad, problem.n, GLANCE_ROWS)
     groups = []
     for predictor in problem.predictors.values() if len(bad) >= SHORTEST_RUN else ():
         own, rest = predictor.values[bad], predictor.values[others]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from reportgen.arrays import Floats, Ints, Mask, sketch
+from reportgen.arrays import Floats, Ints, Mask, sketch_without
 from reportgen.faults import thresholds
 from reportgen.faults.refit import Refit
 from reportgen.fit.basis import row_products, row_squares
@@ -127,7 +127,7 @@ class Masking:
         for codes, sizes in self.refit.problem.groupings.values():
             if (2 * np.bincount(codes[rows], minlength=len(sizes)) > sizes + 1).any():
                 return False
-        rest = np.sort(self.refit.problem.y[np.setdiff1d(sketch(self.n, SUBSET_ROWS), rows, assume_unique=True)])
+        rest = np.sort(self.refit.problem.y[sketch_without(rows, self.n, SUBSET_ROWS)])
         return bool(rest[len(rest) // 10] < rest[-1 - len(rest) // 10])
 
 

@@ -133,11 +133,6 @@ class Problem:
         }
         return {name: (each, np.bincount(each)) for name, each in codes.items()}
 
-    @cached_property
-    def binary(self) -> bool:
-        y = self.sample.y
-        return bool(((y == y.min()) | (y == y.max())).all())
-
     def layout(self, rescale: Rescale | None = None, bends: tuple[Bend, ...] = ()) -> Layout:
         if (rescale, bends) not in self._layouts:
             made = self._bent(self.layout(rescale), bends) if bends else self._scaled(rescale)

@@ -16,7 +16,7 @@ def response_shift(problem: Problem) -> float | None:
     """What to add before taking the response's log; None if it should be left on its scale."""
     sample = problem.sample
     variables, least = sample.response.variables, float(sample.y.min())
-    if least < 0 or problem.binary or sample.weights is not None or sample.response.text != quote(variables[0]):
+    if least < 0 or sample.binary or sample.weights is not None or sample.response.text != quote(variables[0]):
         return None
     if not problem.data.has_constant:  # the fit on a log scale would depend on the response's units
         return None

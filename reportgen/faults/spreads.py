@@ -18,7 +18,7 @@ WORTH_TRYING = 0.15  # the screening test's p-value, after allowing for the numb
 
 def propose(trials: Trials, account: Account) -> list[Account]:
     refit, present = trials.refit(account), {spread.along: spread for spread in every(account, Spread)}
-    if refit.problem.binary or len(present) >= MOST_SPREADS:
+    if refit.problem.sample.binary or len(present) >= MOST_SPREADS:
         return []
     # Roots of the sizes are near normal whatever the errors' shape.
     roots = np.sqrt(np.abs(refit.errors))

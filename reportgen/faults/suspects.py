@@ -16,7 +16,7 @@ MOST_GROUPS = 4
 
 def propose(trials: Trials, account: Account) -> list[Account]:
     """The quick candidates: rows far beyond the rest, and those already named, judged again."""
-    if trials.problem.binary:
+    if trials.problem.sample.binary:
         return []
     masking = Masking(trials.refit(account))
     sets = [masking.confirmed(masking.beyond_gap())]
@@ -38,7 +38,7 @@ def _detached_groups(masking: Masking) -> list[Ints]:
 
 def propose_masked(trials: Trials, account: Account) -> list[Account]:
     """The costly candidates, searched once for each shape of the mean."""
-    if trials.problem.binary:
+    if trials.problem.sample.binary:
         return []
     masking = Masking(trials.refit(account))
     mean = only(account, Rescale), *every(account, Bend)

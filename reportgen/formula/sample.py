@@ -42,6 +42,15 @@ class Term:
         return ":".join(factor.text for factor in self.factors)
 
     @property
+    def is_factor(self) -> bool:
+        """One column's levels, in no interaction."""
+        return [factor.shape for factor in self.factors] == ["levels"]
+
+    def with_parts(self, replaced: Mapping[str, str]) -> str:
+        """Its text, with some of its parts written another way."""
+        return ":".join(replaced.get(factor.text, factor.text) for factor in self.factors)
+
+    @property
     def variables(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for factor in self.factors for name in factor.variables))
 
@@ -101,6 +110,11 @@ class Sample:
         columns = {**dict.fromkeys(self.variables, absent), **variables}
         factors = {name: with_levels(columns[name], own.levels) for name, own in self.variables.items() if own.levels}
         return Evaluator(columns | factors, size, learned)
+
+    @cached_property
+    def binary(self) -> bool:
+        """Whether the response has only two values."""
+        return bool(((self.y == self.y.min()) | (self.y == self.y.max())).all())
 
     @cached_property
     def undoable(self) -> bool:

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from reportgen.faults.thresholds import MANY_LEVELS
 from reportgen.meaning.sentences import Units, chance_of, is_chance
 from reportgen.results import Analysis, Coefficient
-from reportgen.wording import Names
+from reportgen.wording import Names, bare
 
 ROUNDING = 1e-13  # residuals this small, as a share of the response, are the arithmetic's and not the data's
-MANY_LEVELS = 12  # past this a factor is a set of fixed effects
 _INTERACTION = re.compile(r":(?! )(?![^\[]*\])")
 _LEVEL = re.compile(r"(?:C\(|factor\()?(`[^`]+`|[^()\[\]:]+)\)?\[([^\[\]]*)\]")
 
@@ -26,7 +26,7 @@ def response_units(analysis: Analysis, names: Names) -> Units:
 
 def expression(analysis: Analysis) -> str:
     """The response on the formula's scale."""
-    return re.sub(r"^I\((.*)\)$", r"\1", analysis.response).replace("`", "")
+    return bare(analysis.response)
 
 
 def response_words(analysis: Analysis, names: Names) -> str:
@@ -45,8 +45,8 @@ def term_label(term: str, names: Names) -> str:
 
 
 def columns_in(term: str, columns: Iterable[str]) -> set[str]:
-    bare = re.sub(r"\[.*?\]", "", term)
-    return {name for name in columns if name in bare and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.(])", bare)}
+    stem = re.sub(r"\[.*?\]", "", term)
+    return {name for name in columns if name in stem and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.(])", stem)}
 
 
 def columns_of(variable: str, analysis: Analysis) -> set[str]:

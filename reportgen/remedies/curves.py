@@ -105,7 +105,7 @@ def _flexible(case: Case, bend: Bend, predictor: Predictor) -> Step:
         basis, words = f"bs({x}, df={df})", f"let the effect of {name} follow a flexible curve"
         # A slope left inside an interaction would repeat part of the curve.
         crossed = {
-            term.text: (":".join(basis if factor.text == x else factor.text for factor in term.factors),)
+            term.text: (term.with_parts({x: basis}),)
             for term in terms
             if any(factor.shape == "levels" for factor in term.factors)
         }

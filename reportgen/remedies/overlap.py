@@ -27,7 +27,7 @@ def more_components(fit: Fit) -> list[Step]:
 
 
 def _called(terms: list[Term], names: Names) -> str:
-    return listed([" with ".join(map(names.prose, term.variables)) for term in terms], 4)
+    return listed([names.together(term.variables) for term in terms], 4)
 
 
 def _dropped(fit: Fit, names: Names, terms: list[Term]) -> Step:
@@ -68,7 +68,7 @@ def _combined(fit: Fit, names: Names) -> list[Step]:
     near, everything = tangle(fit), fit.sample.terms
     terms = [term for term in everything if near and term in near.terms]
     shared = sum(any(set(term.variables) & set(other.variables) for term in terms) for other in everything)
-    simple = all(len(term.columns) == 1 and [f.shape for f in term.factors] != ["levels"] for term in terms)
+    simple = all(len(term.columns) == 1 and not term.is_factor for term in terms)
     if not simple or shared != len(terms) or not 1 < len(terms) <= MOST_COMBINED:
         return []
     loadings = centred_loadings(fit)[:, [term.columns[0] for term in terms]]

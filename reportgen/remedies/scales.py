@@ -57,7 +57,7 @@ def untransformed(case: Case) -> list[Step]:
 def _logs(case: Case, names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     logs = {text: f"log({text})" for text in (case.searched.problem.predictors[name].text for name in names)}
     return {
-        term.text: (":".join(logs.get(factor.text, factor.text) for factor in term.factors),)
+        term.text: (term.with_parts(logs),)
         for term in case.fit.sample.terms
         if any(factor.text in logs for factor in term.factors)
     }

@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from reportgen.faults.thresholds import MANY_LEVELS
 from reportgen.meaning.sentences import Units, is_clear, statement
-from reportgen.meaning.terms import MANY_LEVELS, columns_in, columns_of, response_units, response_words
+from reportgen.meaning.terms import columns_in, columns_of, response_units, response_words
 from reportgen.results import Analysis, Contrast, Effect, ModelResult, Remedy
 from reportgen.wording import listed
 

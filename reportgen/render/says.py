@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
+from reportgen.faults.thresholds import MANY_LEVELS
 from reportgen.meaning.sentences import is_clear
 from reportgen.meaning.story import ROBUST_METHODS
-from reportgen.meaning.terms import MANY_LEVELS, columns_of, expression, response_units, response_words
+from reportgen.meaning.terms import columns_of, expression, response_units, response_words
 from reportgen.render.cells import places, share
 from reportgen.results import Analysis, Effect, ModelResult
 from reportgen.wording import Names, count, fixed, listed
