@@ -155,7 +155,9 @@ class _Loader:
         values = {name: loaded.columns[request] for name, request in plan.values.items()}
         values |= {name: truth_as_numbers(values[name]) for name in plan.needs.response}
         keys = {name: loaded.columns[request] for name, request in plan.keys.items()}
-        table = Table(loaded.source, plan.dot, loaded.rows, values, keys)
+        spelt = {position: name for name, (position, _) in (*plan.keys.items(), *plan.values.items())}
+        times = {spelt.get(k, header.names[k]): column for k, column in loaded.times.items()}
+        table = Table(loaded.source, plan.dot, loaded.rows, values, keys, times=times)
         if spec.order and values[spec.order].levels:
             example = values[spec.order].levels[0]
             self.problems.add(

@@ -42,7 +42,7 @@ def _model(model: ModelSpec, default_label: str | None) -> Findings:
     for key, value in (("errors", "HAC"), ("method", "gls")):
         if getattr(model, key) == value and not model.order:
             yield key, f"{value} needs `order`, the column that gives time order."
-    if model.errors == "cluster" and not model.cluster:
+    if model.errors in ("cluster", "cluster_jackknife") and not model.cluster:
         yield "errors", "cluster errors need `cluster`, the column that gives the groups."
     if model.lags is not None and model.errors != "HAC":
         yield "lags", "applies only with `errors: HAC`."

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
-Errors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "cluster"]
+Errors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "cluster", "cluster_jackknife"]
 Method = Literal["ols", "huber", "mm", "ransac", "gls", "pcr"]
 Format = Literal["html", "pdf", "json", "csv"]
 DateOrder = Literal["dmy", "mdy", "ymd"]

@@ -67,7 +67,7 @@ def open_delimited(raw: bytes, source: DataSource, name: str, hints: Collection[
     def read(wanted: Wanted) -> Sequence[Cells]:
         doubtful = comma_country and not source.decimal
         numbers = {k for k, as_text in wanted.items() if not as_text and _is_plain(sample, k, decimal, doubtful)}
-        if numbers and decimal == ",":
+        if decimal == "," and any("," in cell for row in sample for k, cell in enumerate(row) if k in numbers):
             notes.append("Its decimal mark is a comma.")
         return body.read(wanted, numbers, decimal)
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from reportgen.data.arrow import from_objects
 from reportgen.data.opened import Cells, Opened, Wanted
+from reportgen.data.spelling import looks_dated
 from reportgen.errors import DataError
 
 INDEX = "(index)"  # the name of an index that has none
@@ -26,7 +27,10 @@ def open_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Opened:
             for k, as_text in wanted.items()
         ]
 
-    return Opened(header + index, read, [], name=name, index_columns=len(index))
+    first = next(frame.head(1).itertuples(index=False, name=None), ())
+    first += tuple(cell for level in range(len(index)) for cell in frame.index[:1].get_level_values(level))
+    dates = [k for k, cell in enumerate(first) if cell is pd.NaT or looks_dated(str(cell))]
+    return Opened(header + index, read, [], name=name, date_columns=dates, index_columns=len(index))
 
 
 def index_label(frame: pd.DataFrame, opened: Opened) -> str | None:

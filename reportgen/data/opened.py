@@ -1,7 +1,8 @@
 """What every reader returns: the columns' names, and a way to read those that are wanted."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -23,6 +24,7 @@ class Opened:
     comma_country: bool = False  # decimal commas are likely, so 1.234 may be over a thousand
     labels: Mapping[int, str] = field(default_factory=dict)
     value_labels: Mapping[int, Mapping[float, str]] = field(default_factory=dict)
+    date_columns: Collection[int] = ()  # where the format says so
     index_columns: int = 0  # so many, at the end, hold a DataFrame's index
     name: str = ""
     checksum: Callable[[], str] = str
@@ -44,5 +46,6 @@ def open_records(header: Sequence[str], rows: Sequence[Sequence[Any]], notes: li
         lambda wanted: [from_objects([row[k] for row in rows], as_text) for k, as_text in wanted.items()],
         notes,
         first_rows=[[cell if isinstance(cell, str) else "" for cell in row] for row in rows[:HEAD_ROWS]],
+        date_columns={k for row in rows[:TAIL_ROWS] for k, cell in enumerate(row) if isinstance(cell, date)},
         last_rows=[[spelt(cell) for cell in row] for row in rows[-TAIL_ROWS:]],
     )

@@ -22,6 +22,7 @@ from reportgen.data.header import Header, folded
 from reportgen.data.opened import BadCell, Cells, Opened, Wanted
 from reportgen.data.spelling import is_number
 from reportgen.data.table import Column, Source
+from reportgen.data.times import first_times, is_time_name, time_candidates
 from reportgen.errors import DataError, ReportgenError
 from reportgen.wording import count, listed, number
 
@@ -37,6 +38,7 @@ class Loaded:
     source: Source
     rows: Ints
     columns: Mapping[Request, Column]
+    times: Mapping[int, Column]  # by position
 
 
 def open_source(source: DataSource, names: Collection[str], folder: Path) -> Opened:
@@ -79,21 +81,27 @@ def read_source(opened: Opened, header: Header, source: DataSource, requests: Co
     requests = list(dict.fromkeys([*requests, *dated])) or [(0, "text")]
     as_text = {position for position, form in requests if form == "text"}
     wanted = {position: position in as_text for position, _ in requests}
-    cells = read_cells(opened, source, wanted)
+    candidates = time_candidates(opened, header)
+    cells = read_cells(opened, source, wanted, candidates)
     size = len(cells[requests[0][0]])
+    unread = {k: cells[k] for k in candidates}
     columns = _converted(cells, requests, opened, header, source)
+    times = _times(unread, columns, opened, source)
     _check_expectations(source, opened, size, columns[dated[0]] if dated else None)
     labels = {header.names[k]: label for k, label in opened.labels.items()}
     about = Source(opened.name, opened.checksum(), tuple(opened.notes), labels, _likely_order(opened, header, columns))
-    return Loaded(about, np.arange(1, size + 1), columns)
+    return Loaded(about, np.arange(1, size + 1), columns, {k: times[k] for k in first_times(times, header)})
 
 
-def read_cells(opened: Opened, source: DataSource, wanted: Wanted) -> dict[int, Cells]:
+def read_cells(opened: Opened, source: DataSource, wanted: Wanted, spare: Iterable[int] = ()) -> dict[int, Cells]:
+    """The `spare` columns come along, but have no say in which rows are records."""
+    both = {**wanted, **{k: False for k in spare if k not in wanted}}
     with _unreadable(opened.name):
-        cells = dict(zip(wanted, opened.read(wanted), strict=True))
+        cells = dict(zip(both, opened.read(both), strict=True))
+    used = {k: cells[k] for k in wanted}
     if not any(map(len, cells.values())):
         raise DataError(f"{opened.name} has names for its columns, but no rows.")
-    if not opened.last_rows or source.totals == "keep" or not (rows := _summary_rows(cells, opened, source)):
+    if not opened.last_rows or source.totals == "keep" or not (rows := _summary_rows(used, opened, source)):
         return cells
     kept = np.ones(len(next(iter(cells.values()))), bool)
     kept[rows] = False
@@ -123,6 +131,22 @@ def _converted(
         raise DataError("\n".join(dict.fromkeys(errors)))
     opened.notes += [f"Read as {how}: {listed(list(names))}." for how, names in spellings.items() if how]
     return columns
+
+
+def _times(
+    candidates: Mapping[int, Cells], columns: Mapping[Request, Column], opened: Opened, source: DataSource
+) -> dict[int, Column]:
+    """Nobody asked for the candidates, so one that cannot be read is just left out."""
+    times = {k: column for (k, _), column in columns.items() if column.kind != "text"}
+    for k in candidates.keys() - times.keys():
+        with suppress(BadCell):
+            times[k] = to_column(candidates[k], "measure", source, opened, k)[0]
+    return {
+        k: column
+        for k, column in times.items()
+        if (column.kind == "date" or (column.kind == "number" and k in candidates and is_time_name(opened.header[k])))
+        and not column.missing.all()
+    }
 
 
 def _summary_rows(cells: Mapping[int, Cells], opened: Opened, source: DataSource) -> list[int]:

@@ -28,10 +28,19 @@ def _number(decimal: str, thousands: str) -> str:
 
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}  # by decimal mark
 ACCOUNTING_ZERO = f"^(?:{_CURRENCY}{_GAP}*-|-{_GAP}*{_CURRENCY})$"  # as Excel's accounting format writes it
+_DATE_LIKE = re.compile(
+    r"(?i)\s*(\d{1,4}[-/.年]\d\d?[-/.月]\d|(19|20)\d\d([-/m]\d\d?|[- ]?[qw]\d\d?|[01]\d[0-3]\d)$|(\d\d?/|q\d.?)\d{4}$"
+    r"|(?=.*\d\d)(.{0,14}[\W\d])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\W{0,2}\d)"
+)
 
 
 def is_number(cell: str) -> bool:
     return any(re.match(pattern, cell) for pattern in NUMBER.values())
+
+
+def looks_dated(cell: str) -> bool:
+    """A cheap first look, which only reading the whole column can confirm."""
+    return bool(_DATE_LIKE.match(cell))
 
 
 def has_decimal_commas(rows: Sequence[Sequence[str]]) -> bool:

@@ -70,6 +70,7 @@ class Source:
     notes: tuple[str, ...] = ()  # how it was read, in sentences
     labels: Mapping[str, str] = field(default_factory=dict)  # variable labels stored in the file
     likely_order: str | None = None  # a date or year column, used or not
+    warnings: tuple[str, ...] = ()  # for the log alone, since they may name any group
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ class Table:
     values: Mapping[str, Column]  # for formulas, filters, weights and order
     keys: Mapping[str, Column]  # always text as typed, for labels, groups and clusters
     whole: bool = True  # False for one group's rows
+    times: Mapping[str, Column] = field(default_factory=dict)  # a few columns that date the rows, used or not
 
     def take(self, index: Ints | Mask) -> "Table":
         return replace(
@@ -90,6 +92,7 @@ class Table:
             rows=self.rows[index],
             values={name: column.take(index) for name, column in self.values.items()},
             keys={name: column.take(index) for name, column in self.keys.items()},
+            times={name: column.take(index) for name, column in self.times.items()},
         )
 
 

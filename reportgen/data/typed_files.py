@@ -29,17 +29,22 @@ def _parquet(contents: pa.Buffer) -> Opened:
         table = file.read([names[k] for k in wanted])
         return [table[names[k]] for k in wanted]
 
-    return Opened(names, read, ["Read as Parquet."])
+    return Opened(names, read, ["Read as Parquet."], date_columns=_dates(file.schema_arrow))
 
 
 def _feather(contents: pa.Buffer) -> Opened:
-    names = pa.ipc.open_file(contents).schema.names
+    schema = pa.ipc.open_file(contents).schema
+    names = schema.names
 
     def read(wanted: Wanted) -> list[Cells]:
         table = pa.ipc.open_file(contents, options=pa.ipc.IpcReadOptions(included_fields=sorted(wanted))).read_all()
         return [table[names[k]] for k in wanted]
 
-    return Opened(names, read, ["Read as Feather."])
+    return Opened(names, read, ["Read as Feather."], date_columns=_dates(schema))
+
+
+def _dates(schema: pa.Schema) -> list[int]:
+    return [k for k, kind in enumerate(schema.types) if pa.types.is_date(kind) or pa.types.is_timestamp(kind)]
 
 
 def _json(text: bytes, name: str) -> Opened:
@@ -60,7 +65,10 @@ def _json(text: bytes, name: str) -> Opened:
                 raise misshapen
             while any(map(pa.types.is_struct, table.schema.types)):
                 table = table.flatten()
-            return Opened(table.column_names, lambda wanted: [table.column(k) for k in wanted], notes)
+            dates = _dates(table.schema)
+            return Opened(
+                table.column_names, lambda wanted: table.select(list(wanted)).columns, notes, date_columns=dates
+            )
     if not all(isinstance(row, dict) for row in rows):
         raise misshapen
     rows = [dict(_fields(row)) for row in rows]
