@@ -129,6 +129,16 @@ class Effect:
 
 
 @dataclass(frozen=True)
+class Shift:
+    """A conclusion that a refit does not share."""
+
+    about: tuple[str, ...]  # a predictor, or those of an interaction
+    before: str  # such as "clearly positive"
+    after: str
+    decisive: bool  # or else it only just crosses the line
+
+
+@dataclass(frozen=True)
 class Remedy:
     """A change to the model's keys, refitted and rechecked."""
 
@@ -142,6 +152,7 @@ class Remedy:
     coefficients: tuple[Coefficient, ...]
     same_scale: bool  # coefficients of the same name can be compared with the model's own
     cv_rmse_before: float  # the model's own error on the rows that the remedy keeps
+    shifts: tuple[Shift, ...] = ()
     effects: tuple[Effect, ...] = ()  # on the same steps as the model's own where it can
     predictions: "Predictions | None" = None  # if the cases are few enough for page 1
 

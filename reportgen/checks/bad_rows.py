@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.arrays import Ints
-from reportgen.checks.finding import Case, Finding, conclusions, graded, percent, t_statistics, times
+from reportgen.checks.finding import Case, Finding, graded, percent, t_statistics, times
 from reportgen.faults import thresholds
 from reportgen.faults.kinds import NO_FAULT, Account, BadRows, every
 from reportgen.faults.suspects import Damage, damage
@@ -61,11 +61,10 @@ def judge_rows(case: Case, faults: Account, harm: Damage) -> Finding:
         covered = f" The robust fit is not swayed by {them}, but cannot say whether {their} values are mistakes."
         return Finding(replace(check, summary=summary + covered), rows=harm.rows)
 
-    changed = case.changed(t_statistics(case.lacking(faults)), t_statistics(case.refit))
     moves = harm.shift >= thresholds.MATERIAL_SHIFT or harm.drift >= thresholds.MATERIAL_DEPARTURE
     material = (moves or harm.inflation >= thresholds.MATERIAL_INFLATION) and case.visible(case.lacking(faults))
-    consequence = conclusions(changed, f"without {them}") or what_moves(case, faults, them)
-    verdict = graded(changed, material)
+    consequence = what_moves(case, faults, them)
+    verdict = graded(material)
     return Finding(replace(check, verdict=verdict, consequence=consequence), faults, rows=harm.rows)
 
 

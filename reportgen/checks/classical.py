@@ -73,6 +73,8 @@ def serial_tests(fit: Fit) -> dict[str, Test]:
     if fit.sample.order is None:
         return {}
     time, errors = timeline(fit.sample), fit.estimate.errors
+    if time.tied.any():  # the tests would follow the file's order
+        return {"durbin_watson": UNDEFINED, "breusch_godfrey": UNDEFINED}
     previous = time.previous(errors)
     watson = float(np.sum((errors - previous)[time.continues()] ** 2) / (errors @ errors or np.nan))
     statistic = len(errors) * _added(fit.estimate.q, errors, previous[:, None])[0]

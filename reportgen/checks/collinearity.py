@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from scipy import special
 
 from reportgen.arrays import Floats
 from reportgen.checks.finding import Case, Finding, percent, times
@@ -176,14 +175,8 @@ def _located(terms: list[Term]) -> tuple[tuple[str, ...], tuple[str, ...]]:
 def _near(fit: Fit, names: Names, near: Tangle) -> Check:
     columns = [j for term in near.terms for j in term.columns]
     picks = np.eye(len(fit.beta))[columns]
-    to_columns = fit.data.basis.coordinates(picks) @ fit.estimate.to_basis
-    covariance, beta = np.nan_to_num(to_columns @ fit.covariance.matrix @ to_columns.T), fit.beta[columns]
-    scale = np.sqrt(np.diag(covariance)) + 1e-150
-    jointly = (beta / scale) @ np.linalg.pinv(covariance / np.outer(scale, scale), hermitian=True) @ (beta / scale)
     # Together they clearly matter, and yet none shows an effect of its own: a reader would conclude the opposite.
-    hidden = special.fdtrc(len(columns), fit.df, jointly / len(columns)) < 0.01 and bool(
-        (np.abs(beta / scale) < special.stdtrit(fit.df, 0.975)).all()
-    )
+    hidden = fit.joint_test(picks).p < 0.01 and bool((fit.contrast(picks).p > 0.05).all())
     called, (variables, terms) = _called(near.terms, names), _located(near.terms)
     wider = f"up to {times(np.sqrt(near.inflation))}" if near.inflation < 1e6 else "over a thousand times"
     return Check(

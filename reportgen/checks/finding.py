@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-from scipy import special
 
-from reportgen.arrays import Floats, Ints, Mask, sketch, sketch_without
+from reportgen.arrays import Floats, Ints, sketch, sketch_without
 from reportgen.config.settings import ModelSpec
 from reportgen.faults import thresholds
 from reportgen.faults.kinds import FITTED, NO_FAULT, WEIGHT, Account, Rescale, only
@@ -15,7 +14,7 @@ from reportgen.faults.trials import Trials
 from reportgen.fit.result import Fit
 from reportgen.formula.sample import Sample
 from reportgen.results import Check
-from reportgen.wording import Names, bare, capitalized, count, listed, number
+from reportgen.wording import Names, bare, count, number
 
 SKETCH_ROWS = 20_000
 UNSETTLED = "but these rows are not enough to rule out chance."
@@ -120,22 +119,6 @@ class Case:
         computed = column.kind == "number" and len(text.partition(".")[2]) > 3
         return self.names.amount(name, number(float(column.values[at]), 4) if computed else text)
 
-    def changed(self, before: Floats, after: Floats, among: Mask | None = None) -> list[str]:
-        """The terms whose conclusion differs between two sets of t statistics."""
-        line = special.stdtrit(self.fit.df_resid, 0.975)
-        verdicts = [np.sign(t) * (np.abs(t) > line) for t in (before, after)]
-        differs = (verdicts[0] != verdicts[1]) & (np.abs(before - after) > thresholds.DECISIVE_T)
-        if among is not None:
-            differs &= among
-        found = []
-        for term in self.fit.sample.terms:
-            own = slice(term.columns.start, term.columns.stop)
-            # One coefficient of a spline or a polynomial is no conclusion: the term shows an effect or it does not.
-            curve = any(factor.shape in ("poly", "spline") for factor in term.factors)
-            if differs[own].any() and not (curve and verdicts[0][own].any() == verdicts[1][own].any()):
-                found.append(self.names.together(term.variables))
-        return found
-
 
 def response_subject(sample: Sample, names: Names) -> str:
     variables = sample.response.variables
@@ -146,15 +129,9 @@ def t_statistics(refit: Refit) -> Floats:
     return refit.beta / refit.standard_errors
 
 
-def graded(changed: list[str], material: bool = False) -> Literal["warn", "fail"]:
-    return "fail" if changed or material else "warn"
-
-
-def conclusions(changed: list[str], once: str) -> str:
-    """`once` says what is done about the fault: "without them"."""
-    if changed:
-        return f"{capitalized(once)}, the conclusion about {listed(list(dict.fromkeys(changed)), 4)} changes."
-    return ""
+def graded(material: bool) -> Literal["warn", "fail"]:
+    """Before the remedy is refitted, which may yet turn a warning into a failure."""
+    return "fail" if material else "warn"
 
 
 def no_sign(case: Case, headline: str, summary: str) -> Finding:

@@ -9,11 +9,8 @@ from reportgen.checks.finding import (
     UNSETTLED,
     Case,
     Finding,
-    conclusions,
-    graded,
     no_sign,
     skipped,
-    t_statistics,
     times,
 )
 from reportgen.faults import spreads, thresholds
@@ -45,18 +42,15 @@ def judge(case: Case) -> Finding:
     if case.spec.error_kind != "classical":
         covered = " The standard errors allow for this, but the range for a single new case does not."
         return Finding(replace(check, summary=check.summary + covered))
-    mended = case.lacking(faults)
-    changed = case.changed(t_statistics(mended), t_statistics(mended) / _widening(case, mended))
     # The figure is that of the model as it stands, since those are the ranges that the reader sees.
     widening = _widening(case, case.trials.refit(NO_FAULT))[int(case.fit.sample.intercept) :]
     narrow = float(np.nanmax(widening, initial=1))
-    ranges = f"The ranges should be up to {times(narrow)} as wide" if narrow > NOTICEABLY_NARROW else ""
-    consequence = conclusions(changed, "once that is allowed for") or (
-        f"{ranges}, but the conclusions stand."
-        if ranges
-        else "The conclusions stand, but the range for a single new case is too narrow where the spread is wide."
+    consequence = (
+        f"The ranges should be up to {times(narrow)} as wide."
+        if narrow > NOTICEABLY_NARROW
+        else "The range for a single new case is too narrow where the spread is wide."
     )
-    return Finding(replace(check, verdict=graded(changed), consequence=consequence), faults)
+    return Finding(replace(check, verdict="warn", consequence=consequence), faults)
 
 
 def _described(case: Case, refit: Refit, spread: Spread, opening: str) -> Check:

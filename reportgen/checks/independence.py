@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.checks.finding import UNSETTLED, Case, Finding, conclusions, graded, no_sign, skipped, t_statistics
+from reportgen.checks.finding import UNSETTLED, Case, Finding, graded, no_sign, skipped
 from reportgen.faults import correlation, thresholds
 from reportgen.faults.bends import departure
 from reportgen.faults.kinds import ORDER, Account, Bend, Clustered, Serial, every
@@ -42,7 +42,7 @@ def _finding(
 
 
 def _robust_errors(case: Case) -> bool:
-    return case.spec.error_kind in ("HAC", "cluster")
+    return case.spec.error_kind in ("HAC", "cluster", "cluster_jackknife")
 
 
 def _order(case: Case) -> str:
@@ -64,10 +64,7 @@ def _trend(case: Case) -> Finding | None:
         f"{case.subject} {does}, which the model leaves out. That puts a typical row out by about {gap}.",
     )
     # Robust errors widen the ranges, but cannot undo the bias from a trend that the predictors share.
-    harmless = departure(case.refit, trends) < thresholds.MATERIAL_DEPARTURE or not _changed(case, faults)
-    return _finding(
-        case, harmless and (_robust_errors(case) or case.spec.method == "gls"), case.spec.order, "trend", words, faults
-    )
+    return _finding(case, False, case.spec.order, "trend", words, faults)
 
 
 def _serial(case: Case) -> Finding | None:
@@ -111,24 +108,19 @@ def _echo(case: Case) -> Finding | None:
     return replace(finding, weight=len(case.refit.errors) * size**2)
 
 
-def _changed(case: Case, faults: Account) -> list[str]:
-    return case.changed(t_statistics(case.lacking(faults)), t_statistics(case.refit))
-
-
 def _graded(case: Case, found: list[Finding]) -> Finding:
     found = sorted(found, key=case.weight, reverse=True) if len(found) > 1 else found
     faults = frozenset(fault for each in found for fault in each.faults)
-    changed = _changed(case, faults)
     trends = every(faults, Bend)
     large = bool(trends) and departure(case.refit, trends) >= thresholds.MATERIAL_DEPARTURE
     material = large and case.visible(case.lacking(frozenset(trends)))
-    consequence = conclusions(changed, "once that is allowed for") or (
+    consequence = (
         "Its predictions are too high in some periods and too low in others."
         if material
-        else "The conclusions stand, but the ranges around them cannot be taken as printed."
+        else "The ranges cannot be taken as printed."
     )
     summary = " ".join(each.check.summary for each in found)
-    check = replace(found[0].check, verdict=graded(changed, material), summary=summary, consequence=consequence)
+    check = replace(found[0].check, verdict=graded(material), summary=summary, consequence=consequence)
     return Finding(check, faults, sum(each.weight for each in found))
 
 
@@ -136,7 +128,7 @@ def _what_is_covered(case: Case) -> str:
     kind, clusters = case.spec.error_kind, case.trials.problem.clusters
     who = "The standard errors allow" if _robust_errors(case) else "The fit allows"
     caveat = "predictions do not use it"
-    if kind == "cluster" and clusters is not None and clusters[-1] + 1 < FEW_CLUSTERS:
+    if case.spec.errors == "cluster" and clusters is not None and clusters[-1] + 1 < FEW_CLUSTERS:
         caveat = f"with only {count(int(clusters[-1]) + 1, 'cluster')} the ranges may still be too narrow"
     elif kind == "HAC" and (case.refit.noise.rho > PERSISTENT or Clustered() in case.account):
         caveat = "with a link that lasts this long the ranges may still be too narrow"

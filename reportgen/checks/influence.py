@@ -1,15 +1,17 @@
 """Does the fit rest on a few rows with unusual predictors?"""
 
 import numpy as np
+from scipy import special
 
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints, Mask
 from reportgen.checks.bad_rows import harm, judge_rows, named, what_moves
 from reportgen.checks.finding import UNSETTLED, Case, Finding, no_sign, t_statistics
 from reportgen.faults import thresholds
 from reportgen.faults.kinds import Account, BadRows, without
 from reportgen.faults.masking import Masking
 from reportgen.faults.suspects import damage, with_rows
-from reportgen.fit.covariance import EXACT_LEVERAGE
+from reportgen.fit.estimate import EXACT_LEVERAGE
+from reportgen.meaning.conclusions import Conclusion, conclusion_changed
 from reportgen.results import Check
 from reportgen.wording import listed
 
@@ -51,12 +53,29 @@ def _sole_rows(case: Case) -> Finding | None:
         refit.standard_errors * np.sqrt(1 / (1 - thresholds.SOLE_LEVERAGE))
         < rest.standard_errors * refit.sigma / rest.sigma
     )
-    lost = case.changed(t_statistics(refit), t_statistics(rest), supported)
+    lost = _lost(case, t_statistics(refit), t_statistics(rest), supported)
     if not lost:
         rows = rows[leverage[rows] > EXACT_LEVERAGE]
     if not len(rows):
         return None
     return _sole_finding(case, rows, lost, frozenset([fault]))
+
+
+def _lost(case: Case, before: Floats, after: Floats, among: Mask) -> list[str]:
+    """The terms whose clearest coefficient no longer gives the same conclusion."""
+
+    def conclusion(t: Floats) -> Conclusion:
+        clearest = float(t[np.nan_to_num(np.abs(t)).argmax()])
+        return Conclusion(clearest, float(2 * special.stdtr(case.fit.df_resid, -abs(clearest))))
+
+    lost = []
+    for term in case.fit.sample.terms:
+        curve = any(factor.shape in ("poly", "spline") for factor in term.factors)
+        for own in [list(term.columns)] if curve else [[j] for j in term.columns]:
+            shift = among[own].any() and conclusion_changed((), conclusion(before[own]), conclusion(after[own]))
+            if shift and shift.decisive:
+                lost.append(case.names.together(term.variables))
+    return list(dict.fromkeys(lost))
 
 
 def _sole_finding(case: Case, rows: Ints, lost: list[str], faults: Account) -> Finding:

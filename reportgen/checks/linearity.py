@@ -8,12 +8,10 @@ from reportgen.checks.finding import (
     UNSETTLED,
     Case,
     Finding,
-    conclusions,
     graded,
     no_sign,
     percent,
     skipped,
-    t_statistics,
     times,
 )
 from reportgen.faults import thresholds
@@ -44,13 +42,9 @@ def judge(case: Case) -> Finding:
 
 def _bent(case: Case, bends: list[Bend]) -> Finding:
     faults, size = frozenset(bends), departure(case.refit, bends)
-    before, involved = case.lacking(faults), set(case.variables(*(name for bend in bends for name in bend.predictors)))
-    untouched = np.ones(len(before.beta), bool)
-    for term in case.fit.sample.terms:
-        untouched[term.columns] = involved.isdisjoint(term.variables)
-    changed = case.changed(t_statistics(before), t_statistics(case.refit), untouched)
+    before = case.lacking(faults)
     what = capitalized(listed([_in_words(case, bend) for bend in bends[:3]]))
-    check = _sized(case, before, size, changed, _headline(case, bends[0]), what)
+    check = _sized(case, before, size, _headline(case, bends[0]), what)
     return Finding(_located(case, check, bends), faults)
 
 
@@ -62,21 +56,21 @@ def bent_scale(case: Case) -> Finding | None:
     if not size >= thresholds.MATERIAL_DEPARTURE:
         return None
     what = "The predictors act together on a curve, where the model adds up straight lines"
-    return Finding(replace(_sized(case, before, size, [], "The model misses a curve", what), pattern="curve"))
+    return Finding(replace(_sized(case, before, size, "The model misses a curve", what), pattern="curve"))
 
 
-def _sized(case: Case, before: Refit, size: float, changed: list[str], headline: str, what: str) -> Check:
+def _sized(case: Case, before: Refit, size: float, headline: str, what: str) -> Check:
     material = size >= thresholds.MATERIAL_DEPARTURE and case.visible(before)
     gap = case.typical_gap(before.expected[before.kept], case.refit.expected[before.kept])
     beside = times(size) if size >= 1.5 else "about" if size >= 0.8 else percent(size)
     overall = f"In all, the misfit is {beside} as large as the random scatter."
     summary = f"{what}. That puts a typical row out by about {gap}. {overall}"
-    consequence = conclusions(changed, "once that is allowed for") or (
+    consequence = (
         "Its predictions are too high in some ranges and too low in others, so it misdescribes the effect."
         if material
-        else "The conclusions stand as averages, but predictions are a little off in some ranges."
+        else "Predictions are a little off in some ranges."
     )
-    return Check(graded(changed, material), headline, summary, consequence)
+    return Check(graded(material), headline, summary, consequence)
 
 
 def _located(case: Case, check: Check, bends: list[Bend]) -> Check:
@@ -143,7 +137,7 @@ def _lost_components(case: Case) -> Finding | None:
     if excess < thresholds.CURVE_DEPARTURE**2 or gain < critical_gain(dropped, df, thresholds.CURVE_LEVEL):
         return None
     check = Check(
-        graded([], excess >= thresholds.MATERIAL_DEPARTURE**2),
+        graded(excess >= thresholds.MATERIAL_DEPARTURE**2),
         "The dropped components matter",
         f"The components that were dropped carry part of {case.response}: without them the squared error is "
         f"{percent(excess)} larger.",

@@ -5,17 +5,26 @@ import numpy as np
 from reportgen.arrays import Floats, sketch
 from reportgen.checks.finding import percent, response_subject
 from reportgen.fit.result import Fit
-from reportgen.wording import Names
+from reportgen.wording import Names, count, listed
 
 # Whole numbers with a median above this are near enough to continuous.
 SMALL_COUNT = 10
 CONTINUOUS, PILE_SHARE = 15, 0.1  # distinct values; and the share of the rows that makes a pile
 REPEATED_SHARE, TOLD_APART = 0.15, 0.95
 SKETCH_ROWS = 10_000
+CODE_ROWS = 2000
+FEWEST_BESIDE_CODE = 5  # distinct values; with fewer, a far one may be a dose in a design
 
 
 def response_notes(fit: Fit, names: Names) -> list[str]:
-    sample, notes = fit.sample, []
+    sample = fit.sample
+    numbers = {name: column.values for name, column in sample.variables.items() if column.kind == "number"}
+    codes = {name: code for name, values in numbers.items() if (code := _missing_code(values))}
+    notes = [
+        f"{names.subject(name)} is exactly {code:.15g} in {count(int((numbers[name] == code).sum()), 'row')}, far from "
+        f"all its other values. If that is a code for a missing value, set `missing: [{code:.15g}]` under `data`."
+        for name, code in codes.items()
+    ]
     name = response_subject(sample, names)
     some = sample.y[sketch(len(sample.y), SKETCH_ROWS)]
     if fit.perfect:
@@ -26,7 +35,7 @@ def response_notes(fit: Fit, names: Names) -> list[str]:
         notes.append("A logistic model suits a response with two values better.")
     elif _is_count(some):
         notes.append(f"{name} looks like a count, so a Poisson model may suit it better.")
-    elif share := _share_at_a_bound(some):
+    elif codes.keys().isdisjoint(sample.response.variables) and (share := _share_at_a_bound(some)):
         notes.append(
             f"{name} sits at its {'lowest' if share < 0 else 'highest'} in {percent(abs(share))} of the rows. If that "
             "is a floor or a ceiling, the slopes understate the effects, and a censored model suits it better."
@@ -65,3 +74,29 @@ def _share_at_a_bound(y: Floats) -> float:
     if len(counts) < CONTINUOUS or pile < max(PILE_SHARE * counts.sum(), 3 * counts[1:-1].max(), 5):
         return 0.0
     return float(pile / counts.sum() * (-1 if pile == counts[0] else 1))
+
+
+def _missing_code(values: Floats) -> float | None:
+    """A whole number at one end that is repeated, and further from the other values than they are from one another."""
+    some = values[sketch(len(values), CODE_ROWS)]
+    for code in (float(some.min()), float(some.max())):
+        rest = some[some != code]
+        if code and code.is_integer() and len(some) - len(rest) > 1 and len(np.unique(rest)) >= FEWEST_BESIDE_CODE:
+            gap = np.abs(rest - code).min()
+            only_negative = code < 0 <= rest.min() and gap > np.ptp(rest) / 10
+            if gap > np.ptp(rest) or only_negative:
+                return code
+    return None
+
+
+def cluster_notes(fit: Fit, names: Names) -> list[str]:
+    """Why some standard errors are missing."""
+    if fit.covariance.unmeasured is None or not fit.covariance.unmeasured.size:
+        return []
+    lacking = np.isnan(fit.standard_error(np.eye(len(fit.beta))))
+    terms = [names.together(term.variables) for term in fit.sample.terms if lacking[term.columns].any()]
+    cluster = names.prose(fit.sample.spec.cluster or "")
+    return [
+        f"There is no range for {listed(terms or ['the intercept'], 4)} where the figure rests on a single {cluster}: "
+        f"nothing then shows how much one {cluster} differs from another by chance."
+    ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
-from reportgen.fit.covariance import group_sums
+from reportgen.fit.clusters import group_sums
 from reportgen.fit.sequence import decorrelate
 
 LARGEST_CORRELATION = 0.98

@@ -255,7 +255,11 @@ def problems(data: Weighted, leverage: Floats) -> tuple[Problem, Problem]:
         searched = Problem(data, rows[np.argsort(sample.y[rows], kind="stable")])
         return searched, searched if n <= most else Problem(data, None)
     # Rows that tie in time are shuffled: the file may be sorted by anything.
-    line = timeline(sample, tie_break=rng.permutation(n))
+    line = timeline(sample)
+    if line.tied.any() or sample.order is None:
+        shuffled = np.empty(n, int)
+        shuffled[np.lexsort([leverage.round(12), sample.y])] = rng.permutation(n)
+        line = timeline(sample, tie_break=shuffled)
     time = None if sample.order is None else np.cumsum(np.r_[0, np.where(line.follows, 1, NEW_SERIES)])
     whole = Problem(data, None if (np.diff(line.index) > 0).all() else line.index, time)
     if n <= most:

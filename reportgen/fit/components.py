@@ -1,11 +1,14 @@
 """Principal components regression, on the predictors' correlations."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.errors import ModelError
 from reportgen.fit.basis import Basis
 from reportgen.fit.estimate import Estimate, Weighted
+from reportgen.fit.least_squares import least_squares
 from reportgen.wording import count
 
 # By default a component is kept if it has a tenth of one predictor's variance: the counterpart of a VIF of 10.
@@ -35,8 +38,7 @@ def principal_components(data: Weighted) -> Estimate:
     errors = data.y - q @ coordinates
     sigma = float(np.sqrt(errors @ errors / (len(errors) - q.shape[1])))
     description = f"Least squares on {used} of {count(len(variances), 'principal component')}"
-    if used < len(variances):
-        description += " (the intervals leave out the bias from dropping the rest)"
     beta = basis.coefficients(to_basis @ coordinates)
     covariance = sigma**2 * np.eye(q.shape[1])
-    return Estimate(beta, data.unweigh(errors), errors, sigma, q, to_basis, errors, covariance, description)
+    estimate = Estimate(beta, data.unweigh(errors), errors, sigma, q, to_basis, errors, covariance, description)
+    return replace(estimate, unbiased=least_squares(data)) if used < len(variances) else estimate

@@ -1,44 +1,57 @@
-"""Covariances of the coordinates. The columns are orthonormal, so each sandwich is only its middle."""
+"""The covariance of a fit's coordinates, by the kind of standard errors that the model asks for."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Floats
 from reportgen.errors import ModelError
-from reportgen.fit.basis import scaled_gram
-from reportgen.fit.estimate import Estimate
+from reportgen.fit.basis import row_squares, scaled_gram
+from reportgen.fit.clusters import Jackknife, group_sums, many_clusters, single_cluster_directions
+from reportgen.fit.estimate import EXACT_LEVERAGE, Estimate
 from reportgen.fit.sequence import timeline
 from reportgen.formula.sample import Sample
 from reportgen.wording import count
 
-# A row with a leverage this near 1 is fitted exactly, and its residual is only rounding.
-EXACT_LEVERAGE = 1 - 1e-8
 FEW_FOR_MM = 40  # residual degrees of freedom, below which its 95% intervals cover about 90%
 
 
 @dataclass(frozen=True)
 class Covariance:
+    to_basis: Floats  # from the coordinates of `matrix` to those of the design's basis
     matrix: Floats
-    df: int
+    df: float
     label: str
+    unmeasured: Floats | None = None  # columns: the directions in which the error cannot be estimated
+    own_df: Callable[[Floats], Floats] | None = None  # of each row of coordinates, where that is not `df`
 
 
 def covariance(sample: Sample, estimate: Estimate, leverage: Floats) -> Covariance:
+    if (unbiased := estimate.unbiased) is not None:
+        # A biased fit's error is that of the unbiased one, and the gap between the two.
+        found = covariance(sample, unbiased, row_squares(unbiased.q))
+        gap = unbiased.q.T @ (estimate.errors - unbiased.errors)
+        label = f"{found.label}, widened to allow for the fit’s bias"
+        return replace(found, matrix=found.matrix + np.outer(gap, gap), label=label)
     n, rank = estimate.q.shape
     kind = sample.spec.error_kind
     if np.isnan(estimate.covariance).any():
-        return Covariance(estimate.covariance, n - rank, "It gives no standard errors or intervals")
+        return Covariance(estimate.to_basis, estimate.covariance, n - rank, "It gives no standard errors or intervals")
     if kind == "classical":
         label = "Sandwich standard errors" if sample.spec.method == "mm" else "Classical standard errors"
         label += ", which run narrow with so few rows" if sample.spec.method == "mm" and n - rank < FEW_FOR_MM else ""
-        return Covariance(estimate.covariance, n - rank, label)
-    if kind == "cluster":
-        return _clustered(sample, estimate)
-    if kind == "HAC":
-        return _newey_west(sample, estimate)
-    matrix = heteroscedastic(estimate.q, estimate.scores, leverage, kind)
-    return Covariance(matrix, n - rank, f"Standard errors robust to unequal spread ({kind})")
+        return Covariance(estimate.to_basis, estimate.covariance, n - rank, label)
+    if kind in ("cluster", "cluster_jackknife"):
+        middle = _clustered(sample, estimate, leverage)
+    elif kind == "HAC":
+        middle = _newey_west(sample, estimate)
+    else:
+        matrix = heteroscedastic(estimate.q, estimate.scores, leverage, kind)
+        middle = Covariance(estimate.to_basis, matrix, n - rank, f"Standard errors robust to unequal spread ({kind})")
+    if estimate.bread is None:
+        return middle
+    return replace(middle, matrix=estimate.bread @ middle.matrix @ estimate.bread)
 
 
 def heteroscedastic(q: Floats, scores: Floats, leverage: Floats, kind: str) -> Floats:
@@ -51,20 +64,22 @@ def heteroscedastic(q: Floats, scores: Floats, leverage: Floats, kind: str) -> F
     return scaled_gram(q, np.where(leverage > EXACT_LEVERAGE, np.sqrt(np.mean(scores**2)), scores))
 
 
-def group_sums(columns: Floats, groups: Ints, factor: Floats) -> Floats:
-    """One row for each group: the sum of its rows, each times its factor."""
-    return np.column_stack([np.bincount(groups, column * factor) for column in columns.T])
-
-
-def _clustered(sample: Sample, estimate: Estimate) -> Covariance:
+def _clustered(sample: Sample, estimate: Estimate, leverage: Floats) -> Covariance:
     assert sample.cluster is not None
-    n, rank = estimate.q.shape
-    sums = group_sums(estimate.q, sample.cluster.values, estimate.scores)
-    groups = len(sums)
+    spec, clusters, groups = sample.spec, sample.cluster.values, len(sample.cluster.levels)
     if groups < 2:
-        raise ModelError(f'Cluster errors need at least two clusters, and "{sample.spec.cluster}" has only one here.')
-    matrix = sums.T @ sums * groups / (groups - 1) * (n - 1) / (n - rank)
-    return Covariance(matrix, groups - 1, f"Standard errors clustered by {sample.spec.cluster} ({groups:,} clusters)")
+        raise ModelError(f'Cluster errors need at least two clusters, and "{spec.cluster}" has only one here.')
+    n, rank = estimate.q.shape
+    unmeasured = single_cluster_directions(estimate.q, clusters, leverage)
+    label = f"Standard errors clustered by {spec.cluster} ({groups:,} clusters)"
+    if spec.errors == "cluster" or (spec.errors is None and many_clusters(clusters, leverage)):
+        sums = group_sums(estimate.q, clusters, estimate.scores)
+        matrix = sums.T @ sums * groups / (groups - 1) * (n - 1) / (n - rank)
+        return Covariance(estimate.to_basis, matrix, groups - 1, label, unmeasured)
+    jackknife = Jackknife(estimate.q, clusters)
+    label += ", by the jackknife with its own degrees of freedom"
+    matrix = jackknife.covariance(estimate.scores)
+    return Covariance(estimate.to_basis, matrix, groups - 1, label, unmeasured, jackknife.df)
 
 
 def default_lags(n: int) -> int:
@@ -73,17 +88,23 @@ def default_lags(n: int) -> int:
 
 
 def _newey_west(sample: Sample, estimate: Estimate) -> Covariance:
-    n, rank = estimate.q.shape
-    lags = default_lags(n) if sample.spec.lags is None else sample.spec.lags
-    if lags >= n:
-        raise ModelError(f"lags is {lags:,}, but there are only {n:,} rows. Use fewer lags.")
-    time = timeline(sample)
+    """Rows that share a time are summed, as Driscoll and Kraay do, since none of them comes before another."""
+    (n, rank), time = estimate.q.shape, timeline(sample)
+    scores, follows = estimate.q[time.index] * estimate.scores[time.index, None], time.follows
+    df, scale = n - rank, n / (n - rank)
+    if time.tied.any():
+        scores, follows = np.add.reduceat(scores, np.flatnonzero(np.r_[True, ~time.tied])), follows[~time.tied]
+        df, scale = min(df, len(scores) - 1), max(scale, len(scores) / max(len(scores) - 1, 1))
+    lags = default_lags(len(scores)) if sample.spec.lags is None else sample.spec.lags
+    if lags >= len(scores) or not df:
+        steps = count(len(scores), "value")
+        raise ModelError(f'lags is {lags:,}, but "{sample.spec.order}" has only {steps} here. Use fewer lags.')
     # Bartlett's weights are those of sums over a moving window, so the cost does not grow with the lags.
-    starts = np.r_[0, np.flatnonzero(~time.follows) + 1]
     matrix = np.zeros((rank, rank))
-    for series in np.split(estimate.q[time.index] * estimate.scores[time.index, None], starts[1:]):
+    for series in np.split(scores, np.flatnonzero(~follows) + 1):
         totals = np.cumsum(np.pad(series, ((lags + 1, lags), (0, 0))), axis=0)
         windows = totals[lags + 1 :] - totals[: -lags - 1]
         matrix += windows.T @ windows
-    label = f"Standard errors robust to serial correlation (Newey-West, {count(lags, 'lag')})"
-    return Covariance(matrix / (lags + 1) * n / (n - rank), n - rank, label)
+    summed = ", with the rows of each time summed" if time.tied.any() else ""
+    label = f"Standard errors robust to serial correlation (Newey-West, {count(lags, 'lag')}{summed})"
+    return Covariance(estimate.to_basis, matrix / (lags + 1) * scale, df, label)

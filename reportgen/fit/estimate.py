@@ -9,6 +9,9 @@ from reportgen.arrays import Floats
 from reportgen.fit.basis import Basis, factorise
 from reportgen.formula.sample import Sample
 
+# A row with a leverage this near 1 is fitted exactly, and its residual is only rounding.
+EXACT_LEVERAGE = 1 - 1e-8
+
 
 @dataclass(frozen=True)
 class Weighted:
@@ -58,6 +61,8 @@ class Estimate:
     description: str
     log_determinant: float = 0.0  # of the errors' correlation; NaN if the method has no likelihood
     extra_parameters: int = 0
+    bread: Floats | None = None  # of a sandwich: how far the coordinates move for each unit of pull, if not by one
+    unbiased: "Estimate | None" = None  # the fit that a deliberately biased one departs from
 
 
 def orthonormal(columns: Floats) -> tuple[Floats, Floats]:

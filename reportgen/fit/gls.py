@@ -3,6 +3,7 @@
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.errors import ModelError
 from reportgen.fit.estimate import Estimate, Weighted, orthonormal
 from reportgen.fit.sequence import decorrelate, timeline
 
@@ -11,6 +12,12 @@ LARGEST_CORRELATION = 0.9999
 
 def gls(data: Weighted) -> Estimate:
     basis, time = data.basis, timeline(data.sample)
+    if time.tied.any():
+        spec, rows = data.sample.spec, data.sample.rows[time.index[time.tied.argmax() :][:2]]
+        raise ModelError(
+            f'Rows {rows[0]} and {rows[1]} have the same "{spec.order}", so gls cannot tell which comes first. '
+            "Name the column that tells the series apart under `cluster`, or use `errors: HAC`."
+        )
     start = basis.q.T @ data.y
     both = np.column_stack([basis.q, data.y - basis.q @ start])
     previous, continues = time.previous(both), time.continues()

@@ -7,9 +7,13 @@ import numpy as np
 
 from reportgen.arrays import Floats, Mask
 from reportgen.fit.basis import row_products, row_squares
-from reportgen.fit.covariance import EXACT_LEVERAGE, Covariance
-from reportgen.fit.estimate import Estimate, Weighted
+from reportgen.fit.contrast import Contrasts, JointTest
+from reportgen.fit.covariance import Covariance
+from reportgen.fit.estimate import EXACT_LEVERAGE, Estimate, Weighted
 from reportgen.formula.sample import Sample
+
+# Of a contrast's variance. With a design effect of 100, a smaller share that goes unseen narrows its range by 5%.
+UNMEASURED_SHARE = 0.001
 
 
 @dataclass(frozen=True)
@@ -81,10 +85,40 @@ class Fit:
     def cooks_distance(self) -> Floats:
         return self.standardized**2 * self.leverage / (self.freedom * (len(self.leverage) - self.df_resid))
 
+    def contrast(self, rows: Floats) -> Contrasts:
+        """`rows @ beta`, for design rows or differences of them."""
+        coordinates, own_df = self._coordinates(rows), self.covariance.own_df
+        se, df = self._standard_error(coordinates), np.full(len(rows), float(self.df))
+        if own_df:
+            df[se > 0] = own_df(coordinates[se > 0])
+        return Contrasts(rows @ self.beta, se, df if own_df else self.df)
+
     def standard_error(self, rows: Floats) -> Floats:
-        """Of `rows @ beta`, for design rows or differences of them. NaN if the method gives none."""
-        coordinates = self.data.basis.coordinates(rows) @ self.estimate.to_basis
+        return self._standard_error(self._coordinates(rows))
+
+    def joint_test(self, rows: Floats) -> JointTest:
+        """That `rows @ beta` is zero throughout. Some rows may repeat what others say."""
+        coordinates = self._coordinates(rows)
+        if self.perfect or not len(rows) or not np.isfinite(self._standard_error(coordinates)).all():
+            return JointTest()
+        lengths = np.linalg.norm(coordinates, axis=1) + 1e-300
+        turn, sizes, independent = np.linalg.svd(coordinates / lengths[:, None], full_matrices=False)
+        real = sizes > 1e-8
+        values, independent = (rows @ self.beta / lengths) @ turn[:, real] / sizes[real], independent[real]
+        variances, directions = np.linalg.eigh(independent @ self.covariance.matrix @ independent.T)
+        if not real.any() or variances[0] <= 1e-12 * variances[-1]:  # fewer clusters than contrasts
+            return JointTest()
+        own_df = self.covariance.own_df
+        df = float(own_df(directions.T @ independent).min()) if own_df else self.df
+        return JointTest(float(np.mean((values @ directions) ** 2 / variances)), int(real.sum()), df)
+
+    def _coordinates(self, rows: Floats) -> Floats:
+        return self.data.basis.coordinates(rows) @ self.covariance.to_basis
+
+    def _standard_error(self, coordinates: Floats) -> Floats:
         variances: Floats = row_products(coordinates @ self.covariance.matrix, coordinates).clip(0)
+        if (unmeasured := self.covariance.unmeasured) is not None:
+            variances[row_squares(coordinates @ unmeasured) > UNMEASURED_SHARE * row_squares(coordinates)] = np.nan
         return np.sqrt(variances)
 
     def leverage_of(self, rows: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.fit.basis import scaled_gram
+from reportgen.fit.basis import blocks, scaled_gram
 from reportgen.fit.estimate import Estimate, Weighted, orthonormal
 from reportgen.fit.resistant import (
     RESISTANT_REACH,
@@ -32,8 +32,19 @@ def huber(data: Weighted) -> Estimate:
     scale = mad(errors)
     slopes = np.abs(errors) <= HUBER_BEND * scale
     small_sample = 1 + data.basis.rank * slopes.var(ddof=1) / (len(errors) * slopes.mean() ** 2)
-    pull = errors * weights(errors) * small_sample / slopes.mean()
-    return _estimate(data, errors, scale, pull, "Huber’s robust regression")
+    pull = errors * weights(errors)
+    estimate = _estimate(data, errors, scale, pull, "Huber’s robust regression")
+    classical = estimate.covariance * (small_sample / slopes.mean()) ** 2
+    return replace(estimate, covariance=classical, bread=_bread(data.basis.q, slopes.astype(float)))
+
+
+def _bread(q: Floats, slopes: Floats) -> Floats:
+    """From each row's own slope of the pull: where errors are wide, few rows hold the fit in place."""
+    curvatures, directions = np.linalg.eigh(sum(q[rows].T * slopes[rows] @ q[rows] for rows in blocks(q)))
+    # Every row of a rare level may lie past the bend. Half a row is then taken to hold it.
+    least = sum(np.square((q[rows] @ directions) ** 2).sum(axis=0) for rows in blocks(q)) / 2
+    bread: Floats = directions / np.maximum(curvatures, least) @ directions.T
+    return bread
 
 
 def mm(data: Weighted) -> Estimate:
@@ -41,21 +52,21 @@ def mm(data: Weighted) -> Estimate:
     reach = BISQUARE_EFFICIENT * scale
     errors = reweighted(data.basis.q, start, lambda e: bisquare(e / reach))
     weights, squares = bisquare(errors / reach), np.minimum((errors / reach) ** 2, 1)
-    slope = np.mean((1 - squares) * (1 - 5 * squares))
-    estimate = _estimate(data, errors, scale, errors * weights / slope, "MM robust regression")
+    estimate = _estimate(data, errors, scale, errors * weights, "MM robust regression")
     # A rejected remote row must not narrow the intervals, so the design is weighted too.
     q, to_basis = orthonormal(data.basis.q * np.sqrt(weights / weights.mean() + RIDGE)[:, None])
-    scores = errors * np.sqrt(weights * weights.mean()) / slope
+    scores = errors * np.sqrt(weights * weights.mean())
     from_basis = np.linalg.pinv(to_basis)
-    covariance = from_basis @ _mm_covariance(data.basis.q, errors, start, scale) @ from_basis.T
-    return replace(estimate, q=q, to_basis=to_basis, scores=scores, covariance=covariance)
+    bread = _bread(data.basis.q, (1 - squares) * (1 - 5 * squares))
+    covariance = from_basis @ _mm_covariance(data.basis.q, errors, start, scale, bread) @ from_basis.T
+    bread = from_basis @ bread @ from_basis.T
+    return replace(estimate, q=q, to_basis=to_basis, scores=scores, covariance=covariance, bread=bread)
 
 
-def _mm_covariance(q: Floats, errors: Floats, start: Floats, scale: float) -> Floats:
+def _mm_covariance(q: Floats, errors: Floats, start: Floats, scale: float, bread: Floats) -> Floats:
     """The sandwich of Croux, Dhaene and Hoorelbeke (2003), which allows for the scale being estimated too."""
     squares = np.minimum((errors / (BISQUARE_EFFICIENT * scale)) ** 2, 1)
     pull, slopes = errors * (1 - squares) ** 2, (1 - squares) * (1 - 5 * squares)
-    bread = np.linalg.inv((q.T * slopes) @ q + RIDGE * np.eye(q.shape[1]))
     first = start / (RESISTANT_REACH * scale)
     loss = bisquare_loss(first)
     drift = bread @ (q.T @ (slopes * errors)) / np.sum(6 * first**2 * bisquare(first))

@@ -1,10 +1,11 @@
 """Rows in time order, and the removal of first-order serial correlation along it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.arrays import Floats, Ints, Mask
+from reportgen.data.table import Table
 from reportgen.formula.sample import Sample
 
 
@@ -12,6 +13,7 @@ from reportgen.formula.sample import Sample
 class Timeline:
     index: Ints  # rows by cluster, then by order
     follows: Mask  # for each entry after the first: whether it is in the same cluster as the one before
+    tied: Mask  # and whether it is at the same time too
 
     def previous(self, values: Floats) -> Floats:
         """For each row, in the file's order, the value one step earlier; zero at the start of a series."""
@@ -24,16 +26,29 @@ class Timeline:
 
 
 def timeline(sample: Sample, tie_break: Ints | None = None) -> Timeline:
-    """Ties keep the file's order, as in R, unless `tie_break` ranks them."""
+    """Ties keep the file's order, unless `tie_break` ranks them."""
     keys = [] if tie_break is None else [tie_break]
     keys += [column.values for column in (sample.order, sample.cluster) if column is not None]
     index = np.lexsort(keys)
-    if sample.cluster is None:
-        return Timeline(index, np.ones(len(index) - 1, bool))
-    return Timeline(index, np.diff(sample.cluster.values[index]) == 0)
+    follows = np.ones(len(index) - 1, bool) if sample.cluster is None else np.diff(sample.cluster.values[index]) == 0
+    tied = np.zeros_like(follows) if sample.order is None else follows & (np.diff(sample.order.values[index]) == 0)
+    return Timeline(index, follows, tied)
 
 
 def decorrelate(values: Floats, previous: Floats, correlation: Floats) -> Floats:
     """Each row's innovation, at the spread of the series itself. `correlation` is each row's with its previous one."""
     rho = correlation if values.ndim == 1 else correlation[:, None]
     return (values - rho * previous) / np.sqrt(1 - rho**2)
+
+
+def dating_column(sample: Sample, table: Table) -> str | None:
+    """For a model with no `order`: a column that gives each row a time of its own, within its cluster if it has one."""
+    if sample.order is not None:
+        return None
+    for name, column in table.times.items():
+        times = column.take(np.searchsorted(table.rows, sample.rows))
+        usable = name not in sample.response.variables and name != sample.spec.cluster and not times.missing.any()
+        as_text = name in table.values and table.values[name].kind == "text"
+        if usable and not as_text and not timeline(replace(sample, order=times)).tied.any():
+            return name
+    return None

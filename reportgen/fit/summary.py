@@ -1,21 +1,18 @@
 """The tables that describe a fit: by coefficient, and for the model as a whole."""
 
 import numpy as np
-from scipy import special
 
-from reportgen.arrays import Floats, Mask
+from reportgen.arrays import Mask
+from reportgen.fit.contrast import JointTest
 from reportgen.fit.result import Fit
 from reportgen.results import Coefficient, FitSummary
 
 
 def coefficients(fit: Fit) -> tuple[Coefficient, ...]:
-    estimate = np.where(fit.kept, fit.beta, np.nan)
-    se = np.where(fit.kept, fit.standard_error(np.eye(len(estimate))), np.nan)
-    t = estimate / np.where((se > 0) & (not fit.perfect), se, np.nan)
-    reach = special.stdtrit(fit.df, 0.975) * se
-    table = np.column_stack(
-        [estimate, se, t, 2 * special.stdtr(fit.df, -np.abs(t)), estimate - reach, estimate + reach]
-    )
+    found = fit.contrast(np.eye(len(fit.beta)))
+    t, p = (np.full_like(fit.beta, np.nan),) * 2 if fit.perfect else (found.t, found.p)
+    limits = found.estimate - found.half_width, found.estimate + found.half_width
+    table = np.where(fit.kept, [found.estimate, found.se, t, p, *limits], np.nan).T
     return tuple(Coefficient(term, *row) for term, row in zip(fit.sample.column_names, table.tolist(), strict=True))
 
 
@@ -26,7 +23,7 @@ def fit_summary(fit: Fit) -> FitSummary:
     about_mean = data.y - constant * (constant @ data.y) / (constant @ constant) if centred else data.y
     sse, sst = float(errors @ errors), float(about_mean @ about_mean)
     r2 = 1 - sse / sst if n - df > centred else 0.0
-    f, f_p = _overall_test(fit, constant if centred else None)
+    overall = _overall_test(fit)
     loglik, parameters = _log_likelihood(fit), n - df + 1 + fit.estimate.extra_parameters
     return FitSummary(
         n=n,
@@ -36,8 +33,8 @@ def fit_summary(fit: Fit) -> FitSummary:
         r2=r2,
         adj_r2=1 - (1 - r2) * (n - centred) / df,
         sigma=fit.sigma,
-        f=f,
-        f_p=f_p,
+        f=overall.f,
+        f_p=overall.p,
         loglik=loglik,
         aic=2 * parameters - 2 * loglik,
         bic=float(np.log(n)) * parameters - 2 * loglik,
@@ -64,18 +61,13 @@ def _log_likelihood(fit: Fit) -> float:
     return float(-deviance / 2)
 
 
-def _overall_test(fit: Fit, constant: Floats | None) -> tuple[float, float]:
-    """Wald's test that the mean is the same on every row, under the model's own standard errors."""
-    q, to_basis = fit.data.basis.q, fit.estimate.to_basis
-    if constant is not None:
-        to_basis = np.linalg.qr((q.T @ constant)[:, None], mode="complete")[0][:, 1:].T @ to_basis
-    spread = to_basis @ fit.covariance.matrix @ to_basis.T
-    tested = len(fit.leverage) - fit.df_resid - (constant is not None)
-    if not tested or fit.perfect or np.isnan(spread).any():
-        return np.nan, np.nan
-    coordinates = np.linalg.lstsq(fit.estimate.to_basis, q.T @ fit.data.weigh(fit.fitted))[0]
-    variances, directions = np.linalg.eigh(spread)
-    if variances[-tested] <= 1e-12 * variances[-1]:  # fewer clusters than coefficients
-        return np.nan, np.nan
-    f = float(np.mean((to_basis @ coordinates @ directions[:, -tested:]) ** 2 / variances[-tested:]))
-    return f, float(special.fdtrc(tested, fit.df, f))
+def _overall_test(fit: Fit) -> JointTest:
+    """That the mean is the same on every row, under the model's own standard errors."""
+    sample, basis = fit.sample, fit.data.basis
+    directions = np.eye(basis.rank)
+    if fit.data.has_constant:
+        constant = basis.q.T @ fit.data.weigh(np.ones(len(sample.y)))
+        directions = np.linalg.qr(constant[:, None], mode="complete")[0][:, 1:].T
+    # The design rows whose coordinates are those directions.
+    rows = directions @ (basis.loadings * basis.scale)
+    return fit.joint_test(rows + rows[:, :1] * basis.shift)

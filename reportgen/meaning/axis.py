@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -27,6 +28,19 @@ class Step:
     end: float
     change: str  # complete in itself
     short: str  # enough once the sentence has named the predictor or the reference level
+    kind: Literal["fixed", "shift", "ratio"] = "fixed"  # what stays the same when it is taken from another start
+
+    def around(self, values: Floats, low: float, high: float) -> tuple[Floats, Floats]:
+        """Where it starts and ends for each row: centred on the row's own value, as far as the data's range allows."""
+        if self.kind == "shift":
+            size = self.end - self.start
+            start = np.maximum(np.minimum(values - size / 2, high - size), low)
+            return start, start + size
+        if self.kind == "ratio":
+            ratio = self.end / self.start
+            start = np.maximum(np.minimum(values / ratio**0.5, high / ratio), low)
+            return start, start * ratio
+        return np.full(len(values), self.start), np.full(len(values), self.end)
 
 
 @dataclass(frozen=True)
@@ -181,7 +195,7 @@ class Axis:
             passing = "each year that passes" if size == 1 else f"each span of {size:.0f} years"
             change = passing if self.label.lower() == "year" else self._each(size)
         start = max(min(self.typical, self.ends[1] - size), self.ends[0])
-        return Step(start, start + size, change, change)
+        return Step(start, start + size, change, change, "shift")
 
     def _each(self, size: float) -> str:
         unit, amount = self.names.spec(self.name).unit or "", difference(number(size), self.names, self.name)
@@ -197,4 +211,4 @@ class Axis:
         ratio = 2 if spread >= 8 else 1.1 if spread >= 1.3 else 1.01
         change = f"each doubling of {self.label}" if ratio == 2 else f"each rise of {ratio - 1:.0%} in {self.label}"
         start = min(self.typical, self.ends[1] / ratio)
-        return Step(start, start * ratio, change, change)
+        return Step(start, start * ratio, change, change, "ratio")

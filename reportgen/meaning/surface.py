@@ -1,18 +1,18 @@
 """A fitted model's values as a few predictors move and the rest stay put."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from reportgen.arrays import Floats
+from reportgen.fit.basis import blocks
 from reportgen.fit.result import Fit
 from reportgen.formula.evaluate import Evaluator
 from reportgen.formula.sample import Sample
 from reportgen.formula.tree import Node
-from reportgen.meaning.axis import QUANTILE_ROWS, Axis
+from reportgen.meaning.axis import QUANTILE_ROWS, Axis, Step
 from reportgen.meaning.compounds import compounds, is_condition, joined
 from reportgen.meaning.sentences import SIGNIFICANCE
 from reportgen.wording import Names
@@ -20,7 +20,8 @@ from reportgen.wording import Names
 
 def value_and_reach(fit: Fit, rows: Floats) -> tuple[Floats, Floats]:
     """The model's value at design rows, or differences of them, and half its 95% interval. NaN rows give NaN."""
-    return rows @ fit.beta, special.stdtrit(fit.df, 0.975) * fit.standard_error(rows)
+    found = fit.contrast(rows)
+    return found.estimate, found.half_width
 
 
 def without_rounding(fit: Fit, values: Floats) -> Floats:
@@ -35,15 +36,7 @@ def covariances(fit: Fit, rows: Floats, others: Floats) -> Floats:
 
 def chance_of_all_zero(fit: Fit, rows: Floats) -> float:
     """Wald's p-value that the model's value is zero at all of a few rows, some of which may repeat others."""
-    rows = rows / fit.standard_error(rows)[:, np.newaxis]
-    if not np.isfinite(rows).all():
-        return 1.0
-    size = len(rows)
-    correlations = covariances(fit, rows.repeat(size, axis=0), np.tile(rows, (size, 1))).reshape(size, size)
-    variances, directions = np.linalg.eigh(correlations)
-    kept = variances > 1e-8
-    f = np.mean((rows @ fit.beta @ directions[:, kept]) ** 2 / variances[kept])
-    return float(special.fdtrc(kept.sum(), fit.df, f))
+    return float(np.nan_to_num(fit.joint_test(rows).p, nan=1))
 
 
 @dataclass(frozen=True)
@@ -70,12 +63,36 @@ class Surface:
         inside = {column: name for name, node in self.compounds.items() for column in node.variables}
         return [name for name in dict.fromkeys(inside.get(each, each) for each in columns) if name in self._terms]
 
+    def shares(self, name: str) -> bool:
+        """Whether the other model has this column, as the same kind of thing."""
+        own, other = self.sample.variables[name], self._like.variables.get(name)
+        return other is not None and (other.kind, other.levels) == (own.kind, own.levels)
+
+    def shapes(self, name: str, sample: Sample) -> set[str]:
+        return {factor.shape for term in sample.terms for factor in term.factors if name in factor.variables}
+
+    def mean_change(self, name: str, step: Step) -> Floats:
+        """The difference that a step makes to the design rows, averaged over the rows."""
+        sample, axis, partners = self.sample, self.axis(name), self.partners(name)
+        even = step.kind == "fixed" or self.shapes(name, sample) == {"plain" if step.kind == "shift" else "log"}
+        parts = [slice(1)] if even and not partners else list(blocks(sample.x))
+        total = np.zeros(sample.x.shape[1])
+        for part in parts:
+            columns = {
+                other: replace(sample.variables[other], values=sample.variables[other].values[part])
+                for other in partners
+            }
+            for sign, values in zip((-1, 1), step.around(sample.variables[name].values[part], *axis.ends), strict=True):
+                evaluator = Evaluator({**columns, name: axis.at(values)}, len(values), sample.recipe.learned)
+                rows = np.zeros((len(values), len(total)), order="F")
+                sample.recipe.fill(rows, evaluator, self._terms[name])
+                total += sign * rows.sum(axis=0)
+        return total if parts == [slice(1)] else total / len(sample.y)
+
     def axis(self, name: str) -> Axis:
         if name not in self._axes:
-            own, other = self.sample.variables[name], self._like.variables.get(name)
-            shared = other is not None and (other.kind, other.levels) == (own.kind, own.levels)
             condition = name in self.compounds and is_condition(self.compounds[name])
-            self._axes[name] = Axis(self._like if shared else self.sample, name, self.names, condition)
+            self._axes[name] = Axis(self._like if self.shares(name) else self.sample, name, self.names, condition)
         return self._axes[name]
 
     @cached_property

@@ -36,7 +36,7 @@ class Step:
         kinds = {self.kind, other.kind}
         no_errors = "ransac" in kinds and "errors" in {*self.keys, *other.keys}
         rows_twice = "omit" in kinds and not kinds.isdisjoint(("mm", "ransac"))
-        shared = self.keys.keys() & other.keys.keys() or (self.response and other.response)
+        shared = (self.keys.keys() & other.keys.keys()) - {"order"} or (self.response and other.response)
         recounted = "pcr" in kinds and bool(self.terms or self.added or other.terms or other.added)
         return bool(shared or no_errors or rows_twice or recounted)
 

@@ -1,9 +1,9 @@
 """Runs each plan through the same fit and checks as any model, so that its YAML does what the report says."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -17,12 +17,13 @@ from reportgen.fit.methods import fit_weighted
 from reportgen.fit.result import Fit
 from reportgen.fit.summary import coefficients, cross_validated_error, fit_summary
 from reportgen.formula.prepare import prepare
+from reportgen.meaning.conclusions import Conclusion, conclusions, shifts
 from reportgen.meaning.effects import effects
 from reportgen.meaning.predictions import predict
 from reportgen.meaning.strength import strongest
 from reportgen.remedies.plans import Plan, hint_plans, plans
 from reportgen.remedies.step import model_keys
-from reportgen.results import SEVERITY, CheckName, Remedy
+from reportgen.results import SEVERITY, CheckName, Remedy, Verdict
 from reportgen.wording import capitalized
 
 MOST_REMEDIES = 3
@@ -42,20 +43,50 @@ class Attempt:
 
 def remedies(diagnosis: Diagnosis, model: ModelInput) -> tuple[Remedy, ...]:
     """Best first. Each is reduced to its figures at once, so that only one refitted design is held at a time."""
-    start, found = Attempt(Plan((), ()), {}, diagnosis), list[Remedy]()
-    tried: list[Mapping[str, object]] = []
-    steps_left = STEPS_IN_ALL
-    for plan in plans(diagnosis, model, diagnosis.causes):
-        if len(tried) == MOST_PLANS or steps_left <= 0 or (len(found) >= MOST_REMEDIES and _enough(found)):
+    found, ranks = list[Remedy](), list[tuple[int, bool]]()
+    before = cache(lambda: conclusions(diagnosis.fit, model.names, diagnosis.fit.sample))
+    for attempt in _attempts(diagnosis, model):
+        ranks.append(_shortfall(diagnosis, attempt))
+        found.append(_remedy(diagnosis, attempt, model, before(), outdone=min(ranks) in ranks[:-1]))
+        if len(found) >= MOST_REMEDIES and _enough(found):
             break
+    best = [found[at] for at in sorted(range(len(found)), key=ranks.__getitem__)[:MOST_REMEDIES]]
+    for plan in hint_plans(diagnosis, model):
+        for attempt in _tried(Attempt(Plan((), ()), {}, diagnosis), plan, model):
+            if all(attempt.keys != other.model for other in best):
+                best.append(_remedy(diagnosis, attempt, model, before(), outdone=bool(best)))
+    return tuple(best)
+
+
+def _attempts(diagnosis: Diagnosis, model: ModelInput) -> Iterator[Attempt]:
+    start, steps_left = Attempt(Plan((), ()), {}, diagnosis), STEPS_IN_ALL
+    tried: list[Mapping[str, object]] = []
+    offered: list[Mapping[str, object]] = []
+    for plan in plans(diagnosis, model, diagnosis.causes):
+        if len(tried) == MOST_PLANS or steps_left <= 0:
+            return
         if (keys := model_keys(diagnosis.fit.sample, plan.steps)) not in tried:
             tried.append(keys)
             steps_left -= len(plan.steps)
-            found += _tried(start, plan, model, found)
-    best = sorted(found, key=partial(_shortfall, diagnosis))[:MOST_REMEDIES]
-    for plan in hint_plans(diagnosis, model):
-        best += _tried(start, plan, model, best)
-    return tuple(best)
+            for attempt in _tried(start, plan, model):
+                if attempt.keys not in offered:
+                    offered.append(attempt.keys)
+                    yield attempt
+
+
+def _verdict(diagnosis: Diagnosis, model: ModelInput) -> Verdict:
+    """As a run of this model would give it, which takes the refit of its own first remedy."""
+    if diagnosis.verdict != "warn":
+        return diagnosis.verdict
+    best, decisive, typed = None, False, diagnosis.fit.sample
+    for attempt in _attempts(diagnosis, model):
+        rank = _shortfall(diagnosis, attempt)
+        if set(diagnosis.causes) - set(attempt.after.causes) and (best is None or rank < best):
+            both = (conclusions(fit, model.names, typed) for fit in (diagnosis.fit, attempt.after.fit))
+            best, decisive = rank, any(shift.decisive for shift in shifts(*both))
+        if best == (0, False):
+            break
+    return "fail" if decisive else "warn"
 
 
 def _enough(found: list[Remedy]) -> bool:
@@ -63,12 +94,12 @@ def _enough(found: list[Remedy]) -> bool:
     return any(_families(remedy.addresses).isdisjoint(_families(remedy.causes_after)) for remedy in found)
 
 
-def _shortfall(diagnosis: Diagnosis, remedy: Remedy) -> tuple[int, bool]:
+def _shortfall(diagnosis: Diagnosis, attempt: Attempt) -> tuple[int, bool]:
     """A remedy that leaves only a lesser, new doubt keeps its place: the order of the plans already prefers it."""
     # Beside another fault, the errors' shape is not worth a contorted model.
     wanted = _families(diagnosis.causes) - {"normality"} or {"normality"}
-    left = wanted & _families(remedy.causes_after)
-    return len(left), SEVERITY[remedy.verdict_after] > SEVERITY["warn"]
+    left = wanted & _families(attempt.after.causes)
+    return len(left), attempt.after.verdict == "fail"
 
 
 def _families(checks: Iterable[CheckName]) -> set[CheckName]:
@@ -76,26 +107,22 @@ def _families(checks: Iterable[CheckName]) -> set[CheckName]:
     return {"outliers" if name == "influence" else name for name in checks}
 
 
-def _tried(start: Attempt, plan: Plan, model: ModelInput, earlier: list[Remedy]) -> list[Remedy]:
+def _tried(start: Attempt, plan: Plan, model: ModelInput) -> list[Attempt]:
     """The plan, with further steps for what remains, as far as they leave less wrong."""
     original, attempt = start.after, _after(start, plan, model)
     if attempt is None or (plan.speculative and not _helps(original, attempt)):
         return []
-    links = [_remedy(original, attempt, model, earlier)]
+    links = [attempt]
     while len(links) <= MOST_LINKS and not set(plan.addresses).isdisjoint(original.causes):
         further = _next_link(original, attempt, model)
         if further is None or (attempt := _after(attempt, further, model)) is None:
             break
-        links.append(_remedy(original, attempt, model, earlier))
-    best = min(links, key=lambda link: (len(link.causes_after), SEVERITY[link.verdict_after]))
+        links.append(attempt)
+    best = min(links, key=lambda link: (len(link.after.causes), SEVERITY[link.after.verdict]))
     # A first step that mends the worst cause is offered alone too, for a reader who would keep the model simple.
-    worst, first = set(original.causes[:1]), links[0]
-    enough = (
-        first is not best and len(plan.steps) == 1 and first.verdict_after != "fail" and worst <= set(first.addresses)
-    )
-    return [
-        each for each in ([best, first] if enough else [best]) if all(each.model != other.model for other in earlier)
-    ]
+    first = links[0]
+    alone = len(plan.steps) == 1 and first.after.verdict != "fail" and set(original.causes[:1]) <= set(plan.addresses)
+    return [best, first] if alone and first is not best else [best]
 
 
 def _helps(before: Diagnosis, attempt: Attempt) -> bool:
@@ -144,7 +171,14 @@ def _after(before: Attempt, plan: Plan, model: ModelInput) -> Attempt | None:
     return None
 
 
-def _remedy(diagnosis: Diagnosis, attempt: Attempt, model: ModelInput, earlier: list[Remedy]) -> Remedy:
+def _remedy(
+    diagnosis: Diagnosis,
+    attempt: Attempt,
+    model: ModelInput,
+    before: Mapping[tuple[str, ...], Conclusion],
+    *,
+    outdone: bool,
+) -> Remedy:
     old, new, steps = diagnosis.fit, attempt.after.fit, attempt.plan.steps
     standing = [step for at, step in enumerate(steps) if not any(later.undoes(step) for later in steps[at + 1 :])]
     words = list(dict.fromkeys(step.words for step in standing))
@@ -154,9 +188,10 @@ def _remedy(diagnosis: Diagnosis, attempt: Attempt, model: ModelInput, earlier: 
         kind="+".join(dict.fromkeys(step.kind for step in steps)),
         description=capitalized(". Also ".join(words)),
         addresses=tuple(name for name in addressed if name in attempt.plan.addresses),
-        model=attempt.keys,
+        model={key: value for key, value in attempt.keys.items() if (key, value) != ("order", model.spec.order)},
         causes_after=attempt.after.causes,
-        verdict_after=attempt.after.verdict,
+        verdict_after=_verdict(attempt.after, model),
+        shifts=tuple(shifts(before, conclusions(new, model.names, old.sample))),
         fit=fit_summary(new),
         coefficients=coefficients(new),
         same_scale=new.sample.response == old.sample.response,
@@ -165,7 +200,6 @@ def _remedy(diagnosis: Diagnosis, attempt: Attempt, model: ModelInput, earlier: 
         if model.cases and len(model.cases.rows) <= FEW_CASES
         else None,
     )
-    outdone = any(_shortfall(diagnosis, other) <= _shortfall(diagnosis, remedy) for other in earlier)
     shown = _shown(old, new)[: EFFECTS_OF_RUNNER_UP if outdone else MOST_EFFECTS]
     return replace(remedy, effects=effects(new, model.names, shown, like=old.sample))
 

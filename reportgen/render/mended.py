@@ -20,19 +20,11 @@ class Pair(NamedTuple):
     new: Contrast
 
     @property
-    def changed(self) -> bool:
-        return _direction(self.old) != _direction(self.new)
-
-    @property
     def movement(self) -> float:
         """How far the range's ends move, in its own widths; without a range, how far the estimate does."""
         old, new = self.old, self.new
         moved = (abs(new.low - old.low) + abs(new.high - old.high)) / (old.high - old.low or math.nan)
         return moved if math.isfinite(moved) else abs(new.estimate - old.estimate) / (abs(old.estimate) or math.inf)
-
-
-def _direction(contrast: Contrast) -> float:
-    return math.copysign(is_clear(contrast), contrast.estimate)
 
 
 def _paired(before: Sequence[Effect], after: Sequence[Effect]) -> list[Pair]:
@@ -67,19 +59,12 @@ def once_mended(model: ModelResult, analysis: Analysis, remedy: Remedy) -> str:
         return min(preferred[:2], key=lambda effect: max(len(effect.sentence), _LONG_SENTENCE)).sentence
     if not pairs:
         return ""
-    changed = [pair for pair in pairs if pair.changed]
-    # The verdict alone says whether a conclusion is overturned: a range that barely crosses zero overturns none.
-    overturned = changed if model.verdict == "fail" else []
+    overturned = [pair for pair in pairs if any(s.decisive and s.about == (pair.variable,) for s in remedy.shifts)]
     pair = max(overturned or [pair for pair in pairs if is_clear(pair.new)] or pairs, key=lambda pair: pair.movement)
     sentences = f"{told(pair.new)} {_before(pair, units)}"
     if dropped := _dropped(analysis, remedy) if pair.movement > _SAME else []:
         sentences += f" It now takes in the part of {listed([model.names.prose(name) for name in dropped], most=3)}."
-    if not changed:
-        return sentences
-    about = listed(list(dict.fromkeys(model.names.prose(pair.variable) for pair in changed)), most=3)
-    if overturned:
-        return f"The conclusion about {about} changes. {sentences}"
-    return f"{sentences} The conclusion about {about} is not firm."
+    return sentences
 
 
 def _dropped(analysis: Analysis, remedy: Remedy) -> list[str]:

@@ -128,3 +128,37 @@ def test_the_methods_page_states_every_threshold():
     page = (Path(__file__).parents[2] / "docs/methods.md").read_text(encoding="utf-8")
     stated = {name: float(value) for name, value in re.findall(r"^\| `([A-Z_]+)` \| ([\d.]+)", page, re.MULTILINE)}
     assert stated == {name: value for name, value in vars(thresholds).items() if name.isupper()}
+
+
+@pytest.mark.parametrize("when", [pd.date_range("2020-01-05", periods=100, freq="W"), range(1900, 2000)])
+def test_a_dated_series_is_checked_along_its_dates(when):
+    walks = dict(zip("xy", np.random.default_rng(0).normal(size=(2, 100)).cumsum(1), strict=True))
+    frame = pd.DataFrame({"year": when, **walks}).sample(frac=1, random_state=0)
+    result = judged(frame)
+    assert "independence" in result["causes"] and "in order of year" in result["checks"]["independence"]["summary"]
+    for remedy in result["remedies"]:
+        assert judged(frame, **remedy["model"])["causes"] == remedy["causes_after"]
+    assert judged(pd.concat([frame, frame]))["checks"]["independence"]["verdict"] == "skipped"
+
+
+def test_a_changed_conclusion_is_one_that_the_refit_changes_by_the_models_own_errors():
+    told = []
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        site = np.arange(300) // 15
+        frame = pd.DataFrame({"site": site, "x": rng.normal(size=20)[site], "z": rng.uniform(0, 10, 300)})
+        frame["y"] = 0.4 * frame.x + 0.25 * (frame.z - 5) ** 2 + rng.normal(size=20)[site] + rng.normal(size=300)
+        result = reportgen.diagnose("y ~ x + z", frame, cluster="site")
+        after = reportgen.diagnose(frame=frame, cluster="site", **result.remedies[0]["model"])
+        differs = (result.coefficients.p[1] < 0.05) != (after.coefficients.p[1] < 0.05)
+        told.append("about x changes" in repr(result))
+        assert differs or not told[-1]
+        assert not (differs and "conclusions stand." in repr(result))
+    assert not all(told)
+
+
+@pytest.mark.parametrize(("column", "code"), [("y", -200), ("x", 9999)])
+def test_a_code_for_a_missing_value_is_named(column, code):
+    frame = line(100)
+    frame.loc[:14, column] = code
+    assert f"`missing: [{code}]`" in notes(frame) and "floor" not in notes(frame)

@@ -52,7 +52,9 @@ def test_serial_tests_follow_the_order_and_not_the_file():
 
 def test_cluster_errors():
     # sandwich::vcovCL(m, cluster = ~firm, type = "HC1")
-    assert list(fitted(FIRMS, cluster="firm").coefficients.se) == equal([18.13627999, 0.01620044544, 0.08547781688])
+    assert list(fitted(FIRMS, cluster="firm", errors="cluster").coefficients.se) == equal(
+        [18.13627999, 0.01620044544, 0.08547781688]
+    )
 
 
 def test_newey_west_errors():

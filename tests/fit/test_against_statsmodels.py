@@ -80,7 +80,8 @@ def test_principal_components_predict_as_a_fit_to_their_scores():
     theirs = sm.OLS(frame.y, sm.add_constant(scores)).fit()
     ours = reportgen.diagnose("y ~ a + b + w", frame, method="pcr", components=2, predict=frame.head(3))
     assert list(ours.rows.fitted) == close(theirs.fittedvalues)
-    assert list(ours.predictions.high) == close(theirs.get_prediction().conf_int(obs=True)[:3, 1])
+    assert list(ours.predictions.estimate) == close(theirs.fittedvalues[:3])
+    assert (ours.predictions.high > theirs.get_prediction().conf_int(obs=True)[:3, 1]).all()  # theirs omit the bias
 
 
 @pytest.mark.filterwarnings("ignore:.*kurtosistest")

@@ -49,14 +49,12 @@ def test_the_mended_effect_stands_beside_the_first_and_agrees_with_the_verdict(b
     assert result.verdict == "warn" and "conclusions stand" in findings(result)["Why it matters"]
     [effect] = result.analysis.effects
 
-    def mended(verdict, low):
+    def mended(low):
         after = replace(effect, contrasts=tuple(replace(contrast, low=low) for contrast in effect.contrasts))
         remedy = replace(result.analysis.remedies[0], effects=(after,))
-        return findings(replace(with_analysis(result, remedies=(remedy,)), verdict=verdict))["Once mended"]
+        return findings(with_analysis(result, remedies=(remedy,)))["Once mended"]
 
-    assert re.fullmatch(r"Each rise of 1 in spend goes with .*\(between 5\.0 and .* Before, .*", mended("warn", 5.0))
-    assert mended("warn", -1.0).endswith("The conclusion about spend is not firm.")
-    assert mended("fail", -1.0).startswith("The conclusion about spend changes.")
+    assert re.fullmatch(r"Each rise of 1 in spend goes with .*\(between 5\.0 and .* Before, .*", mended(5.0))
 
 
 def test_a_lesser_cause_does_not_reassure_about_a_failing_model(build, shops):
@@ -85,7 +83,7 @@ def test_an_effect_is_said_to_take_in_a_dropped_predictor(build, shops):
 def test_a_sound_verdict_owns_up_to_what_it_rests_on(build, shops):
     [robust] = build(shops, [{"formula": "slip ~ spend", "method": "mm"}], label="shop").results
     assert robust.verdict == "pass" and "Shop 7" in findings(robust)["Keep in mind"]
-    [dated] = build(shops.assign(year=1850 + shops.index), [{"formula": "sound ~ spend"}]).results
+    [dated] = build(shops.assign(year=1850 + shops.index // 2), [{"formula": "sound ~ spend"}]).results
     assert "series by year" in findings(dated)["Keep in mind"]
 
 
