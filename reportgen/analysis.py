@@ -36,7 +36,7 @@ def analyse(model: ModelInput) -> ModelResult:
             sample = prepare(replace(spec, order=dated), table, names, like=sample)
         analysis = _analysis(diagnose_fit(fit_model(sample), names), model)
         verdict = worst("fail" if analysis.checks[name].verdict == "fail" else "warn" for name in analysis.causes)
-        return ModelResult(spec, source, names, verdict, analysis)
+        return ModelResult(sample.spec, source, names, verdict, analysis)
     except ModelError as error:
         return ModelResult(spec, source, names, "error", error=str(error))
 

@@ -275,3 +275,9 @@ def test_a_logged_ratio_is_not_set_beside_the_ratio_itself(build, shops):
     assert "mended model" not in findings(result)["Predictions"]
     assert not any(row.name.startswith("Fitted") for row in model_content(result).details.before_after.rows)
     assert "Once mended" not in dict(charts(result)[0].plot.legend)
+
+
+def test_a_series_that_dates_its_own_rows_is_drawn_along_them(build, shops):
+    frame = shops.assign(year=1850 + shops.index, drifting=shops.sound + 0.3 * shops.index)
+    built = build(frame, [{"formula": "drifting ~ spend"}])
+    assert "The model misses a trend over year" in built.html and "order: year" in built.html
