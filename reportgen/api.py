@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen.batch.crew import Crew
-from reportgen.batch.tuning import one_blas_thread
+from reportgen.batch.tuning import TURN, one_blas_thread
 from reportgen.config.settings import Format, Style
 from reportgen.errors import ConfigError, ModelError
 from reportgen.outcome import Digest, Progress
@@ -74,12 +74,14 @@ def run(
     if jobs is not None and jobs < 1:
         raise ConfigError(f"jobs is {jobs}. Give 1 or more, or None for every core.")
     wanted = None if formats is None else formats_named(formats if isinstance(formats, str) else ",".join(formats))
-    planned = plan(config, output=Path(output) if output else None, formats=wanted, email=email, resend=resend)
+    with TURN:
+        planned = plan(config, output=Path(output) if output else None, formats=wanted, email=email, resend=resend)
     warnings = _Warnings()
     with closing(Crew(jobs, scheduler)) as crew:
         outcome = carry_out(planned, crew, warnings, keep_results=True)
-    from reportgen.diagnosed import Diagnosis
-    from reportgen.results import worst
+    with TURN:
+        from reportgen.diagnosed import Diagnosis
+        from reportgen.results import worst
 
     return RunResult(
         status=outcome.status,
@@ -102,9 +104,10 @@ def diagnose(formula: str, frame: pd.DataFrame, **model_keys: Any) -> Diagnosis:
 
     `model_keys` are a model's keys in the config, such as `weights`, `order` and `predict`, and `columns`.
     """
-    from reportgen.analysis import analyse
-    from reportgen.diagnosed import Diagnosis
-    from reportgen.inputs import frame_input
+    with TURN:
+        from reportgen.analysis import analyse
+        from reportgen.diagnosed import Diagnosis
+        from reportgen.inputs import frame_input
 
     with one_blas_thread():
         result = analyse(frame_input(formula, frame, **model_keys))

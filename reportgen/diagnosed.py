@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reportgen.batch.pages import draw
+from reportgen.batch.tuning import TURN
 from reportgen.config.settings import Style
 from reportgen.data.table import Column
 from reportgen.deliver.files import write_files
@@ -90,9 +91,10 @@ class Diagnosis:
         _write(Path(path), self._html().encode())
 
     def to_pdf(self, path: str | os.PathLike[str]) -> None:
-        from reportgen.render.pdf import report_pdf
+        with TURN:
+            from reportgen.render.pdf import report_pdf
 
-        _write(Path(path), report_pdf(self._document).data)
+            _write(Path(path), report_pdf(self._document).data)
 
     def __repr__(self) -> str:
         content = model_content(self._result)
@@ -103,9 +105,10 @@ class Diagnosis:
         return framed(self._html())
 
     def _html(self) -> str:
-        from reportgen.render.html import report_html
+        with TURN:
+            from reportgen.render.html import report_html
 
-        return report_html(self._document)
+            return report_html(self._document)
 
     @property
     def _analysis(self) -> Analysis:
@@ -128,10 +131,12 @@ def _cells(column: Column) -> Any:
 
 
 def _frame(data: Any) -> pd.DataFrame:
-    import pandas as pd  # only here, so that a run that asks for no table never loads it
+    with TURN:
+        import pandas as pd  # only here, so that a run that asks for no table never loads it
 
-    return pd.DataFrame(data)
+        return pd.DataFrame(data)
 
 
 def _write(path: Path, content: bytes) -> None:
-    write_files(path.parent, {path.name: content})
+    with TURN:  # two drafts of one file would have one name
+        write_files(path.parent, {path.name: content})

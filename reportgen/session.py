@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from reportgen.batch.crew import Crew
+from reportgen.batch.tuning import TURN
 from reportgen.config.load import InvalidConfig, load_config
 from reportgen.config.settings import Config, Format
 from reportgen.errors import ConfigError, did_you_mean
@@ -98,6 +99,7 @@ def carry_out(
 ) -> Outcome:
     """A caller that passes its own `outcome` knows how far the run got, however it ends."""
     crew.start(plan.config)
-    from reportgen.pipeline import Run
+    with TURN:
+        from reportgen.pipeline import Run
 
     return Run(plan, crew, progress, outcome or Outcome(plan.folder), keep_results).all()

@@ -1,4 +1,5 @@
 import html
+import os
 import subprocess
 import sys
 
@@ -76,6 +77,43 @@ def test_run_takes_a_mapping(project, capfd):
     assert (done.status, done.verdict) == (0, project.results()["verdict"]) and done.to_dict() == project.results()
     assert [model.to_dict() for model in done.models] == project.results()["models"]
     assert capfd.readouterr() == ("", "")
+
+
+def test_threads_share_the_api_and_leave_the_process_as_it_was(project):
+    project.write(formats=["html", "json"], history="history")
+    (project.folder / "script.py").write_text(
+        """
+import concurrent.futures, ctypes.util, gc, logging, os, sys, warnings
+import pandas, reportgen, scipy.special, threadpoolctl
+frame = pandas.read_csv("data.csv")
+threadpoolctl.threadpool_limits(2, user_api="blas")
+def state():
+    return [sys.stdout, gc.isenabled(), ctypes.util.find_library, dict(os.environ),
+            [pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"]]
+def work(k):
+    if k % 4 == 3:
+        return reportgen.run("config.yaml", output=f"out{k}").status
+    result = reportgen.diagnose("y ~ x", frame)
+    result.to_pdf(f"{k}.pdf")
+    return len(result.coefficients) - 2
+before, lines = state(), 0
+with concurrent.futures.ThreadPoolExecutor(4) as pool:
+    for batch in range(2):
+        filters = list(warnings.filters)  # the first batch's imports add their own
+        jobs = [pool.submit(work, k) for k in range(8)]
+        while concurrent.futures.wait(jobs, timeout=0.01).not_done:
+            print(lines := lines + 1)
+        assert [job.result() for job in jobs] == [0] * 8 and state() == before
+assert warnings.filters == filters
+print("of", lines)
+"""
+    )
+    env = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}
+    env["SOURCE_DATE_EPOCH"] = "0"
+    done = subprocess.run([sys.executable, "script.py"], cwd=project.folder, capture_output=True, text=True, env=env)
+    *lines, last = done.stdout.splitlines()
+    assert (last, done.stderr) == (f"of {len(lines)}", "")
+    assert len({path.read_bytes() for path in project.folder.glob("*.pdf")}) == 1
 
 
 def test_a_script_needs_no_main_guard_and_keeps_its_global_state(project):

@@ -18,6 +18,7 @@ from reportgen.errors import ConfigError
 _CONNECT_SECONDS = 20
 _SECONDS_WITHOUT_WORKERS = 120  # time for dead ones to be restarted
 
+_CLIENT_LOG = logging.getLogger("distributed.client")
 _here = threading.local()
 
 
@@ -44,12 +45,13 @@ class Cluster:
             from distributed import Client
         except ImportError:
             raise ConfigError("--scheduler needs Dask. Install reportgen with its `dask` extra.") from None
-        # It logs a lost connection as a traceback, which `call` tells in a sentence.
-        logging.getLogger("distributed.client").disabled = True
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise ConfigError(f"--scheduler {address}: cannot connect ({error}). Check that it is running.") from None
+        # It logs a lost connection as a traceback, which `call` tells in a sentence.
+        self._hush = logging.Filter("nothing")
+        _CLIENT_LOG.addFilter(self._hush)
         try:
             self._client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError:
@@ -98,3 +100,4 @@ class Cluster:
 
     def stop(self) -> None:
         self._client.close()  # type: ignore[no-untyped-call]
+        _CLIENT_LOG.removeFilter(self._hush)

@@ -12,6 +12,7 @@ from reportgen.batch import pages
 from reportgen.batch.groups import Group, folder_names
 from reportgen.batch.jobs import JobError, explain
 from reportgen.batch.study import Brief, ModelJob, Studied, failed, study
+from reportgen.batch.tuning import one_blas_thread
 from reportgen.batch.workers import Pool
 from reportgen.figures.picture import Picture, font_advice
 from reportgen.outcome import Digest, Progress
@@ -46,7 +47,8 @@ def make_group_report(job: ReportJob) -> Made:
 
 def make_report(job: ReportJob, fitters: Pool, drawers: Pool, printer: Pool, progress: Progress) -> Made:
     brief, heading = job.models[0].brief, job.group.heading if job.group else None
-    models = _study_all(job.models, fitters, progress)
+    with one_blas_thread():
+        models = _study_all(job.models, fitters, progress)
     digests = tuple(studied.digest for studied in models.values())
     made = Made(Digest.of(brief.title, worst(digest.verdict for digest in digests), digests), models)
     made.failures += [f'Model "{name}": {studied.failure}' for name, studied in models.items() if studied.failure]
@@ -77,7 +79,8 @@ def _compare(made: Made) -> tuple[Comparison, ...]:
     from reportgen.meaning.comparison import compare
 
     try:
-        return compare([studied.rival for studied in made.models.values()])
+        with one_blas_thread():
+            return compare([studied.rival for studied in made.models.values()])
     except Exception as error:
         made.failures.append(f"The models could not be compared: {explain(error)}")
         return ()

@@ -1,9 +1,11 @@
-"""How a process is set up for speed."""
+"""How a process is set up for speed, and how its threads share what it has only one of."""
 
 import gc
 import os
 import sys
-from contextlib import AbstractContextManager, nullcontext
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 # BLAS threads wait for one another at every call. On a busy machine that makes a fit many times slower.
 # OMP_NUM_THREADS is not among these, as Arrow would then read a file on one core.
@@ -12,15 +14,22 @@ ONE_BLAS_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VEC
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 
+# Held around all work in the caller's process. Libraries change its warning filters, BLAS threads and collector for a
+# while and then put back what they found, which goes wrong if two threads overlap. Nor are fonts safe to share.
+TURN = threading.RLock()
 
-def one_blas_thread() -> AbstractContextManager[object]:
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """For a process that loaded numpy with no such setting, such as a notebook's."""
-    if not os.environ.keys().isdisjoint(ONE_BLAS_THREAD):
-        return nullcontext()
-    from threadpoolctl import threadpool_limits
+    with TURN:
+        if not os.environ.keys().isdisjoint(ONE_BLAS_THREAD):
+            yield
+            return
+        from threadpoolctl import threadpool_limits
 
-    limited: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
-    return limited
+        with threadpool_limits(1, user_api="blas"):
+            yield
 
 
 def tune_memory() -> None:

@@ -5,11 +5,11 @@ import gc
 import logging
 import re
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
-from io import StringIO
 from logging.handlers import BufferingHandler
 from typing import Any
 
@@ -81,6 +81,8 @@ def lay_out(template: str, style: Style, pictures: Sequence[Picture], **values: 
 
 def warm_up(style: Style) -> None:
     """Does all the set-up that needs no results, so that a worker can do it while the models are fitted."""
+    with _no_library_search():
+        _load_weasyprint()
     _lay_out("<h1>a</h1><p>a <b>a</b> <code>a</code>", style)
     for template in _REPORT_TEMPLATES:
         environment(None).get_template(template)
@@ -99,10 +101,27 @@ def _lay_out(html: str, style: Style) -> Layout:
     return Layout(pages, variant, _warnings(log))
 
 
+class _Hushed:
+    """Standard output, less what the thread that made this prints."""
+
+    def __init__(self) -> None:
+        self._stream, self._thread = sys.stdout, threading.get_ident()
+
+    def write(self, text: str) -> int:
+        return self._stream.write(text) if self._stream and threading.get_ident() != self._thread else len(text)
+
+    def flush(self) -> None:
+        if self._stream:
+            self._stream.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 @cache
 def _load_weasyprint() -> Any:
     try:
-        with _no_library_search(), redirect_stdout(StringIO()):  # without Pango it prints a banner
+        with redirect_stdout(_Hushed()):  # without Pango it prints a banner
             import weasyprint
     except OSError as error:
         raise RenderError(_NO_PANGO) from error
@@ -157,6 +176,8 @@ def _rendering() -> Iterator[list[logging.LogRecord]]:
 
     handler, logger = BufferingHandler(capacity=10**9), logging.getLogger("weasyprint")
     handler.setLevel(logging.WARNING)
+    thread = threading.get_ident()
+    handler.addFilter(lambda _: threading.get_ident() == thread)  # the caller may be printing pages of its own
     records, collecting = handler.buffer, gc.isenabled()
     logger.addHandler(handler)
     gc.disable()

@@ -1,3 +1,4 @@
+import logging
 import re
 import signal
 import time
@@ -176,6 +177,13 @@ def test_a_cluster_that_goes_away_fails_the_rest_at_once(project, inbox, cluster
     verdicts = [group["verdict"] for group in project.results()["groups"]]
     assert len(verdicts) == len(MANY) and {"pass", "error"} <= set(verdicts)
     assert "gives no answer" in (project.out / "index.html").read_text(encoding="utf-8")
+
+
+def test_the_api_leaves_dasks_log_as_it_was(project, cluster):
+    log = logging.getLogger("distributed.client")
+    before = (log.disabled, list(log.filters))
+    assert reportgen.run(project.write(), scheduler=cluster.scheduler_address).status == 0
+    assert (log.disabled, log.filters) == before
 
 
 def test_a_single_report_and_the_time_limit_on_dask(project, cluster):
