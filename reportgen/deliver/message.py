@@ -7,15 +7,19 @@ from datetime import datetime
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import SMTP
-from email.utils import make_msgid
+from email.utils import formataddr, make_msgid
 
 from reportgen.config.settings import Style
+from reportgen.errors import DeliveryError
 from reportgen.render.document import VERDICT_WORDS, Finding, ModelContent
 from reportgen.render.html import fill
 
 # With more models than this, each gets one line.
 _MODELS_IN_FULL = 5
+_LONGEST_NAME = 100  # characters, of a person or a file
 _ATTACHED = {"pdf": ("application", "pdf"), "html": ("text", "html")}
+# Controls, and the marks that turn text around, by which a file's name can pass for another.
+_UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 @dataclass(frozen=True)
@@ -44,21 +48,29 @@ def report_letter(
     return Letter(title, VERDICT_WORDS[standing], created, sections, files)
 
 
+def _header_text(text: str) -> str:
+    """One line with no encoded word. Python would decode that, line breaks and all, and send what came out."""
+    return " ".join(_UNSEEN.sub(" ", text).split()).replace("=?", "= ?")
+
+
 def mailbox(text: str) -> Address:
     """From "a@example.org" or "Name <a@example.org>". The name may hold commas, which `parseaddr` would split at."""
     name, _, address = text.removesuffix(">").rpartition("<")
+    if _header_text(address) != address:
+        raise DeliveryError(f"Not mailed: {address!r} cannot stand in a mail's header. Correct it under `email`.")
     user, _, domain = address.rpartition("@")
-    return Address(name.strip().strip('"'), user, domain)
+    return Address(_header_text(name.strip().strip('"')), user, domain)
 
 
 def compose(letter: Letter, style: Style, sender: str, to: Sequence[str], cc: Sequence[str] = ()) -> EmailMessage:
     # Seven-bit bodies pass through every server unchanged.
-    message = EmailMessage(SMTP.clone(cte_type="7bit"))
-    message["Subject"] = " ".join(f"{letter.title}: {letter.verdict}".split())
-    message["From"] = mailbox(sender)
-    message["To"] = [mailbox(text) for text in to] or "undisclosed-recipients:;"
-    if cc:
-        message["Cc"] = [mailbox(text) for text in cc]
+    message = EmailMessage(SMTP.clone(cte_type="7bit", refold_source="none"))
+    message["Subject"] = _header_text(f"{letter.title}: {letter.verdict}")
+    for header, texts in (("From", [sender]), ("To", to), ("Cc", cc)):
+        if texts:
+            _set_mailboxes(message, header, [mailbox(text) for text in texts])
+    if not to:
+        message["To"] = "undisclosed-recipients:;"
     message["Date"] = datetime.now().astimezone()
     message["Message-ID"] = make_msgid(domain=mailbox(sender).domain.encode("idna").decode())
     message["Auto-Submitted"] = "auto-generated"  # keeps out-of-office replies away
@@ -68,10 +80,19 @@ def compose(letter: Letter, style: Style, sender: str, to: Sequence[str], cc: Se
     page = fill("mail.html", style, str, letter=letter, color=style.color, attached=bool(kind))
     message.add_alternative(page, subtype="html")
     if kind:
-        stem = " ".join(re.sub(r'[\x00-\x1f<>:"/\\|?*]', " ", letter.title).split()).lstrip(".")[:100]
+        stem = _header_text(re.sub(r'[<>:"/\\|?*]', " ", letter.title)).lstrip(". ")[:_LONGEST_NAME]
         maintype, subtype = _ATTACHED[kind]
         message.add_attachment(pages[kind], maintype, subtype, filename=f"{stem} {letter.created:%Y-%m-%d}.{kind}")
     return message
+
+
+def _set_mailboxes(message: EmailMessage, header: str, mailboxes: Sequence[Address]) -> None:
+    """One to a line. Python folds a long name out of its quotes, and its commas then make addresses of it."""
+    if all(one.addr_spec.isascii() for one in mailboxes):
+        lines = [formataddr((one.display_name[:_LONGEST_NAME], one.addr_spec)) for one in mailboxes]
+        message.set_raw(header, ",\n ".join(lines))
+    else:
+        message[header] = ", ".join(one.addr_spec for one in mailboxes)
 
 
 def _plain_text(letter: Letter, attached: bool) -> str:
