@@ -12,19 +12,20 @@ from reportgen.batch.groups import Group, Groups
 from reportgen.batch.jobs import explain
 from reportgen.batch.report import Made, ReportJob, make_group_report, make_report
 from reportgen.batch.study import Brief, ModelJob
-from reportgen.batch.tuning import one_blas_thread
+from reportgen.batch.tuning import TURN
+from reportgen.config.settings import ModelSpec
 from reportgen.data.table import ModelInput
 from reportgen.deliver.files import locked, write_report
 from reportgen.inputs import load_inputs
 from reportgen.outcome import Digest, Outcome, Progress
-from reportgen.preflight import note_absences
+from reportgen.preflight import note_absences, note_doubts
 from reportgen.render.document import VERDICT_WORDS
 from reportgen.results import SEVERITY
 from reportgen.session import Plan
 
 if TYPE_CHECKING:
     from reportgen.deliver.post import Post
-    from reportgen.history.store import Past, Store
+    from reportgen.history.store import Entry, Past, Store
 
 
 class Run:
@@ -43,6 +44,8 @@ class Run:
         self._outcome = outcome
         self._history: Store | None = None
         self._post: Post | None = None
+        self._groups: Groups | None = None
+        self._failed: set[str | None] = set()  # groups, and None for the run as a whole
 
     def all(self) -> Outcome:
         """Raises only while nothing has been written. After that, a failure is part of the outcome."""
@@ -50,8 +53,10 @@ class Run:
             self._crew.connect()
             style = self._crew.carry(self._config.style) if self._config.by else self._config.style
             self._progress.stage("Reading the data")
-            inputs = load_inputs(self._config)
-            groups = Groups(inputs, self._config.by) if self._config.by else None
+            with TURN:
+                inputs = load_inputs(self._config)
+            note_doubts(inputs, self._config.by, self._progress)
+            groups = self._groups = Groups(inputs, self._config.by) if self._config.by else None
             with ExitStack() as held:
                 self._open(held)
                 if groups:
@@ -76,7 +81,9 @@ class Run:
             from reportgen.history.store import Store
 
             with self._sparing_the_rest():
-                store = Store(config.history, plan.name_within(config.history), plan.rerun_since)
+                store = Store(
+                    config.history, plan.name_within(config.history), plan.rerun_since, rehearsal=plan.rehearsal
+                )
                 self._history = held.enter_context(closing(store))
         if config.email:
             from reportgen.deliver.post import Post
@@ -85,18 +92,20 @@ class Run:
                 self._post = held.enter_context(closing(Post(plan, config.email, self._outcome, self._progress)))
 
     def _settle(self) -> None:
-        """After a failure or a rehearsal the records stay open, so that the next run takes up this one's work."""
-        for record in (self._post, self._history):
-            if record and not (self._plan.rehearsal or self._outcome.failures):
-                with self._sparing_the_rest():
-                    record.settle()
+        """The records of what failed stay open, so that the next run takes up that work."""
+        if self._plan.rehearsal:
+            return
+        with self._sparing_the_rest():
+            if self._post:
+                self._post.settle()
+            if self._history and None not in self._failed:
+                self._history.settle(r.group or "" for r in self._outcome.reports if r.group not in self._failed)
 
     def _single(self, inputs: Sequence[ModelInput]) -> None:
         crew = self._crew
         cells = max(len(model.table.rows) * len(model.table.values) for model in inputs)
         fitters = crew.fitters(self._config, cells)
-        with one_blas_thread():
-            made = make_report(self._job(self._brief, inputs), fitters, crew.workers, crew.printer, self._progress)
+        made = make_report(self._job(self._brief, inputs), fitters, crew.workers, crew.printer, self._progress)
         self._outcome.results = [studied.result for studied in made.models.values() if studied.result]
         self._outcome.json, self._outcome.html = made.json, made.files.get("report.html")
         for model in made.digest.models:
@@ -141,7 +150,9 @@ class Run:
     def _past(self, model: ModelInput, group: Group | None) -> Past | None:
         if self._history:
             with self._sparing_the_rest():
-                return self._history.past(group.name if group else "", model.spec.name)
+                if group and self._groups:
+                    return self._history.past(group.name, model.spec.name, self._groups.screen(model).shown)
+                return self._history.past("", model.spec.name)
             self._history = None
         return None
 
@@ -155,16 +166,25 @@ class Run:
         digest = replace(made.digest, group=name, dir=folder, files=tuple(n for n in made.files if "/" not in n))
         self._outcome.reports.append(digest)
         # Mail comes first: once a change is recorded, the next run no longer sees it as one.
+        told = self._post is not None or not self._config.email
         if self._post:
             try:
                 self._post.send_report(digest, made, group.heading if group else None)
             except Exception as error:
                 self._fail(explain(error), group)
                 self._outcome.reports[-1] = replace(digest, undelivered=True)
-        if self._history:
+                told = name in self._post.reached
+        if self._history and told:
             with self._sparing_the_rest(group):
-                self._history.record(name or "", {model: s.entry for model, s in made.models.items() if s.entry})
+                self._history.record(name or "", self._entries(made))
         return digest
+
+    def _entries(self, made: Made) -> dict[str, Entry]:
+        def as_configured(entry: Entry, spec: ModelSpec) -> Entry:
+            return entry.reworded(lambda key, _: getattr(spec, key))
+
+        specs = {spec.name: spec for spec in self._config.models}
+        return {name: as_configured(one.entry, specs[name]) for name, one in made.models.items() if one.entry}
 
     @contextmanager
     def _sparing_the_rest(self, group: Group | None = None) -> Iterator[None]:
@@ -177,6 +197,7 @@ class Run:
                 reports.append(Digest("error", changed=True, group=group.name, dir=group.folder, error=explain(error)))
 
     def _fail(self, problem: str, group: Group | None = None) -> None:
+        self._failed.add(group.name if group else None)
         self._outcome.fail(f"{group.heading}: {problem}" if group else problem, self._progress)
 
     def _tell_owner(self, failures: Sequence[str]) -> None:

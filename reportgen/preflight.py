@@ -1,12 +1,17 @@
 """`reportgen check`: all that can be known of a run without fitting, writing or sending."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
 
 from reportgen.batch.groups import Groups
 from reportgen.config.settings import Email
-from reportgen.errors import ConfigError, did_you_mean
+from reportgen.data.table import ModelInput
+from reportgen.errors import ConfigError, ModelError, did_you_mean
+from reportgen.formula.rows import Selection
 from reportgen.inputs import load_inputs
 from reportgen.outcome import Progress
 from reportgen.session import Plan
@@ -17,6 +22,7 @@ def preflight(plan: Plan, progress: Progress) -> str:
     """What the run would cover, in a few words."""
     config = plan.config
     inputs = load_inputs(config)
+    note_doubts(inputs, config.by, progress)
     for key, folder in (("output.dir", plan.folder), ("history", config.history)):
         if folder and not _writable(folder.absolute()):
             raise ConfigError(f"{config.places.of(key)}: {folder} cannot be written. Check it, or choose another.")
@@ -34,10 +40,24 @@ def _writable(folder: Path) -> bool:
     return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
 
 
+@np.errstate(all="ignore")
+def note_doubts(inputs: Sequence[ModelInput], by: Sequence[str], progress: Progress) -> None:
+    """What the reports cannot say, as it may name any group: how the data was read, and a filter's likely slips."""
+    for model in inputs:
+        doubts = list(model.table.source.warnings)
+        if by and model.spec.where:
+            selection = Selection(model.table)
+            with suppress(ModelError):  # the groups' fits report it
+                selection.filter(model.spec)
+            doubts += selection.doubts
+        for doubt in doubts:
+            progress.warning(doubt)
+
+
 def note_absences(groups: Groups, email: Email | None, progress: Progress) -> list[str]:
-    """Tell of the rows and the recipients that get no report. Returns the groups that `email.to` lacks."""
-    if groups.ungrouped:
-        progress.warning(groups.ungrouped)
+    """Tell of the rows, the cases and the recipients that get no report. Returns the groups that `email.to` lacks."""
+    for sentence in groups.left_out:
+        progress.warning(sentence)
     if groups.filtered_out:
         progress.note(f"No report for {count(groups.filtered_out, 'group')} that `where` rules out.")
     if not (email and isinstance(email.to, Mapping)):

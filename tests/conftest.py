@@ -77,10 +77,10 @@ class Project:
 class Inbox:
     """Refuses addresses that start with "gone". `replies` holds answers to give once each: by address, DATA or AUTH.
 
-    SILENCE is no answer, until `speak` is set. After DATA the mail is kept all the same.
+    SILENCE is no answer, until `speak` is set, and HANG_UP is none at all. After DATA the mail is kept all the same.
     """
 
-    SILENCE = "silence"
+    SILENCE, HANG_UP = "silence", "hang up"
 
     def __init__(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -107,21 +107,23 @@ class Inbox:
         if address.startswith("gone"):
             return "550 no such user"
         if reply := self._next_reply(address):
-            return await self._answer(reply)
+            return await self._answer(reply, server)
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
         reply = self._next_reply("DATA") or "250 OK"
-        if reply in ("250 OK", self.SILENCE):
+        if reply in ("250 OK", self.SILENCE, self.HANG_UP, "garbled"):
             message = email.message_from_bytes(envelope.content, policy=email.policy.default)
             self.mail.append((envelope.rcpt_tos, message))
-        return await self._answer(reply)
+        return await self._answer(reply, server)
 
     def _next_reply(self, to):
         return self.replies[to].pop(0) if self.replies.get(to) else None
 
-    async def _answer(self, reply):
+    async def _answer(self, reply, server):
+        if reply == self.HANG_UP:
+            server.transport.abort()
         while reply == self.SILENCE and not self.speak.is_set():
             await asyncio.sleep(0.01)
         return "250 OK" if reply == self.SILENCE else reply
@@ -130,6 +132,12 @@ class Inbox:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def on_day(monkeypatch):
+    """Sets the date of the runs that follow."""
+    return lambda day: monkeypatch.setenv("SOURCE_DATE_EPOCH", str(day * 86_400))
 
 
 @pytest.fixture

@@ -1,46 +1,59 @@
-"""A model's `where` and `weights` as one group sees them: the same on its rows, but naming nothing of another's."""
+"""A model's `where`, less the tests that come out the same for all of one group's rows and would speak of others."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
+from contextlib import suppress
 
+import numpy as np
+
+from reportgen.arrays import Floats
 from reportgen.data.table import Table
+from reportgen.errors import ReportgenError
 from reportgen.formula.evaluate import Evaluator
 from reportgen.formula.parser import parse_expression
-from reportgen.formula.syntax import tokenize
 from reportgen.formula.tree import Node
 
 
-def levels_quoted(expression: str, table: Table) -> set[str]:
-    """The quoted texts that the expression looks for, and that stand in this table's rows."""
-    node = parse_expression(expression)
-    tests = [part for part in node.walk() if part.operator in ("==", "!=", "in")]
-    quoted = {arg.word for test in tests for arg in test.args if arg.kind == "string"}
-    return {text for name in node.variables for text in quoted.intersection(table.values[name].levels)}
+@np.errstate(all="ignore")
+def evaluated(node: Node, table: Table) -> Floats | None:
+    """None if it cannot be. The fit then meets the same fault, and reports it."""
+    with suppress(ReportgenError):
+        if table.values.keys() >= set(node.variables):
+            return Evaluator(table.values, len(table.rows)).numbers(node)
+    return None
 
 
-def hiding(expression: str, texts: Collection[str]) -> str:
-    """With a stand-in for these quoted texts. Like them, it matches none of the group's rows."""
-    for token in reversed(tokenize(expression)):
-        if token.kind == "string" and token.value in texts:
-            expression = f'{expression[: token.start]}"(not in this group)"{expression[token.end :]}'
-    return expression
-
-
-def own_filter(where: str, by: Sequence[str], table: Table) -> str | bool:
+def without_tests_of(by: Collection[str], where: str, table: Table) -> str | bool:
     """What is left of the filter for the group whose rows these are; or whether it keeps them all, or none."""
-    return _settled(parse_expression(where), set(by), table)
+
+    def outcome(node: Node) -> bool | None:
+        met = evaluated(node, table) if node.variables and set(by).issuperset(node.variables) else None
+        return None if met is None else bool((met == 1).all())
+
+    return _settled(parse_expression(where), outcome)
 
 
-def _settled(node: Node, by: set[str], table: Table) -> str | bool:
-    if by.isdisjoint(node.variables):
+def without_idle_tests(where: str, table: Table) -> str | bool:
+    """The same for the tests that look for a value and find it in no row."""
+
+    def outcome(node: Node) -> bool | None:
+        seeks = node.operator == "in" or node.operators in (("==",), ("!=",))
+        met = evaluated(node, table) if seeks and not all(arg.variables for arg in node.args) else None
+        unfound = node.operator == "!="
+        return unfound if met is not None and (met == unfound).all() else None
+
+    return _settled(parse_expression(where), outcome)
+
+
+def _settled(node: Node, outcome: Callable[[Node], bool | None]) -> str | bool:
+    if (known := outcome(node)) is not None:
+        return known
+    if node.operator not in ("and", "or", "not"):
         return node.text
-    if by.issuperset(node.variables):
-        return bool((Evaluator(table.values, len(table.rows)).numbers(node) == 1).all())
+    parts = [_settled(arg, outcome) for arg in node.args]
+    if parts == [arg.text for arg in node.args]:
+        return node.text
     if node.operator == "not":
-        inner = _settled(node.args[0], by, table)
-        return not inner if isinstance(inner, bool) else f"not ({inner})"
-    if node.operator not in ("and", "or"):
-        return node.text
-    parts = [_settled(arg, by, table) for arg in node.args]
+        return not parts[0] if isinstance(parts[0], bool) else f"not ({parts[0]})"
     decisive = node.operator == "or"
     if decisive in parts:
         return decisive

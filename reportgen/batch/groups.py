@@ -5,16 +5,17 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from reportgen.arrays import Ints
-from reportgen.batch.filters import hiding, levels_quoted, own_filter
+from reportgen.arrays import Ints, Mask
+from reportgen.batch.screen import EXPRESSIONS, Screen
 from reportgen.data.table import Column, ModelInput, Table
-from reportgen.errors import DataError, ReportgenError
+from reportgen.errors import DataError
 from reportgen.formula.levels import without_unused
 from reportgen.formula.parser import parse_expression
 from reportgen.wording import count, listed
@@ -40,7 +41,7 @@ class Groups:
     """The groups found in a run's tables, in the order of their values."""
 
     def __init__(self, inputs: Sequence[ModelInput], by: Sequence[str]) -> None:
-        self._inputs, self.by = inputs, by
+        self._inputs, self.by = {model.spec.name: model for model in inputs}, by
         tables = {self._source(model): model.table for model in inputs}
         self._positions = {identity: _positions(table, by) for identity, table in tables.items()}
         keys = list(dict.fromkeys(key for positions in self._positions.values() for key in positions))
@@ -51,11 +52,6 @@ class Groups:
                 f"by: {listed(by)} has {len(keys):,} values, and a run makes at most {_MOST_GROUPS:,} reports. "
                 "Name the column that gives the groups, or split the data."
             )
-        self._quoted = {
-            (model.spec.name, text): levels_quoted(text, model.table)
-            for model in inputs
-            for text in filter(None, (model.spec.where, model.spec.weights))
-        }
         names = [_name(key) for key in keys]
         self.all = [
             Group(key, name, ", ".join(f"{column}: {value}" for column, value in zip(by, key, strict=True)), folder)
@@ -70,46 +66,69 @@ class Groups:
             len(table.rows) - sum(map(len, self._positions[identity].values())) for identity, table in tables.items()
         )
 
-    @property
-    def ungrouped(self) -> str:
-        """A sentence on the rows that have no group, if there are any."""
+    @cached_property
+    def left_out(self) -> list[str]:
+        """Sentences on the rows and the cases that are in no group's report."""
         rows = self.rows_without_group
-        return f"In no report: {count(rows, 'row')} with no value for {listed(self.by)}." if rows else ""
+        told = [f"In no report: {count(rows, 'row')} with no value for {listed(self.by)}."] if rows else []
+        for name, model in self._inputs.items():
+            if strays := list(self._stray_cases(model)):
+                cases = f'{count(len(strays), "case")} of `predict` in the model "{name}"'
+                told.append(f"In no report: {cases}, for {listed(list(dict.fromkeys(strays)))}.")
+        return told
 
     def inputs(self, group: Group) -> tuple[ModelInput, ...]:
         """Without the models whose `where` rules out this group by name."""
-        return tuple(own for model in self._inputs if (own := self._for_group(model, group)))
+        return tuple(own for model in self._inputs.values() if (own := self._for_group(model, group)))
+
+    def screen(self, own: ModelInput) -> Screen:
+        """For one of a group's `inputs`."""
+        return Screen(self.by, own.table, self._inputs[own.spec.name].table, own.cases)
 
     def _source(self, model: ModelInput) -> int:
         """Models of one source share its columns, which are then sorted once."""
         return id(model.table.keys[self.by[0]])
 
+    def _rows(self, model: ModelInput, group: Group) -> Table:
+        return _narrow(model.table, self._positions[self._source(model)].get(group.key, _NO_ROWS))
+
     def _for_group(self, model: ModelInput, group: Group) -> ModelInput | None:
-        table = _narrow(model.table, self._positions[self._source(model)].get(group.key, _NO_ROWS))
-        spec, cases = model.spec, model.cases
-        where, weights = (
-            text and hiding(text, self._quoted[spec.name, text] - levels_quoted(text, table))
-            for text in (spec.where, spec.weights)
-        )
-        spec = replace(spec, where=where, weights=weights)
-        if spec.where:
-            with suppress(ReportgenError):  # the fit meets the same fault, and reports it
-                left = own_filter(spec.where, self.by, table)
-                if left is False:
-                    return None
-                spec = replace(spec, where=None if left is True else left)
+        table, spec, cases = self._rows(model, group), model.spec, model.cases
         if spec.omit:
-            own = _omittable(model, table)
-            spec = replace(spec, omit=tuple(entry for entry in spec.omit if entry in own))
+            omittable = _omittable(model, table)
+            spec = replace(spec, omit=tuple(entry for entry in spec.omit if entry in omittable))
         if cases is not None:
-            chosen = np.ones(len(cases.rows), dtype=bool)
-            for name, value in zip(self.by, group.key, strict=True):
-                if column := cases.keys.get(name):
-                    chosen &= column.missing | (column.values == _code(column, value))
-            cases = _narrow(cases, np.flatnonzero(chosen)) if chosen.any() else None
+            chosen = np.flatnonzero(self._cases_of(group, cases))
+            cases = _narrow(cases, chosen) if len(chosen) else None
             if isinstance(spec.predict, tuple):
-                spec = replace(spec, predict=tuple(spec.predict[k] for k in np.flatnonzero(chosen)))
-        return replace(model, spec=spec, table=table, cases=cases)
+                spec = replace(spec, predict=tuple(spec.predict[k] for k in chosen))
+        screen = Screen(self.by, table, model.table, cases)
+        if spec.where and screen.rules_out(spec.where):
+            return None
+        shown: dict[str, Any] = {key: screen.shown(key, getattr(spec, key)) for key in EXPRESSIONS}
+        return replace(model, spec=replace(spec, **shown), table=table, cases=cases)
+
+    def _cases_of(self, group: Group, cases: Table) -> Mask:
+        chosen = np.ones(len(cases.rows), dtype=bool)
+        for name, value in zip(self.by, group.key, strict=True):
+            if column := cases.keys.get(name):
+                chosen &= column.missing | (column.values == _code(column, value))
+        return chosen
+
+    def _stray_cases(self, model: ModelInput) -> Iterator[str]:
+        """The group that each names, which is not in the data or does not get this model."""
+        if not (cases := model.cases) or not cases.keys:
+            return
+        stray, where = np.ones(len(cases.rows), dtype=bool), model.spec.where
+        for group in self.all:
+            taken = stray & self._cases_of(group, cases)
+            if taken.any() and not (
+                where and Screen(self.by, self._rows(model, group), model.table, None).rules_out(where)
+            ):
+                stray &= ~taken
+        for position in np.flatnonzero(stray).tolist():
+            given = {name: column.text(position) for name, column in cases.keys.items()}
+            yield " / ".join(f'{name} "{value}"' for name, value in given.items() if value) or "any group"
 
 
 def folder_names(names: Sequence[str]) -> list[str]:
@@ -144,7 +163,8 @@ def _positions(table: Table, by: Sequence[str]) -> dict[Key, Ints]:
 
 def _narrow(table: Table, positions: Ints) -> Table:
     taken = table.take(positions)
-    return replace(taken, values=_own_levels(taken.values), keys=_own_levels(taken.keys))
+    source = replace(table.source, warnings=())  # they may name any group
+    return replace(taken, source=source, values=_own_levels(taken.values), keys=_own_levels(taken.keys))
 
 
 def _own_levels(columns: Mapping[str, Column]) -> dict[str, Column]:

@@ -54,7 +54,7 @@ def make_index(brief: Brief, groups: Groups, reports: Sequence[Digest], pool: Po
     overview.files["results.json"] = encode(head | {"groups": entries, "rows_without_group": groups.rows_without_group})
     try:
         pictures = _pictures(reports, brief, pool) if brief.drawn else {}
-        values = {"verdicts": dict(verdicts), "ungrouped": groups.ungrouped}
+        values = {"verdicts": dict(verdicts), "ungrouped": " ".join(groups.left_out)}
         kinds = ("html", "pdf") if "pdf" in brief.formats else ("html",)
         made = [
             pool.submit(_page, kind, brief, pictures, _table(ranked, groups.by, kind), values, limit=_SECONDS_FOR_A_JOB)

@@ -26,16 +26,26 @@ class Ledger:
         with self._explained():
             self._db = sqlite3.connect(self._path, timeout=60)
             self._db.executescript(_SCHEMA)
-        rerun = self._holds("unfinished WHERE report = ?", self._report)
-        self._since = plan.rerun_since.isoformat() if rerun else self._today
+        self._lately = plan.rerun_since.isoformat()
+        # The last run was stopped, or its server failed.
+        self.resuming = self._holds("unfinished WHERE report = ?", self._report)
 
     def begun(self) -> None:
         self._change("INSERT OR IGNORE INTO unfinished VALUES (?)", [(self._report,)])
 
-    def has(self, mail: str | None, address: str, fingerprint: str) -> bool:
-        """The same findings count as delivered on the same day, and for a few more if the last run failed."""
+    def has(self, mail: str | None, address: str, fingerprint: str, *, lately: bool) -> bool:
+        """Whether these findings were delivered today; or, with `lately`, within the days that a rerun may take."""
         rows = "sent WHERE recipient = ? AND fingerprint = ? AND day BETWEEN ? AND ?"
-        return self._holds(rows, self._key(mail, address), fingerprint, self._since, self._today)
+        since = self._lately if lately else self._today
+        return self._holds(rows, self._key(mail, address), fingerprint, since, self._today)
+
+    def is_open(self, mail: str | None) -> bool:
+        """Whether this mail missed someone when it was last sent."""
+        return self._holds("unfinished WHERE report = ?", self._key(mail, ""))
+
+    def set_open(self, mail: str | None, missed: bool) -> None:
+        change = "INSERT OR IGNORE INTO unfinished VALUES (?)" if missed else "DELETE FROM unfinished WHERE report = ?"
+        self._change(change, [(self._key(mail, ""),)])
 
     def is_owed(self, mail: str | None, address: str) -> bool:
         return self._holds("owed WHERE recipient = ?", self._key(mail, address))

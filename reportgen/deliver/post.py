@@ -1,6 +1,6 @@
 """Who gets which mail in a run, and what is said when they do not."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from email.message import EmailMessage
 
@@ -28,6 +28,7 @@ class Post:
         self._plan, self._email, self._outcome, self._progress = plan, email, outcome, progress
         self._ledger = Ledger(plan)
         self._server = Server(email.smtp)
+        self.reached: set[str | None] = set()  # the mails that someone has, from this run or an earlier one
         if not email.preview:
             self._ledger.begun()
 
@@ -53,8 +54,9 @@ class Post:
         self._send(letter, overview.digest, self._email.overview_to)
 
     def settle(self) -> None:
-        """The run ended without failure."""
-        self._ledger.finished()
+        """The run came to its end. Unless the server let it down, one mail's failure holds back no other."""
+        if not self._server.faltered:
+            self._ledger.finished()
 
     def close(self) -> None:
         self._server.close()
@@ -63,49 +65,82 @@ class Post:
     def _send(
         self, letter: Letter, digest: Digest, to: Sequence[str], cc: Sequence[str] = (), bcc: Sequence[str] = ()
     ) -> None:
-        addresses = _addresses([*to, *cc, *bcc])
-        if not addresses or not (addresses := self._due(letter.title, digest, addresses)):
-            return
+        addresses = self._wanted(letter.title, digest, _addresses([*to, *cc, *bcc]))
+        mail, ledger = digest.group, self._ledger
+        # With `changed`, a new day is no reason for the same findings again.
+        lately = ledger.resuming or self._email.when == "changed"
+        due = self._lacking(digest, addresses, lately=lately or ledger.is_open(mail))
+        held = [address for address in addresses if address not in due]
+        if held:
+            ledger.served(mail, held)
+            self.reached.add(mail)
+        refused: dict[str, str] = {}
+        if due:
+            message = self._compose(letter, to, cc)
+            if self._email.preview:
+                folder = self._plan.folder / digest.dir
+                write_files(folder, {"preview.eml": message.as_bytes()})
+                self._progress.note(f"Wrote {folder / 'preview.eml'}, which would go to {listed(due)}")
+                return
+            refused = self._hand_over(message, letter.title, digest, due, first=True)
+            # A run that mends nothing is no rerun, and an address that always fails must not silence the others.
+            if (
+                refused
+                and not (lately or self._server.faltered)
+                and (rest := self._lacking(digest, held, lately=False))
+            ):
+                refused |= self._hand_over(message, letter.title, digest, rest, first=len(refused) == len(due))
+                held = [address for address in held if address not in rest]
+        if held:
+            self._progress.note(f"Already mailed {letter.title} to {listed(held)}; --resend sends it again")
+        if addresses:
+            ledger.set_open(mail, bool(refused))
+        _raise_for(refused)
+
+    def _compose(self, letter: Letter, to: Sequence[str], cc: Sequence[str]) -> EmailMessage:
         if "pdf" in self._plan.config.output.formats and not any(name.endswith(".pdf") for name in letter.files):
             raise DeliveryError("Not mailed, as its PDF was not made.")
         message = compose(letter, self._plan.config.style, self._email.sender, to, cc)
-        encoded = message.as_bytes()
-        if (megabytes := len(encoded) / 1e6) > self._email.max_mb:
+        if (megabytes := len(message.as_bytes()) / 1e6) > self._email.max_mb:
             raise DeliveryError(
                 f"Not mailed: its size is {number(megabytes)} MB, over the limit of {number(self._email.max_mb)} MB. "
                 "Raise email.max_mb, or put fewer models in the report."
             )
-        if self._email.preview:
-            folder = self._plan.folder / digest.dir
-            write_files(folder, {"preview.eml": encoded})
-            self._progress.note(f"Wrote {folder / 'preview.eml'}, which would go to {listed(addresses)}")
-            return
-        reached: list[str] = []
+        return message
+
+    def _hand_over(
+        self, message: EmailMessage, title: str, digest: Digest, addresses: list[str], *, first: bool
+    ) -> dict[str, str]:
+        """The reason for each address that it did not reach. A mail counts as sent once, in however many goes."""
 
         def accepted(taken: list[str]) -> None:
-            self._outcome.sent += not reached
-            reached.extend(taken)
-            self._progress.note(f"Mailed {letter.title} to {listed(taken)}")
+            nonlocal first
+            self._outcome.sent += first
+            first = False
+            self.reached.add(digest.group)
+            self._progress.note(f"Mailed {title} to {listed(taken)}")
             self._ledger.delivered(digest.group, taken, digest.fingerprint)
 
-        _transmit(self._server, message, addresses, accepted)
+        return self._server.send(message, addresses, accepted)
 
-    def _due(self, title: str, digest: Digest, addresses: list[str]) -> list[str]:
-        when, ledger = self._email.when, self._ledger
-        if when == "changed" and not self._plan.resend:
+    def _wanted(self, title: str, digest: Digest, addresses: list[str]) -> list[str]:
+        """Those of the addresses that `when` leaves."""
+        when, ledger, wanted = self._email.when, self._ledger, addresses
+        if when == "changed" and digest.changed and not self._email.preview:
             # The history shows a change only once, so it is owed to each recipient until they have it.
-            if digest.changed:
-                ledger.owe(digest.group, addresses)
-            addresses = [address for address in addresses if ledger.is_owed(digest.group, address)]
-        if not addresses or (when in ("warn", "fail") and SEVERITY[digest.verdict] < SEVERITY[when]):
+            ledger.owe(digest.group, addresses)
+        if when == "changed" and not (digest.changed or self._plan.resend):
+            wanted = [address for address in addresses if ledger.is_owed(digest.group, address)]
+        if when in ("warn", "fail") and SEVERITY[digest.verdict] < SEVERITY[when]:
+            wanted = []
+        if addresses and not wanted:
             self._progress.note(f"Not mailed, as email.when is {when}: {title}")
-            return []
+        return wanted
+
+    def _lacking(self, digest: Digest, addresses: list[str], *, lately: bool) -> list[str]:
         if self._plan.resend or self._email.preview:
             return addresses
-        if served := [address for address in addresses if ledger.has(digest.group, address, digest.fingerprint)]:
-            ledger.served(digest.group, served)
-            self._progress.note(f"Already mailed {title} to {listed(served)}; --resend sends it again")
-        return [address for address in addresses if address not in served]
+        return [one for one in addresses if not self._ledger.has(digest.group, one, digest.fingerprint, lately=lately)]
 
 
 def send_notice(plan: Plan, email: Email, failures: Sequence[str], progress: Progress) -> None:
@@ -121,18 +156,16 @@ def send_notice(plan: Plan, email: Email, failures: Sequence[str], progress: Pro
     letter = Letter(plan.config.title, "The run failed", plan.created, [section], {})
     message = compose(letter, Style(), email.sender, email.on_failure)  # the config's own style may be what failed
     with closing(Server(email.smtp)) as server:
-        _transmit(server, message, addresses, lambda taken: progress.note(f"Mailed a notice to {listed(taken)}"))
+        _raise_for(server.send(message, addresses, lambda taken: progress.note(f"Mailed a notice to {listed(taken)}")))
 
 
 def _addresses(mailboxes: Sequence[str]) -> list[str]:
     return list({address.lower(): address for address in (mailbox(text).addr_spec for text in mailboxes)}.values())
 
 
-def _transmit(
-    server: Server, message: EmailMessage, addresses: list[str], accepted: Callable[[list[str]], None]
-) -> None:
+def _raise_for(refused: Mapping[str, str]) -> None:
     by_reason: dict[str, list[str]] = {}
-    for address, reason in server.send(message, addresses, accepted).items():
+    for address, reason in refused.items():
         by_reason.setdefault(reason, []).append(address)
     if by_reason:
         raise DeliveryError("\n".join(f"Not mailed to {', '.join(them)}. {why}" for why, them in by_reason.items()))

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from email.message import EmailMessage
-from typing import Any
+from typing import Any, NamedTuple
 
 from reportgen.config.settings import Smtp
 from reportgen.deliver.signals import uninterrupted
@@ -17,15 +17,20 @@ PAUSES = (1, 2, 4)  # seconds before each further try
 REST = 60  # seconds for which a server that is not there is left alone
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 
-Refusal = tuple[str, bool]  # the reason, and whether another try may help
+
+class Refusal(NamedTuple):
+    reason: str
+    temporary: bool = False  # another try may help
+    of_address: bool = False
 
 
 class _Connection(smtplib.SMTP):
-    sent_body = False
+    sent_body = False  # to its final dot, from which on the server may deliver it
 
-    def data(self, msg: Any) -> tuple[int, bytes]:
-        self.sent_body = True
-        return super().data(msg)
+    def send(self, s: Any) -> None:
+        super().send(s)
+        if isinstance(s, bytes) and s.endswith(b"\r\n.\r\n"):
+            self.sent_body = True
 
 
 class _TlsConnection(_Connection, smtplib.SMTP_SSL):
@@ -38,6 +43,7 @@ class Server:
         self._port = settings.port or _PORTS[settings.security]
         self._connection: _Connection | None = None
         self._down_until, self._why_down = -math.inf, ""
+        self.faltered = False  # a mail failed for a fault of the server's, and not of that mail or its addresses
 
     def send(
         self, message: EmailMessage, addresses: Sequence[str], accepted: Callable[[list[str]], None]
@@ -51,10 +57,12 @@ class Server:
             time.sleep(pause)
             refused, reached = self._try(message, waiting, accepted)
             reasons = {address: reason for address, reason in reasons.items() if address not in waiting}
-            reasons |= {address: reason for address, (reason, _) in refused.items()}
-            waiting = [address for address, (_, temporary) in refused.items() if temporary]
+            reasons |= {address: refusal.reason for address, refusal in refused.items()}
+            waiting = [address for address, refusal in refused.items() if refusal.temporary]
             if not waiting:
                 break
+        if not reached or any(not refused[address].of_address for address in waiting):
+            self.faltered = True
         if not reached:
             self._down_until = time.monotonic() + (REST if waiting else math.inf)
             self._why_down = reasons[next(iter(refused))]
@@ -86,7 +94,7 @@ class Server:
         refused: dict[str, Refusal] = {}
         if not connection.has_extn("smtputf8"):
             reason = "The mail server takes only ASCII addresses."
-            refused = {address: (reason, False) for address in addresses if not address.isascii()}
+            refused = {address: Refusal(reason) for address in addresses if not address.isascii()}
         wanted = [address for address in addresses if address not in refused]
         try:
             replies = connection.send_message(message, to_addrs=wanted) if wanted else {}
@@ -96,11 +104,12 @@ class Server:
             self._drop()
         except OSError as error:
             self._drop()
-            if connection.sent_body and isinstance(error.__context__, TimeoutError):  # another try might double it
-                silence = "The mail server fell silent, so the mail may or may not have arrived. A rerun sends it."
-                return refused | dict.fromkeys(wanted, (silence, False))
+            answered = isinstance(error, smtplib.SMTPDataError) and error.smtp_code // 100 in (4, 5)
+            if connection.sent_body and not answered:  # another try might double it
+                doubt = "The mail server gave no answer, so the mail may or may not have arrived. A rerun sends it."
+                return refused | dict.fromkeys(wanted, Refusal(doubt))
             return refused | dict.fromkeys(wanted, self._refusal(error))
-        return refused | {address: self._reply(*reply) for address, reply in replies.items()}
+        return refused | {address: self._reply(*reply)._replace(of_address=True) for address, reply in replies.items()}
 
     def _connect(self) -> _Connection:
         settings = self._settings
@@ -129,21 +138,21 @@ class Server:
         where = f"The mail server {self._settings.host}:{self._port}"
         if isinstance(error, smtplib.SMTPAuthenticationError):  # its words are left out: they may echo the login
             advice = "Check email.smtp's user and password."
-            return f"{where} refused the login ({error.smtp_code}). {advice}", error.smtp_code // 100 == 4
+            return Refusal(f"{where} refused the login ({error.smtp_code}). {advice}", error.smtp_code // 100 == 4)
         if isinstance(error, smtplib.SMTPResponseException):
             return self._reply(error.smtp_code, error.smtp_error)
         if isinstance(error, ssl.SSLCertVerificationError):
             advice = "For a private authority, set SSL_CERT_FILE to its certificate."
-            return f"{where} has a certificate that is not trusted: {error.verify_message}. {advice}", False
+            return Refusal(f"{where} has a certificate that is not trusted: {error.verify_message}. {advice}")
         if isinstance(error, DeliveryError):
-            return f"{where} cannot be used: {error}.", False
+            return Refusal(f"{where} cannot be used: {error}.")
         refusing = isinstance(error, ssl.SSLError | smtplib.SMTPException)
         temporary = isinstance(error, smtplib.SMTPServerDisconnected | ssl.SSLEOFError) or not refusing
         advice = "Check email.smtp's host, port and security."
-        return f"{where} cannot be used: {str(error).rstrip('.')}. {advice}", temporary
+        return Refusal(f"{where} cannot be used: {str(error).rstrip('.')}. {advice}", temporary)
 
     def _reply(self, code: int, words: bytes | str) -> Refusal:
         text = words.decode(errors="replace") if isinstance(words, bytes) else words
         if self._settings.password:
             text = text.replace(self._settings.password, "***")
-        return f'The mail server answered "{code} {" ".join(text.split())}".', code // 100 == 4
+        return Refusal(f'The mail server answered "{code} {" ".join(text.split())}".', code // 100 == 4)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -28,34 +29,52 @@ _ROUNDING = 1e-9
 _MOST_LISTED = 5
 
 
+class News(NamedTuple):
+    subject: str  # a kind of change, then the coefficient or predictor if there is one
+    summary: str
+
+
+def abridged(found: Sequence[News]) -> tuple[Change, ...]:
+    """Only a few of the coefficients, and a few of the predictors, get a sentence each."""
+    terms = [news for news in found if news.subject.startswith("coefficient ")][_MOST_LISTED:]
+    predictors = [news for news in found if news.subject.startswith(("range ", "levels "))][_MOST_LISTED:]
+    cut, kinds = {*terms, *predictors}, {"level": "coefficient", "settings": "model"}
+    told = [(news.subject.partition(" ")[0], news.summary) for news in found if news not in cut]
+    if predictors:
+        told.append(("range", f"The predictors show {count(len(predictors), 'more change')}."))
+    if rest := [news.subject.partition(" ")[2] for news in terms]:
+        told.append(("coefficient", f"{count(len(rest), 'more coefficient')} moved: {listed(rest)}."))
+    return tuple(Change(kinds.get(kind, kind), summary) for kind, summary in told)
+
+
 def same_formula(one: str, other: str) -> bool:
     return "".join(one.split()) == "".join(other.split())
 
 
-def of_verdict(last: Verdict, result: ModelResult) -> list[Change]:
+def of_verdict(last: Verdict, result: ModelResult) -> list[News]:
     if last == result.verdict:
         return []
     summary = f"The verdict went from “{VERDICT_WORDS[last]}” to “{VERDICT_WORDS[result.verdict]}”."
     if result.analysis and result.analysis.causes:
         summary += f" {result.analysis.checks[result.analysis.causes[0]].headline.rstrip('.')}."
-    return [Change("verdict", summary)]
+    return [News("verdict", summary)]
 
 
-def of_settings(last: Snapshot, today: Snapshot) -> list[Change]:
+def of_settings(last: Snapshot, today: Snapshot) -> list[News]:
     if not same_formula(last.formula, today.formula):
-        return [Change("model", f"The formula was {last.formula}.")]
+        return [News("model", f"The formula was {last.formula}.")]
     keys = [key for key in last.settings | today.settings if last.settings.get(key) != today.settings.get(key)]
-    return [Change("model", f"The model’s settings changed: {listed(keys)}.")] if keys else []
+    return [News("settings", f"The model’s settings changed: {listed(keys)}.")] if keys else []
 
 
-def of_rows(last: Snapshot, today: Snapshot) -> list[Change]:
+def of_rows(last: Snapshot, today: Snapshot) -> list[News]:
     if abs(today.rows - last.rows) < max(ROWS_SHARE * last.rows, ROWS_LEAST):
         return []
     way = "rose" if today.rows > last.rows else "fell"
-    return [Change("rows", f"The rows used {way} from {last.rows:,} to {today.rows:,}.")]
+    return [News("rows", f"The rows used {way} from {last.rows:,} to {today.rows:,}.")]
 
 
-def of_scatter(last: Snapshot, error: float, noise: float, fit: Fit, names: Names) -> list[Change]:
+def of_scatter(last: Snapshot, error: float, noise: float, fit: Fit, names: Names) -> list[News]:
     rounding = _ROUNDING * np.abs(fit.sample.y).max()
     shift = abs(math.log(max(error, rounding) / max(last.error, rounding)))
     chance = -special.stdtrit(min(last.df, fit.df), OTHER_ALARM / 2) * math.hypot(last.error_noise, noise)
@@ -63,7 +82,7 @@ def of_scatter(last: Snapshot, error: float, noise: float, fit: Fit, names: Name
         return []
     was, now = (on_response_scale(fit.sample, names, value) for value in (last.error, error))
     way = "rose" if error > last.error else "fell"
-    return [Change("scatter", f"The model’s typical error {way} from {was} to {now}.")]
+    return [News("scatter", f"The model’s typical error {way} from {was} to {now}.")]
 
 
 def on_response_scale(sample: Sample, names: Names, value: float) -> str:
@@ -77,7 +96,7 @@ def on_response_scale(sample: Sample, names: Names, value: float) -> str:
 
 def of_coefficients(
     last: Snapshot, today: Mapping[str, Estimate], level: Estimate | None, fit: Fit, names: Names
-) -> list[Change]:
+) -> list[News]:
     """Welch's test on each, with Bonferroni's correction. It errs towards silence if the two runs share rows."""
     sample = fit.sample
     terms = [term for term in today if term in last.coefficients and term != "Intercept"]
@@ -86,23 +105,22 @@ def of_coefficients(
     sizes = dict(zip(sample.column_names, np.maximum(sample.x.max(axis=0), -sample.x.min(axis=0)), strict=True))
     shifts = {term: _shift(last.coefficients[term], today[term], rounding / (sizes[term] or 1)) for term in terms}
     moved = sorted((term for term in terms if shifts[term] > limit), key=lambda term: -shifts[term])
-    found = [
-        f"The coefficient of {names.prose(term)} {_went(last.coefficients[term][0], today[term][0])}, "
-        "more than its noise."
-        for term in moved[:_MOST_LISTED]
-    ]
-    if rest := moved[_MOST_LISTED:]:
-        found.append(f"{count(len(rest), 'more coefficient')} moved: {listed(rest)}.")
+    found = []
+    for term in moved:
+        went = _went(last.coefficients[term][0], today[term][0])
+        found.append(
+            News(f"coefficient {term}", f"The coefficient of {names.prose(term)} {went}, more than its noise.")
+        )
     # The intercept is the level where every predictor is zero, which is often far from the data and too noisy to tell.
     if level and _shift(last.level, level, rounding) > limit:
         response = sample.response.variables[0] if sample.undoable else sample.response.text
         was, now = sample.undo(np.array([last.level[0], level[0]]))
         went = _went(was, now, partial(names.amount, response))
-        found.append(f"With the predictors at their earlier averages, {names.prose(response)} {went}.")
-    return [Change("coefficient", summary) for summary in found]
+        found.append(News("level", f"With the predictors at their earlier averages, {names.prose(response)} {went}."))
+    return found
 
 
-def of_predictors(last: Snapshot, today: Snapshot, sample: Sample, names: Names) -> list[Change]:
+def of_predictors(last: Snapshot, today: Snapshot, sample: Sample, names: Names) -> list[News]:
     found = []
     shared = [name for name in today.deciles if name in last.deciles]
     for name in shared:
@@ -116,18 +134,15 @@ def of_predictors(last: Snapshot, today: Snapshot, sample: Sample, names: Names)
                 ends.text(k) if ends.kind == "date" else names.amount(name, number(ends.values[k])) for k in range(4)
             ]
             summary = "The range of {} is now {} to {}; it was {} to {}.".format(names.prose(name), *shown)
-            found.append(Change("range", summary))
+            found.append(News(f"range {name}", summary))
     for name in (name for name in today.levels if name in last.levels):
         for words, one, other in (("now include", today, last), ("no longer include", last, today)):
             # A rare level comes and goes by chance.
             alarm = OTHER_ALARM / 2 / sum(map(len, one.levels.values()))
             only = {level: rows for level, rows in one.levels[name].items() if level not in other.levels[name]}
             if levels := [level for level, rows in only.items() if _chance_in_one(rows, one.rows, other.rows) < alarm]:
-                found.append(Change("levels", f"The values of {names.prose(name)} {words} {listed(sorted(levels))}."))
-    if len(found) > _MOST_LISTED:
-        found[_MOST_LISTED:] = [
-            Change("range", f"The predictors show {count(len(found) - _MOST_LISTED, 'more change')}.")
-        ]
+                summary = f"The values of {names.prose(name)} {words} {listed(sorted(levels))}."
+                found.append(News(f"levels {name}", summary))
     return found
 
 

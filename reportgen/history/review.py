@@ -18,12 +18,16 @@ from reportgen.formula.prepare import prepare
 from reportgen.formula.replay import remember, replay
 from reportgen.formula.sample import Sample
 from reportgen.history import changes
+from reportgen.history.changes import News
 from reportgen.history.snapshot import Estimate, Snapshot
 from reportgen.history.store import Entry, Past
-from reportgen.results import Change, History, ModelResult, Trend
+from reportgen.meaning.sentences import long_date
+from reportgen.results import History, ModelResult, Trend
 from reportgen.wording import Names, count
 
 _TRENDS = 3
+_REPEATED = 3  # changes of a report that may have been missed
+_OUTGROWN = 4  # times the rows: a run with twice today's noise would hide a drift
 _NORMAL_SQUARES = math.sqrt(2)  # the coefficient of variation of squared normal errors
 _SETTINGS = ("where", "weights", "order", "cluster", "errors", "lags", "method", "components", "omit")
 
@@ -36,33 +40,62 @@ def review(model: ModelInput, result: ModelResult, past: Past, created: datetime
     """
     if not result.analysis:
         entry = Entry(created, result.verdict, model.spec.formula, {})
-        return _history(past, entry, result, None), entry
+        return _history(past, entry, result, None)
     fit = fit_model(prepare(model.spec, model.table, model.names))
     today = _snapshot(fit)
     entry = Entry(created, result.verdict, model.spec.formula, main_coefficients(result), today)
     if past.before and past.baseline and past.recent[-1].verdict != "error" and past.baseline.snapshot == today:
-        return _history(past.before, entry, result, fit), None
-    return _history(past, entry, result, fit), entry
+        return _history(past.before, entry, result, fit)[0], None
+    return _history(past, entry, result, fit)
 
 
-def _history(past: Past, today: Entry, result: ModelResult, fit: Fit | None) -> History:
+def _history(past: Past, today: Entry, result: ModelResult, fit: Fit | None) -> tuple[History, Entry]:
     if not past.recent:
-        return History()
+        return History(), today
     last, baseline, forecast = past.recent[-1], past.baseline, ""
     found = changes.of_verdict(last.verdict, result)
     if fit and today.snapshot and baseline and baseline.snapshot:
         moved, forecast = _against(baseline.snapshot, today.snapshot, fit, result.names)
-        found += moved
+        drifted, told = _drift(past, today.snapshot, moved, fit, result.names)
+        found += changes.of_settings(baseline.snapshot, today.snapshot) + moved + drifted
+        news = tuple(change.summary for change in changes.abridged(found))
+        today = replace(today, snapshot=replace(today.snapshot, news=news, told=told))
         if last.verdict == "error":
             forecast = f"The last run failed, so this is set against {baseline.created:%Y-%m-%d}. {forecast}"
-    return History(last.created, tuple(found), forecast, _trends(past, today))
+        if not baseline.settled and (missed := baseline.snapshot.news[:_REPEATED]):
+            forecast = f"In case the last report was missed, it said: {' '.join(missed)}\n{forecast}"
+    return History(last.created, changes.abridged(found), forecast, _trends(past, today)), today
 
 
-def _against(last: Snapshot, today: Snapshot, fit: Fit, names: Names) -> tuple[list[Change], str]:
-    found = changes.of_settings(last, today) + changes.of_rows(last, today)
-    found += changes.of_predictors(last, today, fit.sample, names)
+def _drift(past: Past, today: Snapshot, moved: list[News], fit: Fit, names: Names) -> tuple[list[News], dict[str, int]]:
+    """What moved by small steps since it was last told, and the run that last told each of the other subjects.
+
+    Each subject has its own, or one that changes often would hide another's drift.
+    """
+    assert past.baseline and past.baseline.snapshot
+    last, untold, drifted = past.baseline.snapshot, dict[str, int](), list[News]()
+    since = dict.fromkeys(last.subjects, past.baseline.id) | (last.told or {})
+    for news in moved:
+        since.pop(news.subject, None)
+    for run in (past.baseline, *past.told):
+        own = {subject for subject in since if since[subject] == run.id}
+        if not (own and run.snapshot):
+            continue
+        found = moved if run is past.baseline else _against(run.snapshot, today, fit, names)[0]
+        when = f"Since {long_date(run.created)}, "
+        drifted += [News(subject, when + text[0].lower() + text[1:]) for subject, text in found if subject in own]
+        subjects = {news.subject for news in found}
+        comparable = changes.same_formula(run.formula, today.formula) and "model" not in subjects
+        if comparable and today.rows < _OUTGROWN * run.snapshot.rows:
+            untold |= dict.fromkeys(sorted(own - subjects), run.id)
+    return drifted, untold
+
+
+def _against(last: Snapshot, today: Snapshot, fit: Fit, names: Names) -> tuple[list[News], str]:
+    found = changes.of_rows(last, today) + changes.of_predictors(last, today, fit.sample, names)
     if not changes.same_formula(last.formula, today.formula):
         return found, "The last model had another formula, so its coefficients and predictions are not compared."
+    last = _named_like(today, last)
     if last == today:
         return found, "The fit is exactly that of the last run, so there are no new rows to test the last model on."
     try:
@@ -71,11 +104,25 @@ def _against(last: Snapshot, today: Snapshot, fit: Fit, names: Names) -> tuple[l
         sample = fit.sample if last.design == today.design else replay(last.design, fit.sample)
         alike = fit if sample is fit.sample else fit_model(sample)
     except ModelError as error:
-        found.append(Change("model", "The model’s terms or levels have changed too much to compare coefficients."))
+        found.append(News("model", "The model’s terms or levels have changed too much to compare coefficients."))
         return found, f"The last model cannot be tried on today’s rows. {error}"
     found += changes.of_coefficients(last, *_estimates(alike, np.array(last.centre)), alike, names)
     found += changes.of_scatter(last, *_scatter(alike), alike, names)
     return found, _forecast(last, sample, today.rows, names)
+
+
+def _named_like(today: Snapshot, last: Snapshot) -> Snapshot:
+    """A group's term spells a value out only while its rows have it, and is the same term either way."""
+    was, now = last.design["columns"], today.design["columns"]
+    renamed = {old: new for old, new in zip(was, now, strict=False) if old != new}
+    if (
+        len(was) != len(now)
+        or last.design["levels"] != today.design["levels"]
+        or not all("(" in old for old in renamed)
+    ):
+        return last
+    coefficients = {renamed.get(term, term): estimate for term, estimate in last.coefficients.items()}
+    return replace(last, design=last.design | {"columns": now}, coefficients=coefficients)
 
 
 def _snapshot(fit: Fit) -> Snapshot:
@@ -106,6 +153,7 @@ def _snapshot(fit: Fit) -> Snapshot:
             for name, column in predictors.items()
             if column.kind == "text"
         },
+        told={},
     )
 
 

@@ -1,6 +1,10 @@
-"""What the history keeps of a fitted model. Its fields are the stored format: see `store.FORMAT`."""
+"""What the history keeps of a fitted model.
 
-from dataclasses import dataclass
+Its fields are the stored format. A further one needs no new `store.FORMAT` if it has a default: older records are
+read with that, and keys that are not known here are skipped. Give it `compare=False`, as equal snapshots are one fit.
+"""
+
+from dataclasses import dataclass, field
 from typing import Any
 
 Estimate = tuple[float, float | None]  # and its standard error, if there is one
@@ -21,3 +25,12 @@ class Snapshot:
     level: Estimate  # the prediction there
     deciles: dict[str, list[float]]  # of each numeric predictor, from its minimum to its maximum
     levels: dict[str, dict[str, int]]  # of each factor, with their rows
+    news: tuple[str, ...] = field(default=(), compare=False)  # the changes that its report told
+    # For each subject that its report did not tell, the id of the run that last did. None in the oldest records.
+    told: dict[str, int] | None = field(default=None, compare=False)
+
+    @property
+    def subjects(self) -> list[str]:
+        """All that can change by steps too small to tell."""
+        named = {"coefficient": [*self.coefficients], "range": [*self.deciles], "levels": [*self.levels]}
+        return ["rows", "scatter", "level", *(f"{kind} {name}" for kind, names in named.items() for name in names)]

@@ -2,20 +2,23 @@
 
 import math
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import cache
 from pathlib import Path
 
 import msgspec
 
+from reportgen.batch.screen import EXPRESSIONS
 from reportgen.errors import DeliveryError
 from reportgen.history.snapshot import Snapshot
 from reportgen.results import Verdict
 
-FORMAT = 1  # SQLite's user_version. Raise it, and keep reading the old, when the table or Snapshot changes.
+FORMAT = 1  # SQLite's user_version. Raise it, and keep reading the old, when a column or a key changes its meaning.
 _TREND_RUNS = 59
+_MOST_TOLD = 12  # earlier runs that a model is set against, each of which may take a refit
 _WAIT_SECONDS = 60
 
 _SCHEMA = f"""
@@ -36,9 +39,11 @@ CREATE INDEX IF NOT EXISTS runs_of_model ON runs (report, group_name, model, id)
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+_COLUMNS = "SELECT id, settled, created, verdict, formula, coefficients"
 _OF_MODEL = "FROM runs WHERE report = ? AND group_name = ? AND model = ? AND id < ?"
 
 Intervals = Mapping[str, tuple[float, float | None, float | None]]
+Wording = Callable[[str, str | None], str | None]  # from one of a model's keys and its text, to another text
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,17 @@ class Entry:
     formula: str
     coefficients: Intervals  # the main ones, for the trend
     snapshot: Snapshot | None = None  # None if the model failed
+    id: int = 0  # once it is stored
+    settled: bool = True  # its run had no failure that bears on it
+
+    def reworded(self, wording: Wording) -> "Entry":
+        """The record holds the config's own text. A group's view of it changes with its rows, which is no news."""
+        formula, snapshot = wording("formula", self.formula) or "", self.snapshot
+        if snapshot:
+            texts = {key: wording(key, snapshot.settings.get(key)) for key in EXPRESSIONS if key != "formula"}
+            settings = {key: text for key, text in (snapshot.settings | texts).items() if text}
+            snapshot = replace(snapshot, formula=formula, settings=settings)
+        return replace(self, formula=formula, snapshot=snapshot)
 
 
 @dataclass(frozen=True)
@@ -57,10 +73,14 @@ class Past:
     recent: tuple[Entry, ...] = ()  # oldest first, without their snapshots
     baseline: Entry | None = None  # the last that was fitted
     before: "Past | None" = None  # the past as the last run saw it, if that run failed and this may be its rerun
+    told: tuple[Entry, ...] = ()  # the runs that the baseline's `told` names, or the latest of them
 
 
 class Store:
-    def __init__(self, folder: Path, report: str, rerun_since: date) -> None:
+    """Rehearsals see what a real run would. Until there is one they keep their own record, which it never reads."""
+
+    def __init__(self, folder: Path, report: str, rerun_since: date, *, rehearsal: bool = False) -> None:
+        self._written_as = f"{report} (rehearsal)" if rehearsal else report
         self._path, self._report, self._rerun_since = folder / "history.sqlite", report, rerun_since
         with self._explained():
             folder.mkdir(parents=True, exist_ok=True)
@@ -72,40 +92,54 @@ class Store:
             self.close()
             raise DeliveryError(f"The history {self._path} is in format {found}, from a later reportgen. Upgrade.")
 
-    def past(self, group: str, model: str) -> Past:
-        key = (self._report, group, model)
+    def past(self, group: str, model: str, wording: Wording = lambda _, text: text) -> Past:
         with self._explained():
-            past = self._read(*key, math.inf)
-            if past.recent and past.recent[-1].created.date() >= self._rerun_since:
-                query = f"SELECT id, settled {_OF_MODEL} ORDER BY id DESC LIMIT 1"
-                last, settled = self._db.execute(query, (*key, math.inf)).fetchone()
-                return past if settled else replace(past, before=self._read(*key, last))
+            key, wording = (self._read_as(group, model), group, model), cache(wording)
+            past = self._read(key, math.inf, wording)
+            if past.recent and not (last := past.recent[-1]).settled and last.created.date() >= self._rerun_since:
+                return replace(past, before=self._read(key, last.id, wording))
             return past
 
     def record(self, group: str, entries: Mapping[str, Entry]) -> None:
         """All of a report's models, or none."""
-        rows = [
-            (self._report, group, model, e.created.isoformat(), e.verdict, e.formula, *_texts(e))
-            for model, e in entries.items()
-        ]
         with self._explained(), self._db:
+            rows = [
+                (self._written_as, group, model, e.created.isoformat(), e.verdict, e.formula, *_texts(e))
+                for model, e in entries.items()
+                if self._read_as(group, model) == self._written_as
+            ]
             self._db.executemany("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0)", rows)
 
-    def settle(self) -> None:
-        """The run ended without failure, so nobody will repeat it."""
+    def settle(self, groups: Iterable[str]) -> None:
+        """Nothing failed for these, so nobody will repeat their run."""
+        change = "UPDATE runs SET settled = 1 WHERE report = ? AND group_name = ? AND NOT settled"
         with self._explained(), self._db:
-            self._db.execute("UPDATE runs SET settled = 1 WHERE report = ? AND NOT settled", (self._report,))
+            self._db.executemany(change, [(self._report, group) for group in groups])
 
     def close(self) -> None:
         self._db.close()
 
-    def _read(self, *key: object) -> Past:
-        columns = "SELECT created, verdict, formula, coefficients"
-        recent = self._db.execute(f"{columns} {_OF_MODEL} ORDER BY id DESC LIMIT {_TREND_RUNS}", key).fetchall()
-        fitted = self._db.execute(
-            f"{columns}, snapshot {_OF_MODEL} AND snapshot IS NOT NULL ORDER BY id DESC LIMIT 1", key
-        ).fetchone()
-        return Past(tuple(_entry(*row) for row in reversed(recent)), fitted and _entry(*fitted))
+    def _read_as(self, group: str, model: str) -> str:
+        real = self._db.execute(f"SELECT 1 {_OF_MODEL} LIMIT 1", (self._report, group, model, math.inf)).fetchall()
+        return self._report if real else self._written_as
+
+    def _read(self, key: tuple[str, str, str], before: float, wording: Wording) -> Past:
+        def latest(columns: str, condition: str, most: int) -> list[Entry]:
+            query = f"{columns} {_OF_MODEL} AND {condition} ORDER BY id DESC LIMIT {most}"
+            return [_entry(*row).reworded(wording) for row in self._db.execute(query, (*key, before)).fetchall()]
+
+        def fitted(condition: str, most: int = 1) -> list[Entry]:
+            return latest(f"{_COLUMNS}, snapshot", f"snapshot IS NOT NULL AND {condition}", most)
+
+        recent, last = tuple(reversed(latest(_COLUMNS, "1", _TREND_RUNS))), next(iter(fitted("1")), None)
+        if not (last and last.snapshot):
+            return Past(recent)
+        told = last.snapshot.told
+        if told is None:  # among such records, only a settled one is sure not to be a rehearsal's
+            told = {subject: entry.id for entry in fitted("settled") for subject in last.snapshot.subjects}
+            last = replace(last, snapshot=replace(last.snapshot, told=told))
+        earlier = ", ".join(map(str, set(told.values()) - {last.id}))
+        return Past(recent, last, told=tuple(fitted(f"id IN ({earlier})", _MOST_TOLD)))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -123,11 +157,15 @@ def _texts(entry: Entry) -> tuple[str, str | None]:
     return msgspec.json.encode(dict(entry.coefficients)).decode(), snapshot
 
 
-def _entry(created: str, verdict: Verdict, formula: str, coefficients: str, snapshot: str | None = None) -> Entry:
+def _entry(
+    id: int, settled: int, created: str, verdict: Verdict, formula: str, coefficients: str, snapshot: str | None = None
+) -> Entry:
     return Entry(
         datetime.fromisoformat(created),
         verdict,
         formula,
         msgspec.json.decode(coefficients, type=Intervals),
         msgspec.json.decode(snapshot, type=Snapshot) if snapshot else None,
+        id,
+        bool(settled),
     )

@@ -41,7 +41,7 @@ def test_groups_hold_their_own_rows_in_file_order(project):
     groups = groups_of(project, frame, by=["a", "b"])
     found = {group.key: groups.inputs(group)[0].table.rows.tolist() for group in groups.all}
     assert found == {key: (part.index + 1).tolist() for key, part in frame.groupby(["a", "b"])}
-    assert groups.rows_without_group == 30 and "30 rows" in groups.ungrouped
+    assert groups.rows_without_group == 30 and "30 rows" in groups.left_out[0]
 
 
 def test_two_groups_never_share_a_name(project):
@@ -78,6 +78,16 @@ def test_a_case_without_a_group_is_for_all(project):
     model = {"formula": "y ~ x", "predict": [{"x": 1}, {"x": 2, "shop": "b"}]}
     groups = groups_of(project, project.shops("a", "b"), model, by="shop")
     assert [groups.inputs(group)[0].cases.values["x"].values.tolist() for group in groups.all] == [[1], [1, 2]]
+
+
+def test_a_case_that_no_report_holds_is_named(project):
+    frame = project.shops("a", "b", "test").assign(line=lambda frame: frame.shop + "1")
+    shops = [{"shop": "a"}, {"shop": "typo"}, {"shop": "test"}, {"shop": "a", "line": "b1"}, {"line": "b1"}, {}]
+    model = {"formula": "y ~ x", "where": 'shop != "test"', "predict": [{"x": 1} | shop for shop in shops]}
+    [warning] = project.run(frame, model, by=["shop", "line"]).warnings
+    assert "3 cases" in warning and 'shop "typo", shop "test" and shop "a" / line "b1"' in warning
+    assert "typo" in (project.out / "index.html").read_text(encoding="utf-8")
+    assert "typo" in project.command("check", project.config).stderr
 
 
 def test_no_group_at_all_is_an_error(project):

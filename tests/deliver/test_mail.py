@@ -1,6 +1,9 @@
 import email
+import hashlib
+import sqlite3
 import ssl
 import subprocess
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -87,6 +90,13 @@ def test_silence_after_the_mail_is_not_answered_with_a_second_copy(project, inbo
     assert len(inbox.mail) == 1 and "may or may not" in done.failures[0]
 
 
+@pytest.mark.parametrize("ending", ["hang up", "garbled"])
+def test_a_mail_that_may_have_arrived_is_not_tried_again(project, inbox, ending):
+    inbox.replies = {"team@example.org": [inbox.HANG_UP], "DATA": [ending] * 8}  # the first is before the mail
+    done = project.run(email=inbox.settings(on_failure=["owner@example.org"]))
+    assert inbox.recipients == ["owner@example.org", "team@example.org"] and "may or may not" in done.failures[0]
+
+
 @pytest.mark.parametrize(("rest", "sent"), [(600, 0), (0, 2)])
 def test_a_server_that_was_down_is_tried_again_after_a_rest(project, inbox, monkeypatch, rest, sent):
     monkeypatch.setattr("reportgen.deliver.smtp.REST", rest)
@@ -115,12 +125,53 @@ def test_a_rerun_sends_only_what_failed_even_on_a_later_day(project, inbox, monk
     assert (project.out / "1970-01-10/results.json").exists()
 
 
-def test_an_address_that_always_fails_does_not_hold_back_next_weeks_mail(project, inbox, monkeypatch):
+def test_an_address_that_always_fails_holds_back_nobodys_mail(project, inbox, on_day):
     sent = []
-    for day in (1, 5, 8, 15):
-        monkeypatch.setenv("SOURCE_DATE_EPOCH", str(day * DAY))
+    for day in (1, 1, 2, 3, 3, 10):
+        on_day(day)
         sent.append(project.run(email=inbox.settings(to=["a@example.org", "gone@example.org"])).sent)
-    assert sent == [1, 0, 1, 1]
+    assert sent == [1, 0, 1, 1, 0, 1]
+
+
+@pytest.mark.parametrize(("when", "nights"), [("always", 3), ("changed", 1)])
+@pytest.mark.parametrize("fault", ["no fit", "refused", "full", "no recipient", "overview"])
+def test_one_groups_lasting_fault_neither_stops_nor_doubles_anothers_mail(project, inbox, on_day, fault, when, nights):
+    address = {"refused": "gone@example.org", "full": "full@example.org"}.get(fault, "b@example.org")
+    to = {"a": ["a@example.org"]} | ({} if fault == "no recipient" else {"b": [address]})
+    settings = inbox.settings(to=to, when=when, overview_to=["gone@example.org"] if fault == "overview" else [])
+    inbox.replies = {"full@example.org": ["452 full"] * 99}
+    frame = project.shops("a", "b")[: 61 if fault == "no fit" else None]
+    for day in (1, 2, 3):
+        on_day(day)
+        assert project.run(frame, by="shop", history="history", email=settings).status == 1
+    assert inbox.recipients.count("a@example.org") == nights
+
+
+def test_after_the_server_failed_a_later_days_rerun_mails_only_the_rest(project, inbox, on_day):
+    settings = inbox.settings(to={name: [f"{name}@example.org"] for name in "ab"})
+    inbox.replies = {"DATA": ["451 busy"] * 4}
+    sent = []
+    for day in (1, 2, 3):
+        on_day(day)
+        sent.append(project.run(project.shops("a", "b"), by="shop", email=settings).sent)
+    assert sent == [1, 1, 2] and inbox.recipients == ["a@example.org"] * 2 + ["b@example.org"] * 2
+
+
+def test_the_first_releases_delivery_log_is_still_read(project, inbox, on_day):
+    on_day(1)
+    fingerprint = project.run(project.shops("a"), by="shop").groups[0].fingerprint
+    key = hashlib.sha256(b'["../config.yaml", "a", "a@example.org"]').hexdigest()
+    with closing(sqlite3.connect(project.out / ".reportgen-deliveries")) as log:
+        log.executescript(f"""
+            CREATE TABLE sent (recipient TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, day TEXT NOT NULL);
+            CREATE TABLE owed (recipient TEXT PRIMARY KEY);
+            CREATE TABLE unfinished (report TEXT PRIMARY KEY);
+            INSERT INTO sent VALUES ('{key}', '{fingerprint}', '1970-01-02');
+            INSERT INTO unfinished VALUES ('../config.yaml');
+        """)
+    on_day(2)
+    project.run(project.shops("a"), by="shop", email=inbox.settings(to=["a@example.org", "b@example.org"]))
+    assert inbox.recipients == ["b@example.org"]
 
 
 def test_a_change_is_mailed_once_and_is_not_lost_to_a_failure(project, inbox):
@@ -137,6 +188,24 @@ def test_a_look_with_no_mail_does_not_use_up_a_change(project, inbox):
     project.run(history="history", email=settings)
     config = project.write(project.line(5), history="history", email=settings)
     assert [reportgen.run(config, email=mail).sent for mail in (False, True, True)] == [0, 1, 0]
+
+
+def test_a_preview_of_other_rows_causes_no_mail(project, inbox):
+    def sent(slope, **keys):
+        return project.run(project.line(slope), history="h", email=inbox.settings(when="changed", **keys)).sent
+
+    assert [sent(2), sent(9, preview=True), sent(2.01)] == [1, 0, 0]
+
+
+def test_whoever_missed_a_change_reads_it_in_their_next_mail(project, inbox, on_day):
+    settings = inbox.settings(when="changed", to=["a@example.org", "b@example.org"])
+    for day, slope in ((1, 2), (8, 5), (15, 5.01)):
+        on_day(day)
+        inbox.mail.clear()
+        inbox.replies = {"b@example.org": ["550 full"] * (day == 8)}
+        project.run(project.line(slope), history="history", email=settings)
+    [(to, message)] = inbox.mail
+    assert to == ["b@example.org"] and "The coefficient of x rose" in message.get_body(["plain"]).get_content()
 
 
 def test_when_holds_back_sound_reports(project, inbox):

@@ -31,6 +31,37 @@ def test_a_history_in_format_1_is_still_read(project):
     assert "The last model predicts" in page and "Over 4 runs" in page
 
 
+def test_a_rehearsal_in_a_format_1_history_has_used_up_no_change(project):
+    (project.folder / "history").mkdir()
+    with closing(sqlite3.connect(project.folder / "history/history.sqlite")) as db:
+        db.executescript(Path(__file__).with_name("format-1.sql").read_text(encoding="utf-8"))
+        db.executescript(
+            "UPDATE runs SET settled = id < 3;"
+            "UPDATE runs SET snapshot = json_set(snapshot, '$.coefficients.x[0]', 1.0) WHERE id = 2"
+        )
+        before = db.execute("SELECT id, created, verdict, coefficients, snapshot FROM runs").fetchall()
+        frame = project.line(seed=9).assign(kind=["a", "b"] * 30, z=range(60))
+        runs = [project.run(frame, "y ~ x + poly(z, 2) + kind", history="history") for _ in range(2)]
+        assert ["coefficient" in changes(done) for done in runs] == [True, False]
+        assert db.execute("SELECT id, created, verdict, coefficients, snapshot FROM runs").fetchall()[:3] == before
+
+
+def test_a_snapshot_may_have_further_keys(project):
+    project.run(history="history")
+    with closing(sqlite3.connect(project.folder / "history/history.sqlite")) as db:
+        db.executescript("""UPDATE runs SET snapshot = json_set(snapshot, '$.further', json('[{"x": 1}]'))""")
+    assert "coefficient" in changes(project.run(project.line(5), history="history"))
+
+
+def test_a_rehearsal_is_set_against_the_last_real_run_and_leaves_no_trace(project):
+    def told(slope, real):
+        return "coefficient" in changes(reportgen.run(project.write(project.line(slope), history="h"), email=real))
+
+    assert [told(2, False), told(9, False), told(2, True)] == [False, True, False]
+    assert [told(5, False), told(5.01, False), told(5.02, True), told(5.02, True)] == [True, True, True, False]
+    assert [told(9, False), told(5, True)] == [True, False]
+
+
 def test_groups_keep_their_own_histories(project):
     project.run(project.shops("a", "b"), by="shop", history="history")
     frame = project.shops("a", "b")
@@ -58,7 +89,7 @@ def test_a_rerun_after_a_failure_or_a_preview_tells_the_same_news(project, inbox
     refused = {"to": ["gone@example.org"]}
     assert [told(1, 2), told(8, 5, **refused), told(9, 5), told(9, 5)] == [False, True, True, False]
     assert [told(15, 8, preview=True), told(15, 8), told(15, 8)] == [True, True, False]
-    assert [told(22, 2, **refused), told(29, 2, **refused)] == [True, False]
+    assert [told(22, 2, **refused), told(29, 2.01, **refused), told(36, 2), told(43, 2)] == [True, True, True, False]
 
 
 def test_the_overview_says_what_changed(project):
