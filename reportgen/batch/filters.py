@@ -27,7 +27,9 @@ def without_tests_of(by: Collection[str], where: str, table: Table) -> str | boo
 
     def outcome(node: Node) -> bool | None:
         met = evaluated(node, table) if node.variables and set(by).issuperset(node.variables) else None
-        return None if met is None else bool((met == 1).all())
+        if met is None or len(np.unique(met == 1)) > 1:  # one group may be spelt in several ways
+            return None
+        return bool((met == 1).all())
 
     return _settled(parse_expression(where), outcome)
 
