@@ -12,12 +12,12 @@ from reportgen.config.load import InvalidConfig, load_model
 from reportgen.config.problems import Problems
 from reportgen.config.settings import Config, DataSource, ModelSpec
 from reportgen.data.cases import CaseReader
-from reportgen.data.columns import Form
 from reportgen.data.header import Header, folded
-from reportgen.data.naming import column_names, unmatched_omits
+from reportgen.data.naming import column_names, garbled_levels, unmatched_omits
 from reportgen.data.opened import Opened
 from reportgen.data.reading import Loaded, Request, header_of, open_source, read_source
 from reportgen.data.table import ModelInput, Table
+from reportgen.data.uses import Use
 from reportgen.errors import ConfigError, DataError, ReportgenError
 from reportgen.formula.levels import truth_as_numbers
 from reportgen.formula.needs import Needs, needs
@@ -138,6 +138,9 @@ class _Loader:
         for key, name in named:
             with self._noting(key, _advice(key, name, header)):
                 header.position(name)
+        for name in source.keep_na:
+            with self._noting("data.keep_na"):
+                header.position(name)
         if self.problems:
             return
         plans = []
@@ -157,7 +160,14 @@ class _Loader:
         keys = {name: loaded.columns[request] for name, request in plan.keys.items()}
         spelt = {position: name for name, (position, _) in (*plan.keys.items(), *plan.values.items())}
         times = {spelt.get(k, header.names[k]): column for k, column in loaded.times.items()}
-        table = Table(loaded.source, plan.dot, loaded.rows, values, keys, times=times)
+        blanked = frozenset(name for name, (k, _) in {**plan.keys, **plan.values}.items() if k in loaded.blanked)
+        table = Table(loaded.source, plan.dot, loaded.rows, values, keys, times=times, blanked=blanked)
+        expressions = {
+            key: [parse_expression(text)] for key, text in (("where", spec.where), ("weights", spec.weights)) if text
+        }
+        for key, nodes in {**expressions, "formula": parse_formula(spec.formula, plan.dot).factors}.items():
+            for message in garbled_levels(nodes, table, spec.data):
+                self.problems.add(f"{path}.{key}", message)
         if spec.order and values[spec.order].levels:
             example = values[spec.order].levels[0]
             self.problems.add(
@@ -204,7 +214,9 @@ def _advice(key: str, name: str, header: Header) -> str:
 
 def _plan(index: int, spec: ModelSpec, by: Sequence[str], header: Header) -> _Plan:
     keys: dict[str, Request] = {
-        name: (header.position(name), "text") for name in (spec.label, spec.cluster, *by) if name
+        name: (header.position(name), "group" if name in (spec.cluster, *by) else "label")
+        for name in (spec.label, spec.cluster, *by)
+        if name
     }
     found = needs(spec)
     spelt = {header.position(name): name for name in found.values} | _spellings(spec.formula, header)
@@ -218,10 +230,14 @@ def _plan(index: int, spec: ModelSpec, by: Sequence[str], header: Header) -> _Pl
     filtered = parse_expression(spec.where).variables if spec.where else ()
     free = {*filtered, *(name for part in parts for name in part.variables)} - {*found.response, spec.order}
 
-    def form(name: str) -> Form:
-        return "text" if name in found.factor_only else "any" if name in free else "measure"
+    terms = {part.word for part in parts if part.kind == "name"} & free
 
-    return _Plan(index, found, dot, {name: (header.position(name), form(name)) for name in found.values}, keys)
+    def use(name: str) -> Use:
+        return (
+            "text" if name in found.factor_only else "term" if name in terms else "any" if name in free else "measure"
+        )
+
+    return _Plan(index, found, dot, {name: (header.position(name), use(name)) for name in found.values}, keys)
 
 
 def _spellings(source: str, header: Header) -> dict[int, str]:

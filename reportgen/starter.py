@@ -1,19 +1,18 @@
 """A commented config for a data file, ready to run."""
 
+import json
 import os
 import re
-from contextlib import suppress
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import yaml
 
 from reportgen.config.load import load_config
-from reportgen.config.settings import DataSource
-from reportgen.data.columns import to_column
-from reportgen.data.opened import BadCell
-from reportgen.data.reading import header_of, open_source, read_cells
+from reportgen.data.survey import Survey, survey
 from reportgen.data.table import Column
+from reportgen.data.times import is_time_name
 from reportgen.errors import DataError
 from reportgen.formula.syntax import quote
 from reportgen.formula.terms import parse_formula
@@ -23,11 +22,17 @@ _MOST_PREDICTORS = 5
 _MOST_LEVELS = 12
 _MOST_LISTED = 30
 _IDENTIFIER = re.compile(r"(?i)(.*[ _.])?(id|code|zip|no)|.*(?-i:[a-z]I[dD])")
+_ASSUMED = {
+    "header_row": "no line seems to name the columns",
+    "missing": "these stand among numbers, and seem to mean no value",
+    "tables": "a second table seems to follow; `all` reads on",
+    "totals": "a row named as a total does not add up; `keep` takes it as data",
+}
 
 _TEMPLATE = """\
 # Run with: reportgen run THIS_FILE. Paths are relative to this file.
 title: {title}
-data: {data}
+data:{data}
 {label}  # names the rows in plots and sentences
 
 # The columns:
@@ -53,48 +58,54 @@ output:
 def starter_config(data_path: str | os.PathLike[str], formula: str | None = None) -> str:
     """With no formula, the last column of numbers is explained by a few of the others."""
     path = Path(data_path)
-    columns = _usable_columns(path, parse_formula(formula).variables if formula else ())
-    formula = formula or _guessed_formula(columns, path)
-    parsed = parse_formula(formula)
-    label = next((name for name, column in columns.items() if _names_rows(column)), None)
-    model = load_inputs(load_config({"data": path, "label": label, "models": [{"formula": formula}]}))[0]
-    listing = [f"#   {quote(name)}: {_described(column)}" for name, column in list(columns.items())[:_MOST_LISTED]]
-    response = parsed.response.variables[0]
+    found = survey(path, parse_formula(formula).variables if formula else ())
+    label = next((name for name, column in found.columns.items() if _names_rows(column)), None)
+    keys = {"data": {"path": path, **found.keys}, "label": label}
+    formula = formula or _guessed_formula(found, path)
+    model = load_inputs(load_config({**keys, "models": [{"formula": formula}]}))[0]
+    listing = [f"#   {quote(name)}: {_described(column)}" for name, column in found.columns.items()]
+    listing[_MOST_LISTED:] = [f"#   and {len(listing) - _MOST_LISTED:,} more"] * (len(listing) > _MOST_LISTED)
+    if found.faults:
+        listing += ["# These cannot be used as they stand:", *(f"#   {fault}" for fault in found.faults[:_MOST_LISTED])]
+    response = parse_formula(formula).response.variables[0]
     return _TEMPLATE.format(
         title=_scalar(path.name.partition(".")[0].replace("_", " ") or "Regression report"),
-        data=_scalar(path.as_posix()),
+        data=_data(path, found.keys),
         label=f"label: {_scalar(label)}" if label else "# label: a_column",
-        columns="\n".join(listing + [f"#   and {len(columns) - _MOST_LISTED:,} more"] * (len(columns) > _MOST_LISTED)),
+        columns="\n".join("".join(filter(str.isprintable, line)) for line in listing),
         response=_scalar(response),
         formula=_scalar(formula),
         condition=_scalar(f"{quote(response)} > 0"),
-        order=_scalar(model.table.source.likely_order or "a_column"),
+        order=_scalar(next(iter(model.table.times), "a_column")),
     )
 
 
-def _usable_columns(path: Path, hints: tuple[str, ...]) -> dict[str, Column]:
-    source = DataSource(path)
-    opened = open_source(source, hints, Path.cwd())
-    header = header_of(opened)
-    wanted = {
-        k: False for k in header.named if header.names[k].isprintable() and len(header.find(header.names[k])) == 1
-    }
-    columns = {}
-    for k, cells in read_cells(opened, source, wanted or {0: False}).items():
-        with suppress(BadCell):
-            columns[header.names[k]] = to_column(cells, "any", source, opened, k)[0]
-    return columns
+def _data(path: Path, keys: Mapping[str, object]) -> str:
+    if not keys:
+        return f" {_scalar(path.as_posix())}"
+    lines = [f"{key}: {json.dumps(value, ensure_ascii=False)}  # check: {_ASSUMED[key]}" for key, value in keys.items()]
+    return "\n  ".join(["", f"path: {_scalar(path.as_posix())}", *lines])
 
 
-def _guessed_formula(columns: dict[str, Column], path: Path) -> str:
+def _guessed_formula(found: Survey, path: Path) -> str:
+    columns = found.columns
     useful = [name for name, column in columns.items() if _can_explain(column) and not _IDENTIFIER.fullmatch(name)]
     numbers = [name for name in useful if columns[name].kind == "number"]
+    measures = [name for name in numbers if not is_time_name(name)]
+    if found.faults and not measures:
+        raise DataError("\n".join(f"{path.name}, {fault}" for fault in found.faults[:_MOST_PREDICTORS]))
     if not numbers:
         raise DataError(f"{path.name} has no column of numbers that could be a response. Give one with --formula.")
-    predictors = [name for name in useful if name != numbers[-1]]
-    room = min(_MOST_PREDICTORS, max(1, len(columns[numbers[-1]].values) // 10))
-    chosen = sorted(predictors, key=lambda name: columns[name].kind != "number")[:room]
-    return f"{quote(numbers[-1])} ~ {' + '.join(map(quote, chosen)) or 1}"
+    response, chosen = (measures or numbers)[-1], list[str]()
+    complete = ~columns[response].missing
+    room = min(_MOST_PREDICTORS, max(1, complete.sum() // 10))
+    for name in sorted(useful, key=lambda name: columns[name].kind != "number"):
+        left = complete & ~columns[name].missing
+        enough = 2 * left.sum() > len(left) and np.ptp(columns[response].values[left])
+        if name != response and len(chosen) < room and enough:
+            chosen.append(name)
+            complete = left
+    return f"{quote(response)} ~ {' + '.join(map(quote, chosen)) or 1}"
 
 
 def _can_explain(column: Column) -> bool:

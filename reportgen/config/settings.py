@@ -40,8 +40,15 @@ class DataSource:
     delimiter: Annotated[str | None, Key("The character between cells, or `tab`.")] = None
     decimal: Annotated[Literal[".", ","] | None, Key("The decimal mark.")] = None
     date_order: Annotated[DateOrder | None, Key("The order of day, month and year in a date like 03/04/26.")] = None
-    header_row: Annotated[int | None, Key("The line that names the columns, from 1.", least=1, most=10_000)] = None
+    header_row: Annotated[int | None, Key("The line that names the columns, or 0 for none.", least=0, most=10_000)] = (
+        None
+    )
+    latest_year: Annotated[int | None, Key("The last year that two digits may mean.", least=1700, most=2300)] = None
     missing: Annotated[tuple[str, ...], Key("Further marks for a missing value, such as -999.")] = ()
+    keep_na: Annotated[tuple[str, ...], Key("Text columns in which NA is a level, and never missing.")] = ()
+    flags: Annotated[tuple[str, ...], Key("Marks after a number that leave its value as it is, as in 131 s.")] = ()
+    spellings: Annotated[Literal["join", "keep"] | None, Key("Settles whether Leeds and LEEDS are one level.")] = None
+    tables: Annotated[Literal["first", "all"] | None, Key("Settles whether a table below the first is read.")] = None
     totals: Annotated[Literal["skip", "keep"] | None, Key("Settles whether rows named like totals are data.")] = None
     url: Annotated[str | None, Key("A database URL. ${NAME} comes from the environment.")] = field(
         default=None, repr=False

@@ -5,15 +5,19 @@ import io
 import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import takewhile
 
 import pyarrow as pa
 import pyarrow.csv
 
+from reportgen.config.settings import DataSource
 from reportgen.data import grid
 from reportgen.data.opened import Cells, Wanted
-from reportgen.data.spelling import MISSING_NUMBERS
+from reportgen.data.records import records
+from reportgen.data.spelling import MISSING_NUMBERS, is_reading, mostly_readings
+from reportgen.data.unsettled import Unsettled
 from reportgen.errors import DataError
 from reportgen.wording import count
 
@@ -21,6 +25,7 @@ from reportgen.wording import count
 _HABIT = 3
 _BLOCK_BYTES = 1 << 22
 _TAIL_BYTES = 50_000
+_REMARK = re.compile(r"(?i)(?!(k|m|mn|bn|thousand|[mb]illion)$)(\W*[^\W\d]|[*#†])")  # words, but no scale
 
 
 def lines_of(text: bytes, start: int = 0) -> Iterator[str]:
@@ -42,6 +47,8 @@ class Body:
     lines_above: int
     delimiter: str
     header: list[str]
+    first_rows: Sequence[Sequence[str]]
+    source: DataSource
     name: str
     notes: list[str]
     last_rows: list[list[str]] = field(default_factory=list)  # filled by `read`
@@ -52,7 +59,10 @@ class Body:
         used = [k for k, line in enumerate(lines) if line.strip(self.delimiter.encode() + b" \r\n")]
         lines = lines[min(used[-2 * grid.TAIL_ROWS :], default=0) :]
         rows = [next(split([line.decode(errors="replace")], self.delimiter))[0] for line in lines]
-        kept = list(grid.records(rows, self.header, notes))
+        try:
+            kept = list(records(rows, self.header, notes, replace(self.source, tables=None)))
+        except Unsettled:
+            kept = []
         below = takewhile(lambda pair: not kept or pair[0] is not kept[-1], zip(rows[::-1], lines[::-1], strict=True))
         return kept[-grid.TAIL_ROWS :], len(self.text) - sum(len(line) for _, line in below)
 
@@ -100,7 +110,7 @@ class Body:
         return quoted and rows != self.text.count(b"\n", self.start, end - 1) + 1
 
     def _has_gap(self, end: int) -> bool:
-        empty_row = rb'[ \t"%b]++(?![^\r\n])' % re.escape(self.delimiter.encode())
+        empty_row = rb'(#\W|[ \t"%b]*+[\r\n])' % re.escape(self.delimiter.encode())
         newline = self.text[self.start - 1 : self.start]
         return bool(re.compile(newline + empty_row).search(self.text, self.start - 1, end))
 
@@ -115,9 +125,13 @@ class Body:
         width, named = len(self.header), grid.filled(self.header)[-1] + 1
         lengths, first_of_length, ends_empty = Counter[int](), dict[int, int](), False
         last = deque[list[str]](maxlen=grid.TAIL_ROWS)
-        for number, row in enumerate(grid.records(self._rows(), self.header, self.notes), 1):
+        remarks = 0
+        for number, row in enumerate(records(self._rows(), self.header, self.notes, self.source), 1):
             if len(row) > width and grid.filled(row[named:]):
-                raise self._too_long(number, len(row))
+                if not self._ends_in_remark(row, max(wanted)):
+                    raise self._too_long(number, len(row))
+                remarks += 1
+                del row[width:]
             lengths[len(row)] += 1
             first_of_length.setdefault(len(row), number)
             row += [""] * (width - len(row))
@@ -129,9 +143,29 @@ class Body:
             raise self._too_long(first_of_length[max(lengths)], max(lengths))
         if short := [length for length in first_of_length if length < named]:
             self._judge_short(sum(lengths[length] for length in short), lengths.total(), first_of_length[short[0]])
+        if remarks:
+            self.notes.append(f"Skipped after the last cell: a remark in {count(remarks, 'row')}.")
         self.last_rows[:] = last
         tidy.flush()
         return stream.getvalue()
+
+    @cached_property
+    def _last_numbers(self) -> int:
+        """The last column of numbers, as the rows without a remark show it; -1 if there is none."""
+        width = len(self.header)
+        whole = [row[:width] for row in self.first_rows if len(row) >= width and not grid.filled(row[width:])]
+        return max((k for k, column in enumerate(zip(*whole, strict=True)) if mostly_readings(column)), default=-1)
+
+    def _ends_in_remark(self, row: Sequence[str], last_wanted: int) -> bool:
+        """A stray separator would have pushed the last number onwards. If only words follow it, it is in its place."""
+        if last_wanted > self._last_numbers:
+            return False
+        own, *rest = (cell.strip() for cell in row[self._last_numbers :])
+        ends = rest[0], rest[grid.filled(rest)[-1]]
+        marks = MISSING_NUMBERS.union(self.source.missing)
+        if any(cell in marks or is_reading(cell) or not _REMARK.match(cell) for cell in ends):
+            return False
+        return own in marks or is_reading(own)
 
     def _rows(self) -> Iterator[list[str]]:
         ended = 0
@@ -147,8 +181,9 @@ class Body:
 
     def _too_long(self, row: int, cells: int) -> DataError:
         return DataError(
-            f"{self.name}, row {row}: {cells} cells under {count(len(self.header), 'name')}. Put quotes around a "
-            f"cell that holds {self.delimiter!r}, and give every column a name, row names included."
+            f"{self.name}, row {row}: {cells} cells under a header of {count(len(self.header), 'name')}. "
+            f"Put quotes around a cell that holds {self.delimiter!r}, and give every column a name, row names "
+            "included. `header_row: 0` under `data` numbers the columns instead."
         )
 
     def _judge_short(self, short: int, rows: int, first: int) -> None:

@@ -29,6 +29,7 @@ class CaseReader:
         data = spec.data or DataSource()
         if isinstance(spec.predict, Path):
             source = DataSource(spec.predict, missing=data.missing, date_order=data.date_order, totals="keep")
+            source = replace(source, latest_year=data.latest_year, keep_na=data.keep_na, flags=data.flags)
             if data.path and data.path.suffix == spec.predict.suffix:
                 source = replace(source, encoding=data.encoding, decimal=data.decimal)
             if source not in self._files:
@@ -39,6 +40,7 @@ class CaseReader:
         # In YAML 1.5 is always one and a half, so `decimal` speaks only for cases that are written with commas.
         commas = any("," in case.get(name, "") for case in spec.predict for name in numeric)
         source = DataSource(decimal=data.decimal if commas else None, date_order=data.date_order, totals="keep")
+        source = replace(source, latest_year=data.latest_year, keep_na=data.keep_na)
         try:
             return _typed(opened, source, table, predictors, optional, self._by)
         except DataError as error:

@@ -12,8 +12,8 @@ import pyarrow as pa
 from reportgen.arrays import Floats
 from reportgen.config.settings import DataSource
 from reportgen.data.arrow import from_strings, to_numpy
-from reportgen.data.levels import one_spelling
 from reportgen.data.opened import BadCell, Cells, Opened
+from reportgen.data.spelling import UNSAVED
 from reportgen.data.table import Column, Kind, compact_dates
 
 # "any" is what the cells show. So is "measure", but for coded answers it keeps the codes.
@@ -112,16 +112,18 @@ def _from_text(cells: Cells, form: Form, source: DataSource, opened: Opened) -> 
         with suppress(pa.ArrowInvalid):  # Arrow reads plain ISO dates much faster, if all are such
             return _from_values(cells.cast(pa.timestamp("us")), source), "dates"
     words = Words.of(cells, source.missing)
-    if form not in ("text", "date") and (numbers := read_numbers(words, source.decimal, opened, form == "number")):
+    if opened.has_unsaved and (unsaved := words.matching(UNSAVED)).any():
+        raise BadCell(
+            words.bad_cell(unsaved, "").position,
+            "holds a formula with no stored value. Open the workbook in a spreadsheet program, and save it.",
+        )
+    if form not in ("text", "date") and (numbers := read_numbers(words, source, opened, form == "number")):
         return _dated(_numbers(numbers[0], source), form, numbers[1] and f"numbers with {numbers[1]}")
-    if form != "text" and (dates := read_dates(words, source.date_order, form == "date")):
+    if form != "text" and (dates := read_dates(words, source, form == "date")):
         return Column("date", dates[0]), ", ".join(filter(None, ("dates", dates[1])))
     if form != "text":
         refuse_measures(words)
-    column = words.as_text()
-    if form == "any" and (merged := one_spelling(column)) is not column:
-        return merged, "text, with levels joined that differ only in letter case, spaces or a full stop"
-    return column, ""
+    return words.as_text(), ""
 
 
 def _as_levels(column: Column, labels: Mapping[float, str], source: DataSource) -> Column:

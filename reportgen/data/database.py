@@ -45,7 +45,7 @@ def open_query(address: str, sql: str, folder: Path) -> Opened:
                 digest.update(buffer)
         return columns
 
-    return replace(opened, read=read_and_hash, checksum=lambda: f"sha256:{digest.hexdigest()}")
+    return replace(opened, read=read_and_hash, read_typed=read, checksum=lambda: f"sha256:{digest.hexdigest()}")
 
 
 def _parsed(address: str) -> URL:
@@ -65,11 +65,17 @@ def _parsed(address: str) -> URL:
 def _prepared(url: URL, folder: Path) -> URL:
     if url.get_backend_name() == "postgresql" and url.get_driver_name().startswith("psycopg"):
         return url.set(query={"connect_timeout": str(CONNECT_SECONDS), **url.query})
-    if url.get_backend_name() != "sqlite" or not url.database or "uri" in url.query:
+    backend = url.get_backend_name()
+    in_file = backend == "sqlite" or (backend == "duckdb" and not re.match(r":memory:|\w\w+:", url.database or ""))
+    if not in_file or not url.database or "uri" in url.query:
         return url
     path = folder / url.database
     if not path.is_file():
-        raise DataError(f"There is no database file {path}. An absolute path takes four slashes: sqlite:////data/a.db.")
+        raise DataError(
+            f"There is no database file {path}. An absolute path takes four slashes: {backend}:////data/a.db."
+        )
+    if backend == "duckdb":
+        return url.set(database=str(path), query={**url.query, "access_mode": "read_only"})
     return url.set(database=path.as_uri(), query={**url.query, "mode": "ro", "uri": "true"})
 
 

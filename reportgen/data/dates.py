@@ -1,14 +1,16 @@
 """Text to days since 1970, when every cell of a column fits one order of day, month and year."""
 
 from collections.abc import Mapping
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Floats, Mask
+from reportgen.config.settings import DataSource
 from reportgen.data.arrow import from_mask, to_mask
-from reportgen.data.numbers import stray_cell
+from reportgen.data.numbers import IF_LEVELS, stray_cell
 from reportgen.data.words import Words, floats
 
 # In English, German, French, Spanish, Italian, Portuguese and Dutch.
@@ -48,7 +50,7 @@ _PLAIN = (
     r"(?P<m>\d\d?)[-/.](?P<y>(?:19|20)\d\d)",
     r"(?P<y>\d{4})[- ]?q(?P<quarter>[1-4])",
     r"q(?P<quarter>[1-4])[- ]?(?P<y>\d{4})",
-    r"(?P<y>\d{4})-?w(?P<week>[0-4]\d|5[0-3])",
+    r"(?P<y>\d{4})[- ]?w(?P<week>[0-4]\d|5[0-3])",
 )
 _ORDERED = {
     "dmy": rf"(?P<d>\d\d?){_BAR}(?P<m>\d\d?){_BAR}{_YEAR}{_TIME}",
@@ -56,22 +58,23 @@ _ORDERED = {
     "ymd": rf"(?P<y>\d\d){_BAR}(?P<m>\d\d){_BAR}(?P<d>\d\d){_TIME}",
 }
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-_CENTURY_PIVOT = 50  # two-digit years from here are 19xx
-_MOST_YEARS_APART = 80  # for two-digit years, past which some are likely in the wrong century
+_LATEST_YEAR = 2049  # that two digits mean, unless the config says otherwise
 
 
-def read_dates(words: Words, order: str | None, required: bool) -> tuple[Floats, str] | None:
+def read_dates(words: Words, source: DataSource, required: bool) -> tuple[Floats, str] | None:
     """The values and a phrase on their order, or None if the column is not one of dates."""
     if not required and (not words.mostly(words.matching(r"\d\d")) or _are_seasons(words)):
         return None
+    order, latest = source.date_order, source.latest_year or _LATEST_YEAR
     plain = np.full(len(words.distinct), np.nan)
     for pattern in _PLAIN:
         if (np.isnan(plain) & words.present).any():
-            plain = np.fmin(plain, _days(words, pattern))
+            plain = np.fmin(plain, _days(words, pattern, latest))
     if np.isfinite(plain[words.present]).all():
-        _refuse_damaged(words, plain, plain)
+        if not required and not source.latest_year:
+            _refuse_doubtful_years(words, plain)
         return words.spread(plain), ""
-    readings = {name: np.fmin(plain, _days(words, _ORDERED[name])) for name in ([order] if order else _ORDERED)}
+    readings = {name: np.fmin(plain, _days(words, _ORDERED[name], latest)) for name in ([order] if order else _ORDERED)}
     if not order and _span(readings["ymd"]) >= min(_span(readings["dmy"]), _span(readings["mdy"])) > -1:
         del readings["ymd"]  # 04.11.24 is taken for 2004 only if that would put the dates closer together
     best = max(readings, key=lambda name: np.isfinite(readings[name]).sum())
@@ -88,7 +91,9 @@ def read_dates(words: Words, order: str | None, required: bool) -> tuple[Floats,
                 f"has two readings, as has every date here: {_ORDER_WORDS[best]} or {_ORDER_WORDS[name]}. "
                 f"Settle it with `date_order: {best}` or `date_order: {name}` under `data`, or write 2026-04-03.",
             )
-    _refuse_damaged(words, plain, readings[best])
+    if not required and not source.latest_year:
+        _refuse_doubtful_years(words, readings[best])
+    _refuse_swapped(words, plain, readings[best])
     return words.spread(readings[best]), _ORDER_WORDS[best] if np.isnan(plain[valid]).any() else ""
 
 
@@ -100,10 +105,31 @@ def _are_seasons(words: Words) -> bool:
     return all((int(cell[:4]) + 1) % 100 == int(cell[5:]) for cell in cells)
 
 
-def _refuse_damaged(words: Words, plain: Floats, days: Floats) -> None:
+def _refuse_doubtful_years(words: Words, days: Floats) -> None:
+    """Two digits are a year only if they cannot well be a day, and of this century only if that year has come."""
+    short, year = words.present & ~words.matching(r"\d{4}"), date.today().year
+    if not short.any():
+        return
+    if words.all_match(rf"(?i)^{_MONTH}-(0[1-9]|[12]\d|3[01])$"):
+        months = days[words.present].astype("int64").astype("datetime64[D]").astype("datetime64[M]").astype(int)
+        years, within = np.unique(months // 12), np.unique(months % 12)
+        # A monthly or quarterly series: several months, in an unbroken run of years too short to be a month's days.
+        if not (np.ptp(years) + 1 == len(years) < 28 and len(within) >= min(4, len(years) + 1)):
+            raise words.bad_cell(
+                short,
+                "has two readings: a month and a day, or a month and a year. For a year, set "
+                f"`latest_year: {year}` under `data`. For a day, write the dates with their year. {IF_LEVELS}",
+            )
+    if (future := short & (days >= (date(year + 2, 1, 1) - date(1970, 1, 1)).days)).any():
+        raise words.bad_cell(
+            future,
+            "has a two-digit year, which may lie ahead or in the last century. Under `data`, set "
+            f"`latest_year: {year}` if all are past, or else to a year that no date is later than.",
+        )
+
+
+def _refuse_swapped(words: Words, plain: Floats, days: Floats) -> None:
     """`plain` has the dates that need no order, and `days` has all."""
-    if _span(days) > 365 * _MOST_YEARS_APART and (short := words.present & ~words.matching(r"\d{4}")).any():
-        raise words.bad_cell(short, "has a two-digit year, among dates a century apart. Write the years in full.")
     converted, left = np.isfinite(plain), np.isnan(plain) & words.present
     if converted.sum() > 1 and left.any():
         dates = np.nan_to_num(days).astype("int64").astype("datetime64[D]")
@@ -125,7 +151,7 @@ def _whole(pattern: str) -> str:
     return f"(?i)^{_WEEKDAY}{pattern}$"
 
 
-def _days(words: Words, pattern: str) -> Floats:
+def _days(words: Words, pattern: str, latest_year: int) -> Floats:
     """NaN where the pattern does not fit, or the calendar has no such day."""
     fits = words.matching(_whole(pattern))
     if not fits.any():
@@ -133,7 +159,7 @@ def _days(words: Words, pattern: str) -> Floats:
     found = pc.extract_regex(words.distinct, _whole(pattern))
     parts = {field.name: found.field(field.name) for field in found.type}
     year, month, day = _part(parts, "y", 1970), _part(parts, "m", 1), _part(parts, "d", 1)
-    year += np.where(year < _CENTURY_PIVOT, 2000, 1900) * _has(parts["y"], "^..$")
+    year = np.where(_has(parts["y"], "^..$"), latest_year - (latest_year - year) % 100, year)
     month += 3 * (_part(parts, "quarter", 1) - 1)
     if "name" in parts:
         month = 1.0 + np.argmax([_has(parts["name"], f"(?i)^({name})$") for name in _MONTHS], axis=0)

@@ -19,10 +19,10 @@ def check_extent(archive: ZipFile, name: str) -> None:
             continue
         # What a sheet declares may be absent, or count cells that are only formatted.
         declared = _DECLARED.search(archive.open(member).read(5000))
-        if declared and _cells_to(declared[1], int(declared[2])) <= MAX_EMPTY_CELLS:
+        if declared and column_number(declared[1]) * int(declared[2]) <= MAX_EMPTY_CELLS:
             continue
         column, row, filled = _scanned(archive.open(member))
-        if (cells := _cells_to(column, row)) > MAX_CELLS or cells - filled > MAX_EMPTY_CELLS:
+        if (cells := column_number(column) * row) > MAX_CELLS or cells - filled > MAX_EMPTY_CELLS:
             raise DataError(
                 f"{name} has a sheet that reaches cell {column.decode()}{row}, past the limit of {MAX_CELLS:,} cells, "
                 f"or {MAX_EMPTY_CELLS:,} empty ones. Delete the rows and columns beyond the table, or save it as CSV."
@@ -41,5 +41,5 @@ def _scanned(sheet: IO[bytes]) -> tuple[bytes, int, int]:
     return max(columns, key=lambda column: (len(column), column)), row, filled
 
 
-def _cells_to(column: bytes, row: int) -> int:
-    return row * sum((letter - ord("@")) * int(26**k) for k, letter in enumerate(reversed(column)))
+def column_number(column: bytes) -> int:
+    return sum((letter - ord("@")) * int(26**k) for k, letter in enumerate(reversed(column)))

@@ -93,7 +93,7 @@ def _open_bytes(raw: bytes, suffix: str, source: DataSource, name: str, hints: C
     if suffix in (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt"):
         from reportgen.data.statistical import open_statistical
 
-        return open_statistical(raw, suffix, source)
+        return open_statistical(raw, suffix, source, name)
     from reportgen.data.delimited import open_delimited
 
     return open_delimited(raw, source, name, hints)

@@ -1,27 +1,50 @@
-"""Finds the table in a sheet or a text file: below any titles, between empty rows and above any footnotes."""
+"""Finds where the table starts in a sheet or a text file: below any titles, its header and any units."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise, repeat, zip_longest
 from statistics import median_high
-from typing import Any, TypeVar
+from typing import Any
 
+from reportgen.config.settings import DataSource
 from reportgen.data.header import folded
-from reportgen.data.spelling import MISSING_NUMBERS, is_number
+from reportgen.data.spelling import MISSING_NUMBERS, is_number, is_reading, mostly_readings
 from reportgen.errors import DataError
-from reportgen.wording import count
 
 HEAD_ROWS = 100  # the header is looked for among these
 TAIL_ROWS = 10  # and footnotes and totals among these
 
-_REMARK = re.compile(r"[#*]+ |\w[\w ]*: ")
-_SENTENCE = re.compile(r"[(*#]|(\S+\s+){3}")
-_RULE = re.compile(r"[-+=_:|\s]*")
-_READING = re.compile(r"[<>]|#\w|\d+[-/.]\d+[-/.]\d")  # as in <0.5, #DIV/0! and a date
+RULE = re.compile(r"[-+=_:|#\s]*")
+_SIGN_OF_RECORD = re.compile(r"[<>]|#[A-Z/0]+[!?]|\d+[-/.]\d+[-/.]\d")  # as in <0.5, #DIV/0! and a date
 _UNIT = re.compile(r"(?i)(units?|unité|unidad|einheit|type)\b")
 _MOST_SUBHEADINGS = 3
 
-Row = TypeVar("Row", bound=Sequence[Any])
+
+@dataclass(frozen=True)
+class Start:
+    names: list[str]
+    first: int  # the index of the first record
+    notes: list[str]
+
+
+def table_start(
+    rows: Sequence[Sequence[str]], index: int, source: DataSource, hints: Collection[str], place: str
+) -> Start:
+    """`index` is the header's, or with `header_row: 0` the first record's. `place` names it, as in "line 3"."""
+    headed = source.header_row != 0
+    first, marks = index + headed, MISSING_NUMBERS.union(source.missing)
+    while first <= min(index + _MOST_SUBHEADINGS, len(rows) - 1) and _is_subheading(rows[first:], marks):
+        first += 1
+    what = "The header is" if headed else "The table starts"
+    notes = [] if place.endswith(" 1") else [f"{what} on {place}; what stands above it was skipped."]
+    if any(map(filled, rows[index + headed : first])):
+        notes.append("Skipped above the first row: units, descriptions or a rule.")
+    if headed:
+        return Start(names_at(rows, index, hints), first, notes)
+    width = median_high(row[-1] + 1 for row in map(filled, rows[index:]) if row)
+    width = max(width, *(len(row) for row in rows[first : first + 1] or [()]))
+    return Start([f"column{k + 1}" for k in range(width)], first, notes)
 
 
 def filled(row: Sequence[Any]) -> list[int]:
@@ -32,11 +55,20 @@ def names_found(row: Sequence[str], hints: Collection[str]) -> int:
     return len(set(map(folded, row)).intersection(hints))
 
 
+def is_commented(row: Sequence[str]) -> bool:
+    return bool(row and re.match(r"#(?!\d|N/A)", row[0]))
+
+
 def names_at(rows: Sequence[Sequence[str]], index: int, hints: Collection[str]) -> list[str]:
     """A row as a header. In one of two rows, a name that the config uses may stand above an empty cell."""
-    above = rows[index - 1] if index and names_found(rows[index], hints) else ()
-    pairs = zip(rows[index], chain(above, repeat("")), strict=False)
-    lacking = set(hints).difference(map(folded, rows[index]))
+    row = list(rows[index])
+    if is_commented(row) and folded(row[0]) not in hints:
+        bare = row[0].lstrip("# ")
+        if folded(bare) in hints or (index and is_commented(rows[index - 1])):  # else it may be "# of rooms"
+            row[0] = bare
+    above = rows[index - 1] if index and names_found(row, hints) else ()
+    pairs = zip(row, chain(above, repeat("")), strict=False)
+    lacking = set(hints).difference(map(folded, row))
     return [upper if not cell.strip() and folded(upper) in lacking else cell for cell, upper in pairs]
 
 
@@ -50,8 +82,13 @@ def find_header(rows: Sequence[Sequence[str]], hints: Collection[str]) -> int:
     last, usual = median_high(row[-1] for row in body), median_high(map(len, body))
     best, best_score = 0, (-1, False, False)
     for k, row in enumerate(cells):
+        found = names_found(names_at(rows, k, hints), hints)
+        if found == len(hints) > 1 and cells[k + 1 : k + 2] == [row] and any(map(is_reading, rows[k + 1])):
+            return k  # even if a wider table follows
         spans = bool(row) and row[-1] >= last and 2 * len(row) >= usual and (len(row) > 1 or last < 2 or usual < 2)
-        score = (names_found(names_at(rows, k, hints), hints), spans, spans and len(row) >= min(usual, 2))
+        # One name may be a title, unless it stands beside the unnamed index of the records below.
+        indexed = row == [1] and cells[k + 1 : k + 2] == [[0, 1]] and any(map(is_reading, rows[k + 1]))
+        score = (found, spans, spans and (len(row) >= min(usual, 2) or indexed))
         if score > best_score:
             best, best_score = k, score
         if best_score == (len(hints), True, True):
@@ -59,73 +96,57 @@ def find_header(rows: Sequence[Sequence[str]], hints: Collection[str]) -> int:
     return best
 
 
-def first_record(rows: Sequence[Sequence[str]], index: int, missing: Collection[str]) -> int:
-    """Where the data starts: below the header at `index`, and any rules, units or descriptions under it."""
-    start, marks = index + 1, MISSING_NUMBERS.union(missing)
-    while start <= min(index + _MOST_SUBHEADINGS, len(rows) - 1) and _is_subheading(rows[start:], marks):
-        start += 1
-    return start
+def find_first_record(rows: Sequence[Sequence[str]]) -> int:
+    """Of a table with no header. A record may have empty cells, so the rows just above count if they hold numbers."""
+    rows = [[] if is_commented(row) else row for row in rows]
+    index = find_header(rows, ())
+    while (
+        index
+        and (row := rows[index - 1])
+        and (mostly_readings(row) or (len(row) == len(rows[index]) and any(map(is_reading, row))))
+    ):
+        index -= 1
+    return index
+
+
+def is_record(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether what was taken for a header has numbers wherever the rows do, and those not years or a count."""
+    columns = zip(header, zip_longest(*rows, fillvalue=""), strict=False)
+    heads = [
+        name.strip() for name, column in columns if name.strip() not in MISSING_NUMBERS and mostly_readings(column)
+    ]
+    if not heads or not all(map(is_reading, heads)):
+        return False
+    if len(heads) < 2 or not all(map(str.isdecimal, heads)):
+        return True
+    steps = {int(later) - int(earlier) for earlier, later in pairwise(heads)}
+    return steps != {1} and not all(1800 <= int(head) <= 2100 for head in heads)
 
 
 def _is_subheading(rows: Sequence[Sequence[str]], marks: Collection[str]) -> bool:
-    """Whether the first row has words above two columns of numbers, or one in brackets, and no sign of a record."""
-    if _RULE.fullmatch("".join(rows[0])):
+    """Whether the first row holds no number and no value of the rows below, and is unlike a record in two ways."""
+    row = rows[0]
+    if RULE.fullmatch("".join(row)):
         return True
-    words = {k: cell.strip() for k, cell in enumerate(rows[0]) if cell.strip() not in marks}
-    if any(is_number(word) or _READING.match(word) for word in words.values()):
+    words = {k: cell.strip() for k, cell in enumerate(row) if cell.strip() not in marks}
+    if any(is_reading(word) or _SIGN_OF_RECORD.match(word) for word in words.values()):
         return False
-    units = []
+    units, oddities = [], int(not row[0].strip() and all(other[0].strip() for other in rows[1:] if filled(other)))
     for k, word in words.items():
-        below = [cell for row in rows[1:] if k < len(row) and (cell := row[k].strip()) not in marks]
+        below = [cell for other in rows[1:] if k < len(other) and (cell := other[k].strip()) not in marks]
         if word in below:
             return False
-        if 2 * sum(map(is_number, below[:20])) > len(below[:20]):
+        if mostly_readings(below):
             units.append(word)
-    if len(set(units)) == 1 and 1 < len(units) < len(words):  # "Unit, kg, kg", but not "Ohio, withheld, withheld"
-        return bool(_UNIT.match(next(iter(words.values()))) or units[0][0] in "([" or is_number(f"1 {units[0]}"))
-    return len(units) > 1 or any(unit[0] in "([" for unit in units)
-
-
-def header_notes(line: int, unit: str, subheadings: Sequence[Sequence[str]]) -> list[str]:
-    notes = [f"The header is on {unit} {line}; what stands above it was skipped."] if line > 1 else []
-    return notes + ["Skipped below the header: units, descriptions or a rule."] * any(map(filled, subheadings))
-
-
-def records(rows: Iterable[Row], header: Sequence[str], notes: list[str]) -> Iterator[Row]:
-    """The rows that hold data: not empty ones, rules, repeats of the header, or footnotes at the end."""
-    named, names = filled(header), list(header)
-    held: list[Row] = []
-    after_gap = skipped = False
-    for row in rows:
-        cells = [cell for cell in row if cell != "" and not (isinstance(cell, str) and cell.isspace())]
-        if not cells or row == names or _is_rule(cells):
-            after_gap = skipped = True
-        elif len(cells) < len(named) and _is_footnote(cells, after_gap or bool(held), len(row) < len(named)):
-            held.append(row)
         else:
-            yield from held
-            yield row
-            held, after_gap = [], False
-    if skipped:
-        notes.append("Rows that are empty or repeat the header were skipped, and are not counted in row numbers.")
-    if held:
-        notes.append(f"Skipped below the table: {count(len(held), 'line')} of notes.")
-
-
-def _is_rule(cells: Sequence[Any]) -> bool:
-    first = cells[0]
-    return isinstance(first, str) and "---" in first and bool(_RULE.fullmatch("".join(map(str, cells))))
-
-
-def _is_footnote(cells: Sequence[Any], set_apart: bool, short: bool) -> bool:
-    """A row that holds a number is a record, unless it is a line of prose that its own commas have cut up."""
-    first = cells[0]
-    if not isinstance(first, str) or not re.search(r"[^\W\d]{2}|^\D*$", first):
-        return False
-    remark = bool(_REMARK.match(first))
-    if len(cells) == 1:
-        return set_apart or short or remark or bool(_SENTENCE.match(first))
-    return (short and remark) or (set_apart and not any(is_number(str(cell).strip()) for cell in cells))
+            oddities += 0 < 3 * len(set(below)) <= len(below)  # a level that no other row has
+    if not units:
+        return oddities > 1 and not any(cell.strip() for k, cell in enumerate(row) if k not in words)
+    if len(set(units)) > 1 or units[0][0] in "([" or is_number(f"1 {units[0]}"):
+        return True
+    # "Unit, kg, kg" and ", kg", but not "Ohio, withheld, withheld" or a mistyped number
+    titled = _UNIT.match(next(iter(words.values())))
+    return bool(titled or oddities or len(units) == len(words)) and not re.match(r"[-+]?\d", units[0])
 
 
 def check_header(rows: Sequence[Sequence[str]], index: int, name: str) -> None:

@@ -44,6 +44,8 @@ class Header:
         quoted = [f'"{each:.40}"' for each in self.names]
         if len(self.names) == 1 and re.search(r"[,;|]", self.names[0]):
             return f" It has one column, {quoted[0]}: check `delimiter`, and that whole lines are not in quotes."
-        if all(map(is_number, self.names)):
-            return " Its first row holds numbers. Add a row above it that names the columns."
+        if 2 * sum(map(is_number, self.names)) >= len(self.names) or re.fullmatch(r"column\d+", name):
+            return (
+                f" Its header is {listed(quoted)}. If that is data, `header_row: 0` gives column1, column2 and so on."
+            )
         return did_you_mean(name, self.names) or f" It has {listed(quoted, 12)}."

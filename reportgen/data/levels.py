@@ -1,33 +1,46 @@
 """Joins the spellings of one level, as hand-typed data has them: North, NORTH and "North."."""
 
 import re
-from collections import Counter
+from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.data.header import folded
 from reportgen.data.table import Column
+from reportgen.wording import count, listed
 
-_MOST_LEVELS = 5_000  # no factor has more
-# Letter case is the meaning in codes and short symbols, such as x7Qa, mW and MW, and in genotypes, such as AaBb.
-_CODE = re.compile(r"(?!no$).{1,2}|\S*\d\S*|(?:(.)\1)+")
-_CASE_BY_DESIGN = re.compile(r"(?=\S{3,5}$).*[a-z][A-Z].*")  # as in the treatments npk, nPk and NPK
-
-
-def one_spelling(column: Column) -> Column:
-    """Each level takes its most common spelling. Returns the column itself if no two levels are to be joined."""
-    if len(column.levels) > _MOST_LEVELS:
-        return column
-    gists = [_gist(level) for level in column.levels]
-    spellings = Counter(gists)
-    alike = [level for level, gist in zip(column.levels, gists, strict=True) if spellings[gist] > 1]
-    if not alike or len(spellings) == 1 or any(map(_CASE_BY_DESIGN.fullmatch, alike)):
-        return column
-    uses = np.bincount(column.values + 1, minlength=len(gists) + 1)[1:]
-    commonest = {gists[code]: column.levels[code] for code in np.argsort(-uses, kind="stable")[::-1]}
-    return column.recoded(sorted(commonest.values()), [commonest[gist] for gist in gists])
+_MOST_LEVELS = 10_000  # no factor or `by` has more
+_RARE = 1 / 5  # of its level's rows
+# Letter case is the meaning in symbols and codes, such as mW, nPk and x7Qa, and in genotypes, such as Aa.
+_CASE_BY_DESIGN = re.compile(r"(?=\S{2,5}$|\S*\d)\S*[a-z]\d*[A-Z]\S*|(?=.*[A-Z][a-z])(?i:(?:([a-z])\1)+)")
 
 
-def _gist(level: str) -> str:
-    gist = folded(level).removesuffix(".")
-    return level if not gist or _CODE.fullmatch(gist) else gist
+@dataclass(frozen=True)
+class Spellings:
+    column: Column
+    joined: list[str]  # phrases, which quote the data
+    undecided: list[str]
+
+
+def one_spelling(column: Column, settled: str | None) -> Spellings:
+    """A rare spelling is a slip, and takes the common one. Two common ones may be two levels, and stay apart."""
+    alike = defaultdict(list)
+    for code, level in enumerate(column.levels if len(column.levels) <= _MOST_LEVELS and settled != "keep" else ()):
+        alike[folded(level).removesuffix(".")].append(code)
+    sets = [codes for codes in alike.values() if len(codes) > 1]
+    if not sets or (not settled and any(_CASE_BY_DESIGN.fullmatch(column.levels[k]) for codes in sets for k in codes)):
+        return Spellings(column, [], [])
+    uses = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:]
+    spelt, joined, undecided = list(column.levels), [], []
+    for codes in sets:
+        codes.sort(key=lambda code: -uses[code])
+        shown = [f'"{column.levels[code]:.40}" ({count(int(uses[code]), "row")})' for code in codes]
+        if settled or uses[codes[1]] < _RARE * uses[codes].sum() <= uses[codes[0]]:
+            joined.append(f"{listed(shown[1:])} to {shown[0]}")
+            for code in codes:
+                spelt[code] = column.levels[codes[0]]
+        else:
+            undecided.append(listed(shown))
+    kept = [level for level, name in zip(column.levels, spelt, strict=True) if level == name]
+    return Spellings(column.recoded(kept, spelt) if joined else column, joined, undecided)

@@ -1,16 +1,20 @@
 """Matches what a config calls things (columns, levels, rows) to what a table holds."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from reportgen.config.problems import Problems
-from reportgen.config.settings import ColumnSpec, ModelSpec
+from reportgen.config.settings import ColumnSpec, DataSource, ModelSpec
 from reportgen.data.header import Header, folded
 from reportgen.data.table import Table
 from reportgen.errors import did_you_mean
+from reportgen.formula.tree import Node
 from reportgen.wording import Names, count, listed
 
 _MOST_COMPARED = 5_000  # levels searched for a near match
+_ENCODINGS = ("utf-8", *(f"cp125{k}" for k in range(9)), "iso8859-2", "iso8859-15", "cp850", "cp852", "cp866", "koi8-r")
+_ENCODINGS += ("mac-roman", "cp874", "cp932", "gbk", "big5", "cp949", "euc-jp")
 
 
 def column_names(described: Mapping[str, ColumnSpec], table: Table, header: Header, problems: Problems) -> Names:
@@ -58,6 +62,31 @@ def unmatched_omits(spec: ModelSpec, table: Table) -> Iterator[str]:
         elif isinstance(entry, str) and entry not in known:
             yield f'no row has the label "{entry}" in the column "{spec.label}".{_near(entry, labels)}'
             labels = ()  # a search for each of thousands would be slow
+
+
+def garbled_levels(expressions: Iterable[Node], table: Table, source: DataSource | None) -> Iterator[str]:
+    """A quoted level that the data holds only as a wrong encoding spells it would match no row."""
+    read_as = (source and source.encoding) or "cp1252"
+    for node in expressions:
+        texts = [part.word for part in node.walk() if part.kind == "string" and not part.word.isascii()]
+        levels = {level for name in node.variables for level in table.values[name].levels} if texts else set()
+        for text in (text for text in texts if text not in levels):
+            spelt = {encoding: _misread(text, encoding, read_as) for encoding in _ENCODINGS}
+            lossy = re.compile("".join(re.escape(c) if c.isascii() else f"[{c}?\ufffd]" for c in text))
+            if encoding := next((encoding for encoding in spelt if spelt[encoding] in levels), None):
+                yield (
+                    f'no row has "{text}", but some have "{spelt[encoding]}": the same word in a wrong encoding. '
+                    f"Try `encoding: {encoding}` under `data`, or export the data again as UTF-8."
+                )
+            elif lost := next(filter(lossy.fullmatch, sorted(levels - {"?"})), None):
+                yield f'no row has "{text}", but some have "{lost}", whose encoding lost letters. Export it as UTF-8.'
+
+
+def _misread(text: str, written: str, read_as: str) -> str:
+    try:
+        return text.encode(written).decode(read_as, "replace").replace("\xa0", " ").strip()
+    except UnicodeError:
+        return text
 
 
 def _near(word: str, levels: Sequence[str]) -> str:

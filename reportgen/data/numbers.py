@@ -1,41 +1,81 @@
 """Text to numbers, when every cell of a column fits one spelling."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from reportgen.arrays import Floats, Mask
+from reportgen.config.settings import DataSource
 from reportgen.data.arrow import to_mask
 from reportgen.data.opened import BadCell, Opened
-from reportgen.data.spelling import ACCOUNTING_ZERO, NUMBER, marks_shown
-from reportgen.data.words import Words, floats
+from reportgen.data.spelling import ACCOUNTING_ZERO, NUMBER, STATUS_FLAG, marks_shown
+from reportgen.data.words import FEW_LEVELS, Words, floats
 
 _DIGITS, _DECIMAL = r"\d[\d.,]*( \d{3}[\d.,]*)*", r"\d+([., ]\d{3})*[.,]\d+"
-# Measurements that cannot be read as they stand: their pattern, and how many different ones may still be levels.
-# "36 months" and "60 months" are levels; a hundred weights in kg are not.
+_CLOCK = r"\d+(:\d\d){1,3}([.,]\d+)?"
+# Measurements that cannot be read as they stand. "36 months" and "60 months" are levels; many weights in kg are not.
 _MEASURES = {
-    "a number with a unit": (rf"^-?{_DIGITS}( \D{{1,8}}|[a-zµ°'\"]\D{{0,7}})$|^\D{{0,5}}{_DECIMAL}\D{{0,8}}$", 12),
-    "a time or a duration": (r"^\d+:\d\d(:\d\d)?([.,]\d+)?$", 48),
-    "a number in a spelling that cannot be read": (r"^'-?[\d.,]+$|^\d+ \d/\d+$|^[０-９．，－]+$", 12),
+    "a time or a duration": rf"(?i)^-?((\d+ days?,? \+?)?{_CLOCK}( ?[ap]m)?|PT?\d[\d.YMWDTHS]*[YMWDHS]"
+    r"|(\d+([.,]\d+)? ?([dhmsw]|mo|y|yr|hr|min|sec|hour|minute|second|day|week|month|year)s?\.?,? ?){2,}|\d+h\d\d)$",
+    "a number with a unit or a flag": rf"^-?{_DIGITS}( \D{{1,8}}|[a-zµ°'\"*#†]\D{{0,7}})$"
+    rf"|^\D{{0,5}}{_DECIMAL}\D{{0,8}}$",
+    "a number in a spelling that cannot be read": r"^'-?[\d.,]+$|^\d+ \d/\d+$|^[０-９．，－]+$",
 }
-_MOST_BANDS = 12
+_SURE_DURATION = r"^-?(\d+ days?,? \+?\d+:|0:\d\d:\d\d|PT\d)"  # however few there are
+_TIME_SLOT = r"(?i)^([01]\d|2[0-4]):[03]0(:00)?$|^\d\d?:[03]0 ?[ap]m$"  # levels, however many there are
+_FLAGGED_REACH = 3  # in ranges of the unflagged numbers
 # Levels that would pass for numbers: bands such as 50- and 55-, and codes such as CAD1 and CAD2.
 _LEVELS = (r"^\d+-$", r"^[A-Za-z]+\.?\d\d?$")
-_IF_LEVELS = "If the column holds categories, write C(...) around it."
+IF_LEVELS = "If the column holds categories, write C(...) around it."
+_IF_FLAG = "A mark after a number that leaves its value as it is goes in `flags`."
 
 
 def stray_cell(words: Words, stray: Mask, kind: str, required: bool) -> BadCell:
     """`required` is true if the column must be of this kind, and false if its other cells suggest so."""
     if required:
         return words.bad_cell(stray, f"is not {kind}, which is needed here.")
-    advice = f"Correct the cell, or list it in `missing` under `data` if it means no value. {_IF_LEVELS}"
+    advice = f"Correct the cell, or list it in `missing` under `data` if it means no value. {IF_LEVELS}"
+    if kind == "a number" and words.matching(r"^-?[\d.,]+ ?\D{1,3}$")[stray.argmax()]:
+        advice += f" {_IF_FLAG}"
     return words.bad_cell(stray, f"is not {kind}, as others in the column are. {advice}")
 
 
-def read_numbers(words: Words, decimal: str | None, opened: Opened, required: bool) -> tuple[Floats, str] | None:
+def read_numbers(words: Words, source: DataSource, opened: Opened, required: bool) -> tuple[Floats, str] | None:
     """The values and a phrase on their spelling, or None if the column is not one of numbers."""
+    given, flagged = words, words.matching(_flagged(source.flags, STATUS_FLAG))
+    if not flagged.any():
+        return _read_numbers(words, source.decimal, opened, required)
+    doubted = flagged & ~words.matching(_flagged(source.flags)) if source.flags else flagged
+    bare = words.present & ~doubted
+    # On every cell it is a unit, and among a few repeated values it makes a level, as in 2 and 2 b.
+    if doubted.any() and (not bare.any() or words.repeat()):
+        return _read_numbers(words, source.decimal, opened, required)
+    words = replace(
+        words, distinct=pc.replace_substring_regex(words.distinct, _flagged(source.flags, STATUS_FLAG), r"\1")
+    )
+    if (found := _read_numbers(words, source.decimal, opened, required)) is None:
+        return None
+    values, how = found
+    if doubted.any():
+        plain = values[np.append(bare, False)[words.codes]]
+        centre = np.median(plain)
+        far = np.abs(values - centre) > _FLAGGED_REACH * max(np.ptp(plain), abs(centre) / 10)
+        if (far := far & np.append(doubted, False)[words.codes]).any():
+            stray = np.arange(len(bare)) == words.codes[far.argmax()]
+            raise given.bad_cell(stray, f"is far from the unmarked numbers, so it may be in another unit. {_IF_FLAG}")
+    return values, " and ".join(filter(None, (how, "the flags after them dropped")))
+
+
+def _flagged(flags: Collection[str], usual: str = "") -> str:
+    """The pattern of a number's last sign and the flags after it."""
+    given = "|".join(re.escape(flag) for flag in flags if flag)
+    return rf"([\d%])(?:{'|'.join(filter(None, (usual, given and f' *(?:{given})+')))})$"
+
+
+def _read_numbers(words: Words, decimal: str | None, opened: Opened, required: bool) -> tuple[Floats, str] | None:
     if words.matching(ACCOUNTING_ZERO).any():
         words = replace(words, distinct=pc.replace_substring_regex(words.distinct, ACCOUNTING_ZERO, "0"))
     lone_bracket = words.matching(r"^[^(]*\)|\([^)]*$")
@@ -64,16 +104,23 @@ def read_numbers(words: Words, decimal: str | None, opened: Opened, required: bo
 def _are_numbers(words: Words, fitting: Mask) -> bool:
     if words.all_match(r"^(0[1-9]|1[0-2])\.(19|20)\d\d$") and words.matching("^0").any():  # months
         return False
-    if words.present.sum() > _MOST_BANDS:
-        return words.mostly(fitting) or bool((fitting & words.matching(r"[.,]\d")).sum() > _MOST_BANDS)
+    if words.present.sum() > FEW_LEVELS:
+        return words.mostly(fitting) or bool((fitting & words.matching(r"[.,]\d")).sum() > FEW_LEVELS)
     open_ended = words.all_match(r"^\d+\+?$") and words.matching(r"\+$").sum() == 1  # such as 0, 1, 2 and 3+
     return words.mostly(fitting) and not open_ended and not any(map(words.all_match, _LEVELS))
 
 
 def refuse_measures(words: Words) -> None:
-    for what, (pattern, most_levels) in _MEASURES.items():
-        if (measured := words.matching(pattern)).sum() > most_levels and words.mostly(measured):
-            raise words.bad_cell(measured, f"is {what}. Give each cell as a plain number. {_IF_LEVELS}")
+    if not words.mostly(words.matching(r"\pN")) or words.all_match(_TIME_SLOT):
+        return
+    kinds = {what: words.matching(pattern) for what, pattern in _MEASURES.items()}
+    measured = np.any([*kinds.values(), words.matching(NUMBER["."])], axis=0)
+    many = measured.sum() > FEW_LEVELS or (measured.sum() > FEW_LEVELS / 2 and not words.repeat())
+    if (many or words.matching(_SURE_DURATION).any()) and words.mostly(measured):
+        for what, cells in kinds.items():
+            if (cells := cells & ~words.matching(NUMBER["."])).any():
+                advice = f"{IF_LEVELS} {_IF_FLAG}" if "flag" in what else IF_LEVELS
+                raise words.bad_cell(cells, f"is {what}. Give each cell as a plain number. {advice}")
 
 
 def _settled(words: Words, opened: Opened) -> str:

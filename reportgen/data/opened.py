@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
+from reportgen.arrays import Mask
 from reportgen.data.arrow import from_objects, spelt
 from reportgen.data.grid import HEAD_ROWS, TAIL_ROWS
 
@@ -26,6 +27,12 @@ class Opened:
     value_labels: Mapping[int, Mapping[float, str]] = field(default_factory=dict)
     date_columns: Collection[int] = ()  # where the format says so
     index_columns: int = 0  # so many, at the end, hold a DataFrame's index
+    quoted: Callable[[int], bool] = lambda _: False  # whether a column's text stands in quotes that it does not need
+    read_typed: Callable[[Wanted], Sequence[Cells]] | None = None  # as `read`, but a quoted "NA" keeps its quotes
+    headless: Callable[[], bool] = bool  # whether the header looks like one more record
+    has_unsaved: bool = False  # formulas with no stored value
+    kept: Mask | None = None  # of the rows that `read` gives, those that are not totals
+    warnings: list[str] = field(default_factory=list)
     name: str = ""
     checksum: Callable[[], str] = str
     modified: float | None = None  # seconds since 1970
@@ -34,9 +41,9 @@ class Opened:
 class BadCell(Exception):
     """A cell that cannot be read. The message follows the file's name, the column and the row."""
 
-    def __init__(self, position: int, message: str) -> None:
+    def __init__(self, position: int, message: str, cell: str = "") -> None:
         super().__init__(message)
-        self.position = position
+        self.position, self.cell = position, cell
 
 
 def open_records(header: Sequence[str], rows: Sequence[Sequence[Any]], notes: list[str]) -> Opened:

@@ -16,17 +16,19 @@ from reportgen.arrays import Floats, Ints
 from reportgen.config.settings import DataSource
 from reportgen.data import totals
 from reportgen.data.arrow import from_mask
-from reportgen.data.columns import Form, is_text, to_column
+from reportgen.data.columns import is_text, to_column
 from reportgen.data.files import open_file
 from reportgen.data.header import Header, folded
 from reportgen.data.opened import BadCell, Cells, Opened, Wanted
 from reportgen.data.spelling import is_number
 from reportgen.data.table import Column, Source
 from reportgen.data.times import first_times, is_time_name, time_candidates
+from reportgen.data.unsettled import Unsettled
+from reportgen.data.uses import ColumnReader, Use, form_of
 from reportgen.errors import DataError, ReportgenError
 from reportgen.wording import count, listed, number
 
-Request = tuple[int, Form]  # a column's position, and the form in which it is wanted
+Request = tuple[int, Use]  # a column's position, and what it is wanted for
 
 _WORTH_RELEASING = 4_000_000  # bytes in a column
 _TIME_NAME = re.compile(r"(.*[ _.])?(date|datum|timestamp)([ _.].*)?|datetime|year|yr|quarter|month|week|period|day")
@@ -39,6 +41,7 @@ class Loaded:
     rows: Ints
     columns: Mapping[Request, Column]
     times: Mapping[int, Column]  # by position
+    blanked: Collection[int]  # the columns of text in which NA was taken for missing
 
 
 def open_source(source: DataSource, names: Collection[str], folder: Path) -> Opened:
@@ -79,18 +82,22 @@ def _unreadable(name: str) -> Iterator[None]:
 def read_source(opened: Opened, header: Header, source: DataSource, requests: Collection[Request]) -> Loaded:
     dated: list[Request] = [(header.position(name), "date") for name in [source.expect.date_column] if name]
     requests = list(dict.fromkeys([*requests, *dated])) or [(0, "text")]
-    as_text = {position for position, form in requests if form == "text"}
+    as_text = {position for position, use in requests if form_of(use) == "text"}
     wanted = {position: position in as_text for position, _ in requests}
     candidates = time_candidates(opened, header)
     cells = read_cells(opened, source, wanted, candidates)
     size = len(cells[requests[0][0]])
     unread = {k: cells[k] for k in candidates}
-    columns = _converted(cells, requests, opened, header, source)
+    reader = ColumnReader(opened, source)
+    columns = _converted(cells, requests, opened, header, reader)
     times = _times(unread, columns, opened, source)
     _check_expectations(source, opened, size, columns[dated[0]] if dated else None)
     labels = {header.names[k]: label for k, label in opened.labels.items()}
-    about = Source(opened.name, opened.checksum(), tuple(opened.notes), labels, _likely_order(opened, header, columns))
-    return Loaded(about, np.arange(1, size + 1), columns, {k: times[k] for k in first_times(times, header)})
+    likely, warnings = _likely_order(opened, header, columns), tuple(dict.fromkeys(opened.warnings))
+    about = Source(opened.name, opened.checksum(), tuple(opened.notes), labels, likely, warnings)
+    return Loaded(
+        about, np.arange(1, size + 1), columns, {k: times[k] for k in first_times(times, header)}, reader.blanked
+    )
 
 
 def read_cells(opened: Opened, source: DataSource, wanted: Wanted, spare: Iterable[int] = ()) -> dict[int, Cells]:
@@ -107,21 +114,26 @@ def read_cells(opened: Opened, source: DataSource, wanted: Wanted, spare: Iterab
     kept[rows] = False
     if not kept.any():
         return cells
+    opened.kept = kept
     opened.notes.append(f"Skipped as summing up other rows, and not counted in row numbers: {count(len(rows), 'row')}.")
     return {position: column.filter(from_mask(kept)) for position, column in cells.items()}
 
 
 def _converted(
-    cells: dict[int, Cells], requests: Collection[Request], opened: Opened, header: Header, source: DataSource
+    cells: dict[int, Cells], requests: Collection[Request], opened: Opened, header: Header, reader: ColumnReader
 ) -> dict[Request, Column]:
     columns, errors = {}, []
     spellings: dict[str, dict[str, None]] = {}
     pending = Counter(position for position, _ in requests)
-    for position, form in requests:
+    for position, use in requests:
         name = header.names[position]
         try:
-            columns[position, form], how = to_column(cells[position], form, source, opened, position)
-            spellings.setdefault(how, {})[name] = None
+            grouped = (position, "group") in requests
+            columns[position, use], phrases = reader.read(cells[position], position, use, name, grouped)
+            for how in phrases:
+                spellings.setdefault(how, {})[name] = None
+        except DataError as error:
+            errors.append(str(error))
         except BadCell as error:
             errors.append(f'{opened.name}, column "{name}", row {error.position + 1}: {error}')
         pending[position] -= 1
@@ -164,7 +176,7 @@ def _summary_rows(cells: Mapping[int, Cells], opened: Opened, source: DataSource
     try:
         named = totals.named_summaries(titles, numbers, position in cells, source.totals == "skip")
     except BadCell as error:
-        raise DataError(f"{opened.name}, row {error.position + 1}: {error}") from None
+        raise Unsettled(f"{opened.name}, row {error.position + 1}: {error}", "totals", "skip") from None
     return named or totals.unnamed_total(numbers, opened)
 
 

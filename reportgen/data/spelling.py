@@ -1,12 +1,16 @@
 """How people spell numbers and their absence. The patterns suit both Python's engine and Arrow's."""
 
 import re
-from collections.abc import Sequence
-from itertools import chain, zip_longest
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice, zip_longest
 
 _MARKS: tuple[str, ...] = ("", "NA", "N/A", "NaN", "<NA>", "n.a.", "NaT", "null", "\\N", ".", "..", "-", "--", "–", "—")
 _MARKS += ("#N/A", "#NV", "#N/D", "#N/B", "#NULL!", "0000-00-00", "0000-00-00 00:00:00")  # Excel's, SPSS's, MySQL's
 MISSING_NUMBERS = frozenset(form for mark in _MARKS for form in (mark, mark.lower(), mark.upper(), mark.title()))
+NO_VALUE = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"})  # written in text too
+# Provisional, estimated, revised, a break or unreliable. Letters that are more often units, as in 5 k, are not here.
+STATUS_FLAG = r" ?[*#†‡]{1,3}| +# .*| [bepruEPR]{1,3}| ?[(\[][bepruEPR][)\]]"
+UNSAVED = "0\ufffc"  # stands in a workbook's cell whose formula has no stored value
 
 _GAP = "[ \xa0\u2009\u202f]"
 _CURRENCY = (
@@ -36,6 +40,20 @@ _DATE_LIKE = re.compile(
 
 def is_number(cell: str) -> bool:
     return any(re.match(pattern, cell) for pattern in NUMBER.values())
+
+
+def is_reading(cell: str) -> bool:
+    """A number, flagged or not, or a date: what a record holds, and a heading does not."""
+    bare = re.sub(f"(?:{STATUS_FLAG})$", "", cell.strip())
+    return is_number(bare) or looks_dated(bare) or cell == UNSAVED
+
+
+def mostly_readings(column: Iterable[str]) -> bool:
+    """Of its first cells that are not just a mark for no value."""
+    cells = list(
+        islice((cell for cell in column if cell.strip() not in MISSING_NUMBERS and re.search(r"\w", cell)), 20)
+    )
+    return 2 * sum(map(is_reading, cells)) > len(cells)
 
 
 def looks_dated(cell: str) -> bool:

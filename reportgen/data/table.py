@@ -84,6 +84,7 @@ class Table:
     keys: Mapping[str, Column]  # always text as typed, for labels, groups and clusters
     whole: bool = True  # False for one group's rows
     times: Mapping[str, Column] = field(default_factory=dict)  # a few columns that date the rows, used or not
+    blanked: frozenset[str] = frozenset()  # the columns of text in which NA was taken for missing
 
     def take(self, index: Ints | Mask) -> "Table":
         return replace(

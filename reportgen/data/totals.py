@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,15 +18,29 @@ _TOTAL = (
     r"|total g[ée]n[ée]ral|(?:ins)?gesamt(?:summe|ergebnis)?|zwischensumme|ergebnis|[合小总總][計计]|итого|всего"
 )
 _MEAN = r"average|avg|mean|overall|all|mittelwert|durchschnitt|moyenne|media|promedio"
-_OTHERS = r"median|min(?:imum)?|max(?:imum)?|count|n|s\.?d|s\.?e|std|stdev|std\.? dev|standard deviation|variance"
+_STATISTICS: dict[str, Callable[[Floats], Any]] = {
+    _MEAN: np.mean,
+    "median": np.median,
+    "min(?:imum)?": np.min,
+    "max(?:imum)?": np.max,
+    "count|n": len,
+    r"s\.?d|std|stdev|std\.? dev|standard deviation": lambda values: values.std(ddof=1),
+    r"s\.?e": lambda values: values.std(ddof=1) / len(values) ** 0.5,
+    "variance": lambda values: values.var(ddof=1),
+}
 _HOLDS_TOTAL = re.compile(rf"(?i)\b(?:{_TOTAL})\b")
-_IS_TOTAL, _IS_MEAN, _IS_SUMMARY = (
-    re.compile(rf"(?i)\s*(?:{names})[\s.:]*") for names in (_TOTAL, _MEAN, f"{_TOTAL}|{_MEAN}|{_OTHERS}")
-)
+
+
+def _named(names: str) -> re.Pattern[str]:
+    return re.compile(rf"(?i)\s*(?:{names})[\s.:]*")
+
+
+_IS_TOTAL, _IS_MEAN, _IS_SUMMARY = map(_named, (_TOTAL, _MEAN, "|".join([_TOTAL, *_STATISTICS])))
 _IS_SUBTOTAL = re.compile(r"(?i)sub|zwischen|小")
 # How far a printed total may be from the true one, as a share. A last row called just Total may be further off.
 _ROUNDING, _ROUNDING_OF_LAST = 1e-4, 2e-3
-_ROUNDING_OF_MEAN = 0.02  # in standard deviations
+_ROUNDING_OF_STATISTIC = 0.02  # in standard deviations
+_MOST_CLOSING, _MOST_PASSED = 20, 6  # rows
 _FEWEST_PARTS, _FEWEST_DIGITS = 5, 4  # of a total with no name
 _SMALL_COUNT = 20  # whole numbers below this often add up by chance
 
@@ -63,10 +78,10 @@ def unnamed_total(numbers: Sequence[Floats], opened: Opened) -> list[int]:
 
 
 def named_summaries(titles: Column, numbers: Sequence[Floats], in_use: bool, trusted: bool) -> list[int]:
-    """Totals and subtotals that add up, and a closing block of statistics of which one does.
+    """Totals and subtotals that add up, and the closing statistics from the first that its numbers bear out.
 
     If the config has the titles `in_use`, one that recurs, as Total does beside Men and Women, is a level.
-    If they are `trusted`, a name is enough.
+    If they are `trusted`, a name is enough, but for a lone one that merely holds the word.
     """
     uses = np.bincount(titles.values + 1, minlength=len(titles.levels) + 1)[1:]
     totals = {
@@ -79,49 +94,73 @@ def named_summaries(titles: Column, numbers: Sequence[Floats], in_use: bool, tru
         if code not in totals and (uses[code] > 1 or not _IS_SUMMARY.fullmatch(titles.levels[code])):
             break
         start -= 1
-    named = np.isin(titles.values, list(totals))
-    named[start:] = True
-    rows = np.flatnonzero(named)
+    summary = _subtotals(np.flatnonzero(np.isin(titles.values, list(totals))), numbers, size)
     if trusted:
-        return list(rows)
-    proven = np.zeros(len(rows), bool)
-    for values in numbers:
-        adds_up = _adds_up(values, rows)
-        telling = values[rows[adds_up]]
-        if 2 * len(telling) > (rows < start).sum() and ((np.abs(telling) >= _SMALL_COUNT) | (telling % 1 > 0)).any():
-            proven |= adds_up
-    found: list[int] = rows[proven & (rows < start)].tolist()
-    closing = {row: titles.text(row) for row in range(start, size) if uses[titles.values[row]] == 1}
-    if proven[rows >= start].any() or any(_sums_up(title, row, numbers, ~named) for row, title in closing.items()):
-        return [*found, *range(start, size)]
+        longer = {code for code in totals if not _IS_TOTAL.fullmatch(titles.levels[code])}
+        lone = longer - {titles.values[-1]} if len(longer) == 1 else set()
+        summary |= np.isin(titles.values, list(totals - lone))
+    closing = {
+        row: titles.text(row) for row in range(max(start, size - _MOST_CLOSING), size) if uses[titles.values[row]] == 1
+    }
+    for first, title in closing.items():
+        records = ~summary & (np.arange(size) < first)
+        borne_out = [
+            row for row in closing if row >= first and (summary[row] or _bears_out(closing[row], row, numbers, records))
+        ]
+        # A person called Max may well have the top score, so a total or a mean must be among them.
+        sure = any(_HOLDS_TOTAL.search(closing[row]) or _IS_MEAN.fullmatch(closing[row]) for row in borne_out)
+        if (first in borne_out and (sure or trusted)) or (trusted and _IS_MEAN.fullmatch(title)):
+            summary[first:] = True
+            break
     for row, title in closing.items():
-        if _IS_TOTAL.fullmatch(title):
+        if _IS_TOTAL.fullmatch(title) and not summary[row]:
             raise BadCell(
                 row,
                 f'"{title}" names a total, but the row is not the sum of the others. Check that no rows are missing, '
                 "then settle it with `totals: skip` or `totals: keep` under `data`.",
             )
+    return list(np.flatnonzero(summary))
+
+
+def _bears_out(title: str, row: int, numbers: Sequence[Floats], records: Mask) -> bool:
+    """Whether a closing row is what its title says: a total in any column, or another statistic in most."""
+    pairs = [(values[row], values[records & ~np.isnan(values)]) for values in numbers if not np.isnan(values[row])]
+    pairs = [(value, rest) for value, rest in pairs if len(rest) > 1 and np.ptp(rest)]
+    if _HOLDS_TOTAL.search(title):
+        rounding, least = (_ROUNDING_OF_LAST, 0) if _IS_TOTAL.fullmatch(title) else (_ROUNDING, _SMALL_COUNT)
+        return any(abs(value - rest.sum()) < rounding * abs(value) and abs(value) >= least for value, rest in pairs)
+    statistic = next(function for names, function in _STATISTICS.items() if _named(names).fullmatch(title))
+    close = sum(abs(value - statistic(rest)) < _ROUNDING_OF_STATISTIC * rest.std() for value, rest in pairs)
+    return bool(2 * close > len(pairs))
+
+
+def _subtotals(rows: Ints, numbers: Sequence[Floats], size: int) -> Mask:
+    """Those of the rows that add up in the columns that bear sums. The others are records with such a name."""
+    votes, strong, columns = np.zeros(len(rows)), np.zeros(len(rows)), 0
+    for values in {values[rows].tobytes(): values for values in numbers}.values() if len(rows) else ():
+        adds_up, of_several = _adds_up(values, rows)
+        telling = of_several & ((np.abs(values[rows]) >= _SMALL_COUNT) | (values[rows] % 1 > 0))
+        strong += telling
+        if telling.any() and 2 * adds_up.sum() >= len(rows):
+            votes, columns = votes + adds_up, columns + 1
+    found = np.zeros(size, bool)
+    found[rows] = (strong > 1) | (2 * votes >= max(columns, 1))
     return found
 
 
-def _sums_up(title: str, row: int, numbers: Sequence[Floats], records: Mask) -> bool:
-    """Whether a closing row is what its title says: a total in any column, or a mean in most."""
-    pairs = [(values[row], values[records & ~np.isnan(values)]) for values in numbers if not np.isnan(values[row])]
-    pairs = [(value, rest) for value, rest in pairs if len(rest) > 1 and np.ptp(rest)]
-    if _IS_TOTAL.fullmatch(title):
-        return any(abs(value - rest.sum()) < _ROUNDING_OF_LAST * abs(value) for value, rest in pairs)
-    means = sum(abs(value - rest.mean()) < _ROUNDING_OF_MEAN * rest.std() for value, rest in pairs)
-    return bool(_IS_MEAN.fullmatch(title) and 2 * means > len(pairs))
+def _adds_up(values: Floats, rows: Ints) -> tuple[Mask, Mask]:
+    """Whether each row is the sum of a run of rows beside it, or of all records; and whether of several rows.
 
-
-def _adds_up(values: Floats, rows: Ints) -> Mask:
-    """Whether each of these rows is the sum of all the records, or of those up to the next such row on one side."""
-    parts = np.nan_to_num(values)
-    parts[rows] = 0
-    runs = np.add.reduceat(np.append(0, parts), np.append(0, rows + 1))
-    sums = np.stack([runs[:-1], runs[1:], np.full(len(rows), runs.sum())])
-    close = np.abs(values[rows] - sums) < _ROUNDING * np.abs(sums)
-    # Two records often share a value, so at least one of the sums must be of several.
-    several = np.diff([-1, *rows, len(values)]) > 2
-    proof = close[0, several[:-1]].any() or close[1, several[1:]].any() or close[2].any()
-    return np.asarray(close.any(axis=0) & proof)
+    A run ends at another of the `rows`, and may pass over a few, which may be records.
+    """
+    own, parts = values[rows], np.nan_to_num(values)
+    before, ends, places = np.append(0, parts.cumsum()), np.array([-1, *rows, len(values)]), np.arange(len(rows)) + 1
+    adds_up, of_several = np.zeros((2, len(rows)), bool)
+    for step in range(1, min(_MOST_PASSED, len(rows)) + 1):
+        above, below = ends[np.maximum(places - step, 0)], ends[np.minimum(places + step, len(ends) - 1)]
+        for first, last in ((above + 1, rows), (rows + 1, below)):
+            close = np.abs(own - (before[last] - before[first])) < _ROUNDING * np.abs(own)
+            adds_up |= close
+            of_several |= close & (last - first > 1)
+    grand = np.abs(own - (before[-1] - parts[rows[adds_up]].sum() - own)) < _ROUNDING * np.abs(own)
+    return adds_up | grand, of_several | grand

@@ -1,6 +1,7 @@
 """Parquet, Feather and JSON: files whose cells carry their own types."""
 
 import json
+from base64 import b64decode
 from collections.abc import Iterator, Mapping
 
 import pyarrow as pa
@@ -22,12 +23,17 @@ def open_typed(raw: bytes, source: DataSource, name: str) -> Opened:
 def _parquet(contents: pa.Buffer) -> Opened:
     from pyarrow.parquet import ParquetFile
 
-    file = ParquetFile(contents)
+    file = ParquetFile(contents, coerce_int96_timestamp_unit="us")  # nanoseconds wrap round past the year 2262
     names = file.schema_arrow.names
+    # Arrow restores only the categoricals that hold text, but the schema that the writer left names them all.
+    written = (file.metadata.metadata or {}).get(b"ARROW:schema")
+    fields = pa.ipc.read_schema(pa.py_buffer(b64decode(written))) if written else ()
+    categorical = {field.name for field in fields if pa.types.is_dictionary(field.type)}
 
     def read(wanted: Wanted) -> list[Cells]:
-        table = file.read([names[k] for k in wanted])
-        return [table[names[k]] for k in wanted]
+        chosen = [names[k] for k in wanted]
+        table = file.read(chosen)
+        return [table[name].dictionary_encode() if name in categorical else table[name] for name in chosen]
 
     return Opened(names, read, ["Read as Parquet."], date_columns=_dates(file.schema_arrow))
 

@@ -13,6 +13,7 @@ from reportgen.data.opened import BadCell, Cells
 from reportgen.data.spelling import MISSING_NUMBERS
 from reportgen.data.table import Column
 
+FEW_LEVELS = 12
 _MOST_SORTED = 10_000  # more than any factor or `by` has, so these are labels, whose order means nothing
 
 
@@ -46,6 +47,10 @@ class Words:
         parts = (self.distinct[:20], self.distinct)
         return all((to_mask(pc.match_substring_regex(p, pattern)) >= self.present[: len(p)]).all() for p in parts)
 
+    def repeat(self) -> bool:
+        """Whether the cells take a few values over and over, as a factor's do."""
+        return bool(self.present.sum() <= FEW_LEVELS and 2 * self.present.sum() <= self.cells_of(self.present))
+
     def cells_of(self, chosen: Mask) -> int:
         return int(np.append(chosen, False)[self.codes].sum())
 
@@ -65,7 +70,7 @@ class Words:
         shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in cell[:60]) + "…" * (
             len(cell) > 60
         )
-        return BadCell(int((self.codes == first).argmax()), f'"{shown}" {complaint}')
+        return BadCell(int((self.codes == first).argmax()), f'"{shown}" {complaint}', cell)
 
     def as_text(self) -> Column:
         """Among numbers or truth values the marks for a missing number are missing, and numbers sort by value."""

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from zipfile import ZipFile
 
@@ -13,8 +14,10 @@ from reportgen.data import grid
 from reportgen.data.arrow import spelt
 from reportgen.data.extent import check_extent
 from reportgen.data.header import folded
+from reportgen.data.markup import Markup, read_markup
 from reportgen.data.opened import Opened, open_records
-from reportgen.data.spelling import has_decimal_commas
+from reportgen.data.records import records
+from reportgen.data.spelling import UNSAVED, has_decimal_commas
 from reportgen.errors import DataError, did_you_mean
 from reportgen.wording import listed
 
@@ -43,15 +46,29 @@ def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[s
     if best is None:
         raise DataError(f"{name} has no visible sheet. Name one with `sheet` under `data`.")
     grid.check_header(best.head, best.index, f'{name}, sheet "{best.sheet.name}",')
-    header = grid.names_at(best.head, best.index, hints)
-    first = grid.first_record(best.head, best.index, source.missing)
-    notes = [f'Read from the sheet "{best.sheet.name}".']
-    notes += grid.header_notes(best.index + 1, "row", best.head[best.index + 1 : first])
+    markup = read_markup(archive, best.sheet.name) if archive else Markup()
     rows = best.sheet.to_python(skip_empty_area=False)
-    _fill_down(rows, best.sheet.merged_cell_ranges if merges else [], first)
-    opened = open_records(header, list(grid.records(rows[first:], header, notes)), notes)
+    _mark_unsaved(rows, [(row, column) for row, column in markup.unsaved if row > best.index])
+    head = [[spelt(cell) for cell in row] for row in rows[: len(best.head) + 1]]
+    table = grid.table_start(head, best.index, source, hints, f"row {best.index + 1}")
+    notes = [f'Read from the sheet "{best.sheet.name}".', *table.notes]
+    _fill_down(rows, best.sheet.merged_cell_ranges if merges else [], table.first)
+    opened = open_records(table.names, list(records(rows[table.first :], table.names, notes, source)), notes)
     opened.comma_country = has_decimal_commas(opened.first_rows)
+    opened.headless = partial(grid.is_record, table.names, head[table.first :])
+    opened.has_unsaved = bool(markup.unsaved)
+    if markup.hides_rows:
+        notes.append("The sheet has hidden or filtered rows, which were read like the others.")
+        opened.warnings.append(f"{name} has hidden or filtered rows. All were read; leave rows out with `where`.")
     return opened
+
+
+def _mark_unsaved(rows: list[list[Any]], places: Iterable[tuple[int, int]]) -> None:
+    """They may lie below the last row that holds a value. To the right of the last column, they have no name."""
+    for row, column in places:
+        if column < len(rows[0]):
+            rows += ([""] * len(rows[0]) for _ in range(len(rows), row + 1))
+            rows[row][column] = UNSAVED
 
 
 def _fill_down(rows: list[list[Any]], merged: Iterable[tuple[tuple[int, int], tuple[int, int]]], first: int) -> None:
@@ -76,6 +93,8 @@ def _titles(book: CalamineWorkbook, wanted: str | None, name: str) -> list[str]:
 def _look_at(sheet: CalamineSheet, header_row: int | None, hints: Collection[str]) -> _Sheet:
     first = sheet.to_python(skip_empty_area=False, nrows=(header_row or 0) + grid.HEAD_ROWS)
     head = [[spelt(cell) for cell in row] for row in first]
+    if header_row == 0:
+        return _Sheet(sheet, head, grid.find_first_record(head), len(hints) if any(map(grid.filled, head)) else -1)
     index = header_row - 1 if header_row else grid.find_header(head, hints)
     usable = index < len(head) and grid.filled(head[index])
     return _Sheet(sheet, head, index, grid.names_found(grid.names_at(head, index, hints), hints) if usable else -1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import reduce
 from itertools import pairwise
 
@@ -129,7 +130,8 @@ class Evaluator:
             return 1 - self.truth(inner)
         if node.word == "in":
             values, items = _comparable(inner, self.column(inner), node.args[1], _listed(node.args[1:]))
-            return _unless(np.isnan(values), np.isin(values, items))
+            _refuse_rounded(inner, values, found := np.isin(values, items))
+            return _unless(np.isnan(values), found)
         if node.word in _FUNCTIONS:
             result: Floats = _FUNCTIONS[node.word](self.numbers(inner))
             return result
@@ -225,10 +227,30 @@ def _refuse_other_case(node: Node, levels: tuple[str, ...], unknown: list[str]) 
             raise ModelError(f"{node.plain} is never {literal(text)}. Did you mean {literal(meant)}?")
 
 
+def _ranked(a: Column, b: Column) -> tuple[Column, Column] | None:
+    """Two columns of whole-number codes as their places in one order, which floats could not tell."""
+    codes = (*a.levels, *b.levels)
+    if not (a.kind == b.kind == "text" and all(map(str.isdecimal, codes))):
+        return None
+    places = {code: place for place, code in enumerate(sorted(set(map(Decimal, codes))))}
+    x, y = (np.array([*(places[Decimal(level)] for level in each.levels), np.nan])[each.values] for each in (a, b))
+    return Column("number", x), Column("number", y)
+
+
+def _refuse_rounded(node: Node, values: Floats, equal: Mask) -> None:
+    tied = np.abs(values[equal])
+    if ((tied >= 2**53) & np.isfinite(tied)).any():
+        raise ModelError(
+            f"{node.plain} has numbers too long to be compared exactly. If they are codes, write C(...) around each "
+            "such column and quotes around each code, and use those columns in no calculation."
+        )
+
+
 def _compare(operator: str, left: Node, a: Column, right: Node, b: Column) -> Floats:
     if operator not in ("==", "!="):
-        a, b = _numeric(left, a), _numeric(right, b)
+        a, b = _ranked(a, b) or (_numeric(left, a), _numeric(right, b))
     x, y = _comparable(left, a, right, b)
+    _refuse_rounded(left if left.variables else right, x, x == y)
     return _unless(np.isnan(x) | np.isnan(y), _COMPARISONS[operator](x, y))
 
 

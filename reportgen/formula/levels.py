@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from reportgen.arrays import Ints
+from reportgen.data.spelling import NO_VALUE
 from reportgen.data.table import Column
 from reportgen.formula.syntax import TRUTH
 
@@ -79,5 +80,8 @@ def with_levels(column: Column, levels: tuple[str, ...]) -> Column:
 
 
 def reference_first(levels: tuple[str, ...], reference: str | None) -> tuple[str, ...]:
+    """Unless it is chosen, a level such as NA is not what the others are compared with."""
     at = -1 if reference is None else int(positions((reference,), levels)[0])
+    if at < 0:
+        at = next((k for k, level in enumerate(levels) if level not in NO_VALUE), 0)
     return (levels[at], *levels[:at], *levels[at + 1 :]) if at > 0 else levels

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from reportgen.config.settings import ModelSpec
-from reportgen.formula.parser import parse_expression
+from reportgen.formula.parser import COMPARISONS, parse_expression
+from reportgen.formula.syntax import is_long_code
 from reportgen.formula.terms import parse_formula
 from reportgen.formula.tree import Node
 
@@ -41,7 +42,12 @@ def factor_only(nodes: Iterable[Node]) -> frozenset[str]:
 
 
 def _uses(node: Node) -> Iterator[tuple[str, bool]]:
-    """Each column that is read, and whether as a factor."""
+    """Each column that is read, and whether as a factor or a code, which keep their text."""
+    if node.operator in (*COMPARISONS, "in") and any(
+        arg.kind == "string" and is_long_code(arg.word) for arg in node.args
+    ):
+        yield from (use for arg in node.args for use in ([(arg.word, True)] if arg.kind == "name" else _uses(arg)))
+        return
     inner = node.within("C")
     if inner.kind == "name":
         yield inner.word, inner is not node

@@ -1,11 +1,12 @@
 """Text to a tree, with R's precedence. Formulas, filters and weights share this grammar; none is run as Python."""
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 
 from reportgen.errors import ConfigError, did_you_mean
 from reportgen.formula.limits import MAX_DEGREE, MAX_DEPTH, MAX_SPLINE_DF
-from reportgen.formula.syntax import NAME_HINT, TRUTH, Token, refusal, tokenize
+from reportgen.formula.syntax import NAME_HINT, TRUTH, Token, is_long_code, refusal, tokenize
 from reportgen.formula.tree import BASES, LOGS, Node, NodeKind
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
@@ -139,6 +140,8 @@ class _Parser:
         while self.accept(","):
             items.append(self.expression())
         self.expect("]" if square else ")")
+        if any(is_long_code(item.word) for item in items):
+            items = [replace(item, kind="string", word=item.text) if item.kind == "number" else item for item in items]
         if {item.kind for item in items} not in ({"number"}, {"string"}):
             raise self.refuse('"in" takes a list of numbers or of quoted texts, as in region in ("North", "West").')
         found = self.node(start, "call", "in", value, *items)

@@ -100,7 +100,9 @@ def _complete_rows(spec: ModelSpec, formula: Formula, table: Table) -> Selection
     selection = Selection(table)
     selection.filter(spec)
     columns = [(name, table.values[name]) for name in used]
-    selection.complete(columns + ([(spec.cluster, table.keys[spec.cluster])] if spec.cluster else []))
+    columns += [(spec.cluster, table.keys[spec.cluster])] if spec.cluster else []
+    selection.complete(columns)
+    selection.tell_of_marks({name: table.values[name] for name in filtered} | dict(columns))
     return selection
 
 

@@ -51,6 +51,7 @@ class Selection:
         self.kept: Mask = np.ones(len(table.rows), bool)
         self.left_out: list[LeftOut] = []
         self.doubts: list[str] = []
+        self._lacking: Mask = np.zeros(len(table.rows), bool)
 
     @property
     def rows(self) -> Ints:
@@ -68,6 +69,7 @@ class Selection:
         if not len(positions):
             return
         self.kept[positions] = False
+        self._lacking[positions] = kind == "missing"
         named = tuple(self.table.rows[positions[:_ROWS_NAMED]].tolist())
         self.left_out.append(LeftOut(reason, kind, len(positions), named))
         if not self.kept.any():
@@ -98,6 +100,18 @@ class Selection:
         for column in gaps.values():
             missing |= column.missing
         self.drop(missing, "missing", f"a value is missing in one of {listed(list(gaps))}")
+
+    def tell_of_marks(self, columns: Mapping[str, Column]) -> None:
+        """Taking NA for missing was the reader's judgement, so the rows that it cost are counted on the first page."""
+        names = [
+            name for name in columns if name in self.table.blanked and (columns[name].missing & self._lacking).any()
+        ]
+        if names:
+            lost = int((np.any([columns[name].missing for name in names], axis=0) & self._lacking).sum())
+            self.doubts.append(
+                f"{count(lost, 'row')} {'was' if lost == 1 else 'were'} left out for want of a value for "
+                f"{' or '.join(names)}, where NA or its like was taken to mean missing."
+            )
 
     def weigh(self, source: str, learned: Learned) -> Floats:
         """The weights of the rows that remain once those of weight 0 are dropped."""

@@ -31,6 +31,11 @@ class Token(NamedTuple):
     end: int
 
 
+def is_long_code(text: str) -> bool:
+    """Too many digits for a float to keep, so it is compared as text."""
+    return len(text) > 15 and text.isascii() and text.isdecimal()
+
+
 def quote(name: str) -> str:
     """A column's name as it must be typed in a formula."""
     bare = re.fullmatch(_NAME, name) and name not in _KEYWORDS and name not in TRUTH
@@ -71,4 +76,6 @@ def _token(match: re.Match[str]) -> Token:
         kind = _SYNONYMS.get(text, text)
     elif text in TRUTH:
         kind = "number"
+    elif is_long_code(text) and not text.endswith("000"):  # a round one is a quantity
+        kind = "string"
     return Token(kind, text, *match.span())

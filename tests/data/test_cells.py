@@ -21,6 +21,7 @@ NUMBERS = [
     (["1.2024", "1.1987"], [1.2024, 1.1987]),
     (["CHF 1'234.50", "CHF 2"], [1234.5, 2]),
     (["₹12,34,567.5", "₹3"], [1234567.5, 3]),
+    (["120", "131 p", "128*", "125 ep", "140 (r)", "135  # redone"], [120, 131, 128, 125, 140, 135]),
     (["12.5%", "7 %", "0"], [12.5, 7, 0]),
     (["−3", "4-", "+5", ".5", "1e-3", "2E+2", "7."], [-3, -4, 5, 0.5, 0.001, 200, 7]),
     (["0.00000000000000001234", "0.1234567890123456789"], [1.234e-17, 0.1234567890123456789]),
@@ -58,7 +59,19 @@ def test_further_missing_marks(column):
         ([f"{k} kg" for k in range(20)], 'row 1: "0 kg" is a number with a unit'),
         ([f"{k}.5K" for k in range(20)], 'row 1: "0.5K" is a number with a unit'),
         ([f"1:{k:02}:07" for k in range(60)], "row 1.*a time or a duration"),
-        (["13/01/45", "13/01/55"], "row 1.*two-digit year"),
+        (["13/01/49", "13/01/55"], "row 1.*two-digit year.*`latest_year"),
+        ([f"Mar-{day:02}" for day in range(1, 20)], "row 1.*a month and a day, or a month and a year"),
+        (["Jan-01", "Jan-15", "Feb-01", "Feb-15", "Mar-01", "Apr-01"], "row 1.*a month and a day"),
+        (["20100101", "20100102", "20100205"] * 3, "row 1.*a date or a code.*`date_order`"),
+        (["2019-1", "2019-2", "2020-1"] * 3, "row 1.*a date or a code"),
+        ([f"{k // 6}:{k % 6}5" for k in range(20)] * 5, "row 1.*a duration"),
+        ([f"{k}h {k + 5}m" for k in range(10)] + ["45m"], "row 1.*a duration"),
+        (["0 days 01:00:00", "1 days 02:00:00"] * 5, "row 1.*a duration"),
+        (["PT5M", "PT1H"] * 5, "row 1.*a duration"),
+        ([f"{k} p" for k in range(50, 70)], "row 1.*a unit or a flag.*`flags`"),
+        (["5", "7", "9", "6 k"], 'row 4: "6 k" is not a number.*`flags`'),
+        (["500", "510", "520", "2 b"], 'row 4: "2 b" is far from'),
+        ([f"{k}{flag}" for k in range(9) for flag in ("", " x")] + [":"] * 2, 'row 2: "0 x"'),
         (["2024-01-02", "2024-02-02", "13/02/2024"], "row 1.*day and month swapped"),
         (["912", "1,234"], r'row 2: "1,234" has two readings.*`decimal'),
         (["912", "1.250", "2.317"], r'row 2: "1.250" has two readings'),
@@ -73,6 +86,16 @@ def test_further_missing_marks(column):
 def test_a_doubtful_cell_is_shown(column, cells, message):
     with pytest.raises(DataError, match=f'column "x", {message}' if message.startswith("row") else message):
         column(cells)
+
+
+def test_flags_are_named_where_they_could_be_units(column):
+    assert column(["5 s", "7ds", "900 d"], flags=["s", "d"]).values.tolist() == [5, 7, 900]
+
+
+def test_repeated_dates_need_a_name_or_a_key(read, column):
+    cells = ["20100101", "20100102"] * 3
+    assert column(cells, date_order="ymd").text(0) == "2010-01-01"
+    assert read("y,day\n" + "".join(f"1,{cell}\n" for cell in cells), "y ~ day").table.values["day"].kind == "date"
 
 
 def test_decimal_settles_two_readings(column):
@@ -137,6 +160,10 @@ def test_spellings_of_dates_agree_with_strptime(column, spelling):
         ("2024-01-01 01:00:00+05:30", {}, "2023-12-31 19:30:00"),
         ("03/04/2026", {"date_order": "dmy"}, "2026-04-03"),
         ("03/04/2026", {"date_order": "mdy"}, "2026-03-04"),
+        ("13/03/34", {"latest_year": 2026}, "1934-03-13"),
+        ("13/03/34", {"latest_year": 2040}, "2034-03-13"),
+        ("Mar-01", {"latest_year": 2026}, "2001-03-01"),
+        ("Mar-98", {}, "1998-03-01"),
         ("03/04/26", {"date_order": "ymd"}, "2003-04-26"),
     ],
 )
@@ -156,9 +183,9 @@ def test_other_dates(column, cell, keys, expected):
         ("AABB", "AaBb"),
         ("MW", "mW"),
         ("50-", "55-", "60-"),
+        tuple(f"{hour:02}:00" for hour in range(24)),
         ("CAD1", "CAD2"),
         ("NPK", "Npk", "nPk", "none", "npk"),
-        ("CTL", "ctl"),
     ],
 )
 def test_levels_stay_text(column, levels):
@@ -166,8 +193,8 @@ def test_levels_stay_text(column, levels):
 
 
 def test_a_level_takes_its_commonest_spelling_unless_kept_as_typed(column):
-    cells = ["no", "No", "No", "YES", "Yes", "Yes"]
-    assert column(cells).levels == ("No", "Yes") and column(cells).values.tolist() == [0, 0, 0, 1, 1, 1]
+    cells = ["no", *["No"] * 5, "YES", *["Yes"] * 5]
+    assert column(cells).levels == ("No", "Yes") and column(cells).values.tolist() == [0] * 6 + [1] * 6
     assert len(column(cells, "y ~ C(x)").levels) == 4
 
 

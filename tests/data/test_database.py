@@ -114,3 +114,20 @@ def test_sqlite_is_neither_changed_nor_created(read, database, tmp_path):
     with pytest.raises(DataError, match="no database file"):
         read(None, data={"url": f"sqlite:///{tmp_path}/absent.db", "sql": "select 1"})
     assert not (tmp_path / "absent.db").exists()
+
+
+def test_duckdb_is_opened_read_only_beside_the_config(tmp_path, monkeypatch):
+    opened = []
+
+    def create_engine(url, **_):
+        opened.append(url)
+        raise ImportError
+
+    monkeypatch.setattr("reportgen.data.database.create_engine", create_engine)
+    (tmp_path / "c.yaml").write_text("data: {url: 'duckdb:///d.duckdb', sql: select 1}\nmodels: [y ~ x]\n")
+    with pytest.raises(DataError, match="no database file"):
+        load_inputs(load_config(tmp_path / "c.yaml"))
+    (tmp_path / "d.duckdb").touch()
+    with pytest.raises(DataError, match="no driver"):
+        load_inputs(load_config(tmp_path / "c.yaml"))
+    assert [(url.database, url.query["access_mode"]) for url in opened] == [(str(tmp_path / "d.duckdb"), "read_only")]

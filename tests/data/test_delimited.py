@@ -63,7 +63,7 @@ SAVED = {
     "pounds from Windows": lambda f: spelled(f, lambda v: f"£{v:.2f}").encode("cp1252"),
     "decomposed accents": lambda f: text(f).replace("é", "e\u0301", 3),
     "text kept for Excel": lambda f: text(f.assign(shop='="' + f.shop + '"')),
-    "levels typed by hand": lambda f: text(f).replace("South East", "SOUTH  EAST.", 2),
+    "levels typed by hand": lambda f: text(f).replace("South East", "SOUTH  EAST.", 1),
     "joined files": lambda f: text(f[:9]) + text(f[9:]),
     "header's case": lambda f: text(f).replace("shop,day,area,spend,sales", "Shop, Day ,AREA, Spend ,SALES"),
     "trailing commas": lambda f: text(f).replace("\n", ",\n"),
@@ -165,6 +165,30 @@ def test_total_as_a_level_is_data_only_where_the_config_uses_it(read):
     assert len(read(contents, {"formula": "y ~ x", "where": 'sex == "Total"'}).table.rows) == 12
 
 
+def sales(names, closing=""):
+    rows = [(name, 31 + 7 * k % 23, 100.5 + 13 * k % 47) for k, name in enumerate(names)]
+    total = f"Total,{sum(row[1] for row in rows)},{sum(row[2] for row in rows)}\n"
+    return "".join("{},{},{}\n".format(*row) for row in rows), total + closing
+
+
+@pytest.mark.parametrize("totals", [None, "skip"])
+@pytest.mark.parametrize("names", ["a,b,c,Colgate Total,Max", "a,Colgate Total,b,c,N", "Colgate Total,a,b,Min,All"])
+def test_a_total_takes_no_record_with_it(read, names, totals):
+    table = read("id,y,x\n" + "".join(sales(names.split(","))), data={"totals": totals}, label="id").table
+    assert len(table.rows) == 5 - (totals == "skip" and names.endswith("All"))
+
+
+def test_subtotals_are_told_from_products_of_that_name(read):
+    groups = [sales(["a", "Colgate Total", "b", "Total Care", "c"][:size]) for size in (3, 5, 4)]
+    contents = "".join(f"{rows}Aisle {k} {total}" for k, (rows, total) in enumerate(groups))
+    assert len(read("id,y,x\n" + contents).table.rows) == 12
+
+
+def test_a_closing_statistic_goes_if_its_numbers_bear_it_out(read):
+    assert len(read(GRADES + "Max,4,45\nMean,2.5,26.25\n").table.rows) == 4
+    assert len(read(GRADES + "Max,5,20\nMean,3,25\n").table.rows) == 5
+
+
 def test_a_doubling_dose_is_no_total(read):
     assert len(read("y,x\n" + "".join(f"{3 * 2**k},{2**k}\n" for k in range(20))).table.rows) == 20
 
@@ -178,7 +202,7 @@ def test_a_count_or_share_that_is_half_of_all_by_chance_is_no_total(read, first,
 RECORDS = "a,1,2\nb,2,3\nc,3,5\n"
 
 
-@pytest.mark.parametrize("first", [",,lost", ",<0.5,<0.1", "Ohio,withheld,withheld", "b,lost,late"])
+@pytest.mark.parametrize("first", ["Ohio,,lost", ",,1O", ",<0.5,<0.1", "Ohio,withheld,withheld", "b,lost,late"])
 def test_a_first_row_with_stray_text_is_not_taken_for_units(read, first):
     with pytest.raises(DataError, match=r"row 1: .* is not a number"):
         read(f"id,y,x\n{first}\n{RECORDS}")
@@ -189,7 +213,9 @@ def test_a_first_row_of_missing_marks_keeps_its_number(read):
     assert table.keys["id"].text(0) == "Ohio" and len(table.rows) == 4
 
 
-@pytest.mark.parametrize("units", ["Unit,kg,kg", "name,%,%", "name,kg,cm", ",%,#", ",[kg],"])
+@pytest.mark.parametrize(
+    "units", ["Unit,kg,kg", "name,%,%", "name,kg,cm", ",%,#", ",[kg],", ",,$", ",days,", "Unit,,kg"]
+)
 def test_a_row_of_units_is_skipped(read, units):
     assert read(f"id,y,x\n{units}\n{RECORDS}").table.values["x"].values.tolist() == [2, 3, 5]
 

@@ -1,4 +1,8 @@
+import io
+import re
+from datetime import date, datetime
 from decimal import Decimal
+from zipfile import ZipFile
 
 import openpyxl
 import pandas as pd
@@ -200,3 +204,84 @@ def test_an_absent_file_gets_a_near_match(read, tmp_path):
     (tmp_path / "sales.csv").touch()
     with pytest.raises(DataError, match=r'Did you mean "sales\.csv"'):
         read(None, name="sale.csv")
+
+
+def test_a_formula_with_no_stored_value_matters_only_if_it_is_used(read, tmp_path):
+    book = openpyxl.Workbook()
+    book.create_sheet("Data")
+    for row in (["y", "x", "z"], [1, 2, 3], [2, 3, "=A3*2"], [4, 5, "=A4*2"]):
+        book["Data"].append(row)
+    book.save(tmp_path / "d.xlsx")
+    assert len(read(None, name="d.xlsx").table.rows) == 3
+    with pytest.raises(DataError, match='"z", row 2: holds a formula with no stored value'):
+        read(None, "y ~ z", name="d.xlsx")
+
+
+@pytest.mark.parametrize(("stored", "expected"), [(b"<v>4</v>", 4), (b"<v>0</v>", None)])
+def test_formulas_that_all_store_zero_were_never_worked_out(read, tmp_path, stored, expected):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in (["y", "x"], [2, "=A2*2"]):
+        book.active.append(row)
+    book.save(saved)
+    with ZipFile(saved) as old, ZipFile(tmp_path / "d.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"<v ?/>|<v></v>", stored, old.read(name)))
+    if expected:
+        assert read(None, name="d.xlsx").table.values["x"].values.tolist() == [expected]
+    else:
+        with pytest.raises(DataError, match="no stored value"):
+            read(None, name="d.xlsx")
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_hidden_rows_are_read_and_mentioned(read, tmp_path, hidden):
+    book = openpyxl.Workbook()
+    for row in (["y", "x"], [1, 2], [3, 4]):
+        book.active.append(row)
+    book.active.row_dimensions[2].hidden, book.active.column_dimensions["B"].hidden = hidden, True
+    book.save(tmp_path / "d.xlsx")
+    table = read(None, name="d.xlsx").table
+    assert len(table.rows) == 2 and ("hidden" in table.source.notes[-1]) == bool(table.source.warnings) == hidden
+
+
+def test_old_parquet_timestamps_reach_past_2262(read, tmp_path):
+    table = pa.table({"y": [1], "x": [datetime(9999, 12, 31)]})
+    pyarrow.parquet.write_table(table, tmp_path / "d.parquet", use_deprecated_int96_timestamps=True)
+    assert read(None, name="d.parquet").table.values["x"].text(0) == "9999-12-31"
+
+
+def test_a_parquet_categorical_of_numbers_is_a_factor(read, tmp_path):
+    pd.DataFrame({"y": range(4), "x": pd.Categorical([10, 9, None, 30])}).to_parquet(tmp_path / "d.parquet")
+    found = read(None, name="d.parquet").table.values["x"]
+    assert (found.levels, found.values.tolist()) == (("9", "10", "30"), [1, 0, -1, 2])
+
+
+@pytest.mark.parametrize("form", ["td", "tc", "tw", "tm", "tq", "th"])
+def test_stata_dates_agree_with_pandas(read, tmp_path, form):
+    frame = pd.DataFrame({"y": range(3), "x": pd.to_datetime(["1955-08-17", "2024-11-20", None])})
+    frame.to_stata(tmp_path / "d.dta", convert_dates={"x": form})
+    found, expected = read(None, name="d.dta").table.values["x"], pd.read_stata(tmp_path / "d.dta").x
+    assert [found.text(k) for k in range(3)] == [*expected[:2].dt.strftime("%Y-%m-%d"), ""]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "form"), [("sav", "MOYR8"), ("sav", "QYR8"), ("sav", "WKYR10"), ("xpt", "MONYY7."), ("xpt", "YYQ6.")]
+)
+def test_months_and_quarters_of_spss_and_sas_are_dates(read, tmp_path, suffix, form):
+    write = pyreadstat.write_sav if suffix == "sav" else pyreadstat.write_xport
+    write(pd.DataFrame({"y": [1.0], "x": [date(2024, 4, 1)]}), tmp_path / f"d.{suffix}", variable_format={"x": form})
+    assert read(None, name=f"d.{suffix}").table.values["x"].text(0) == "2024-04-01"
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "iso8859_2", "utf_8"])
+def test_a_stata_file_takes_any_encoding_that_python_knows(read, tmp_path, encoding):
+    stand_in = "Łódź".encode(encoding).decode("latin-1")
+    frame = pd.DataFrame({"y": [1.0], "x": [stand_in], "z": pd.Categorical([stand_in])})
+    frame.to_stata(tmp_path / "d.dta", version=114, variable_labels={"y": stand_in})
+    model = read(None, "y ~ x + z", name="d.dta", data={"encoding": encoding})
+    assert model.table.values["x"].levels == model.table.values["z"].levels == (model.names.label("y"),) == ("Łódź",)
+
+
+def test_a_portable_file_needs_no_encoding(read, tmp_path):
+    pyreadstat.write_por(pd.DataFrame({"y": [1.0], "x": ["a"]}), tmp_path / "d.por")
+    assert read(None, name="d.por", data={"encoding": "cp1250"}).table.values["x"].levels == ("a",)

@@ -70,7 +70,7 @@ def test_what_the_table_does_not_hold_is_refused(read, model, keys, message):
     [
         ("y,ad-spend\n1,2\n", "y ~ ad-spend", "backticks: `ad-spend`"),
         ('"y,x"\n"1,2"\n', "y ~ x", "whole lines are not in quotes"),
-        ("1,2\n3,4\n", "y ~ x", "Add a row above it"),
+        ("1,2\n3,4\n", "y ~ x", "`header_row: 0`"),
     ],
 )
 def test_an_absent_column_comes_with_its_likely_cause(read, contents, formula, message):
