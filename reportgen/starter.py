@@ -101,10 +101,12 @@ def _guessed_formula(found: Survey, path: Path) -> str:
     room = min(_MOST_PREDICTORS, max(1, complete.sum() // 10))
     for name in sorted(useful, key=lambda name: columns[name].kind != "number"):
         left = complete & ~columns[name].missing
-        enough = 2 * left.sum() > len(left) and np.ptp(columns[response].values[left])
+        enough = left.sum() > max(len(left) / 2, 2) and np.ptp(columns[response].values[left])
         if name != response and len(chosen) < room and enough:
             chosen.append(name)
             complete = left
+    if not chosen and complete.sum() > 2:  # a time may do, even if it only counts the rows
+        chosen = [name for name in columns if is_time_name(name) and name != response and not columns[name].levels][:1]
     return f"{quote(response)} ~ {' + '.join(map(quote, chosen)) or 1}"
 
 

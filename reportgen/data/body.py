@@ -89,11 +89,17 @@ class Body:
             columns = _parse(body, options, width, [*wanted, *spare], numbers, decimal)
         except pa.ArrowInvalid:
             return None
+        # Numbers throughout show that no heading stands among the rows, unless a name is a number too.
+        numeric = [
+            c
+            for k, c in zip(wanted, columns, strict=False)
+            if c.type == pa.float64() and not is_reading(self.header[k])
+        ]
         if (
             any(grid.filled(column.unique().to_pylist()) for column in columns[len(wanted) :])
             or self._joins_lines(len(columns[0]), end)
-            or (all(column.type != pa.float64() or column.null_count for column in columns) and self._has_gap(end))
-            or (all(column.type != pa.float64() for column in columns) and self._repeats_header())
+            or (all(column.null_count for column in numeric) and self._has_gap(end))
+            or (not numeric and self._repeats_header())
         ):
             return None
         self.notes += notes

@@ -120,7 +120,8 @@ def is_record(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
     if len(heads) < 2 or not all(map(str.isdecimal, heads)):
         return True
     steps = {int(later) - int(earlier) for earlier, later in pairwise(heads)}
-    return steps != {1} and not all(1800 <= int(head) <= 2100 for head in heads)
+    counts = steps == {1} and (heads[0] == "0" or len(heads) > 2)
+    return not counts and not all(1800 <= int(head) <= 2100 for head in heads)
 
 
 def _is_subheading(rows: Sequence[Sequence[str]], marks: Collection[str]) -> bool:
@@ -146,7 +147,7 @@ def _is_subheading(rows: Sequence[Sequence[str]], marks: Collection[str]) -> boo
         return True
     # "Unit, kg, kg" and ", kg", but not "Ohio, withheld, withheld" or a mistyped number
     titled = _UNIT.match(next(iter(words.values())))
-    return bool(titled or oddities or len(units) == len(words)) and not re.match(r"[-+]?\d", units[0])
+    return bool(titled or oddities or len(units) == len(words)) and not re.match(r"(?!1.?000\b)[-+]?\d", units[0])
 
 
 def check_header(rows: Sequence[Sequence[str]], index: int, name: str) -> None:

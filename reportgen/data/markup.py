@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from html import unescape
 from typing import IO
 from xml.etree import ElementTree
-from xml.sax.saxutils import unescape
 from zipfile import ZipFile
 
 from reportgen.data.extent import column_number
@@ -27,7 +27,7 @@ class Markup:
 def read_markup(archive: ZipFile, title: str) -> Markup:
     if "content.xml" in archive.namelist():
         tables = re.split(rb'<table:table [^>]*?table:name="([^"]*)"', archive.read("content.xml"))
-        names = [unescape(name.decode(), {"&apos;": "'", "&quot;": '"'}) for name in tables[1::2]]
+        names = [unescape(name.decode()) for name in tables[1::2]]
         return Markup(title in names and bool(_HIDDEN_IN_ODS.search(tables[2 + 2 * names.index(title)])))
     if "xl/workbook.xml" not in archive.namelist():
         return Markup()

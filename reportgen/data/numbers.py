@@ -45,27 +45,27 @@ def stray_cell(words: Words, stray: Mask, kind: str, required: bool) -> BadCell:
 
 def read_numbers(words: Words, source: DataSource, opened: Opened, required: bool) -> tuple[Floats, str] | None:
     """The values and a phrase on their spelling, or None if the column is not one of numbers."""
-    given, flagged = words, words.matching(_flagged(source.flags, STATUS_FLAG))
+    pattern = _flagged(source.flags, STATUS_FLAG)
+    flagged = words.matching(pattern)
     if not flagged.any():
         return _read_numbers(words, source.decimal, opened, required)
-    doubted = flagged & ~words.matching(_flagged(source.flags)) if source.flags else flagged
-    bare = words.present & ~doubted
-    # On every cell it is a unit, and among a few repeated values it makes a level, as in 2 and 2 b.
-    if doubted.any() and (not bare.any() or words.repeat()):
+    if source.flags:  # those that the config names need no proof
+        flagged &= ~words.matching(_flagged(source.flags))
+    lettered = flagged & words.matching(r"^[^#]*[A-Za-z][)\]]?$")
+    bare = words.present & ~lettered
+    # On every cell a letter is a unit. Among a few repeated values any flag makes a level, as in 2 and 2 b.
+    if not bare.any() or (flagged.any() and words.repeat()):
         return _read_numbers(words, source.decimal, opened, required)
-    words = replace(
-        words, distinct=pc.replace_substring_regex(words.distinct, _flagged(source.flags, STATUS_FLAG), r"\1")
-    )
-    if (found := _read_numbers(words, source.decimal, opened, required)) is None:
+    unflagged = replace(words, distinct=pc.replace_substring_regex(words.distinct, pattern, r"\1"))
+    if (found := _read_numbers(unflagged, source.decimal, opened, required)) is None:
         return None
     values, how = found
-    if doubted.any():
-        plain = values[np.append(bare, False)[words.codes]]
-        centre = np.median(plain)
-        far = np.abs(values - centre) > _FLAGGED_REACH * max(np.ptp(plain), abs(centre) / 10)
-        if (far := far & np.append(doubted, False)[words.codes]).any():
-            stray = np.arange(len(bare)) == words.codes[far.argmax()]
-            raise given.bad_cell(stray, f"is far from the unmarked numbers, so it may be in another unit. {_IF_FLAG}")
+    plain = values[np.append(bare, False)[words.codes]]
+    centre = np.median(plain)
+    far = np.abs(values - centre) > _FLAGGED_REACH * max(np.ptp(plain), abs(centre) / 10)
+    if far.any():
+        stray = np.arange(len(bare)) == words.codes[far.argmax()]
+        raise words.bad_cell(stray, f"is far from the unmarked numbers, so it may be in another unit. {_IF_FLAG}")
     return values, " and ".join(filter(None, (how, "the flags after them dropped")))
 
 

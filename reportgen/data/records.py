@@ -6,6 +6,7 @@ from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 from reportgen.config.settings import DataSource
+from reportgen.data.arrow import spelt
 from reportgen.data.grid import RULE, filled
 from reportgen.data.spelling import MISSING_NUMBERS, is_number, is_reading
 from reportgen.data.unsettled import Unsettled
@@ -36,7 +37,7 @@ def records(rows: Iterable[Row], header: Sequence[str], notes: list[str], source
         ):
             restarts |= apart or (row != names and following == names)
             skipped = True
-        elif (apart or held) and _is_heading(row, last, source):
+        elif (apart or held) and (_is_heading(row, last, source) or _is_like_header(row, names)):
             held.append(row)
             restarts = True
         elif len(cells) < named and _is_footnote(cells, apart or bool(held), len(row) < named):
@@ -91,6 +92,12 @@ def _is_heading(row: Sequence[Any], record: Sequence[Any], source: DataSource) -
         return False
     marks = MISSING_NUMBERS.union(source.missing)
     return any(cell.strip(' "') not in marks and not _is_word(above) for cell, above in zip(row, record, strict=False))
+
+
+def _is_like_header(row: Sequence[Any], names: list[str]) -> bool:
+    """For tables whose columns are named by numbers, such as years."""
+    cells = [spelt(cell) for cell in row]
+    return len(names) > 2 and (cells[1:] == names[1:] or cells[0] == names[0] != "")
 
 
 def _is_footnote(cells: Sequence[Any], set_apart: bool, short: bool) -> bool:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen.config.settings import DataSource
 from reportgen.data.columns import Form, to_column
@@ -51,14 +52,14 @@ class ColumnReader:
             if column is not before:
                 self.blanked.add(position)
                 phrases.append("text in which NA or its like is a missing value (`keep_na` makes it a level)")
-        if use == "text":
+        if use == "text" or position in self._opened.value_labels:  # two codes are two levels
             return column, phrases
         spellings = one_spelling(column, self._source.spellings)
         place = f'{self._opened.name}, column "{name}"'
         if spellings.undecided:
             doubt = f"{place}: {spellings.undecided[0]} differ only in letter case, spaces or a full stop"
             if not grouped:
-                raise DataError(f"{doubt}, and may be one level or two. {_SETTLE}")
+                raise DataError(f"{doubt}, and may be one level or two. {_SETTLE} So does C(...).")
             self._opened.warnings.append(f"{doubt}, and were kept apart. {_SETTLE}")
         if spellings.joined:
             phrases.append("text, with spellings joined that differ only in letter case, spaces or a full stop")
@@ -75,6 +76,8 @@ class ColumnReader:
 
 def _refuse_codes(column: Column, cells: Cells) -> None:
     """A few values such as 10-12-20 or 20100101, over and over, fit the calendar by chance."""
+    if pa.types.is_temporal(cells.type):
+        return
     row = int(column.missing.argmin())
     cell = str(cells[row]).strip().removesuffix(".0")
     if not _CODE_LIKE.fullmatch(cell):

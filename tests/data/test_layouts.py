@@ -37,6 +37,11 @@ def test_keys_pool_the_tables_or_pick_the_second(read):
     assert xs(read(None, data={"header_row": 7})) == [8]
 
 
+def test_tables_whose_columns_are_years_are_not_pooled(read):
+    with pytest.raises(DataError, match="second table"):
+        read("region,2023,2024\na,1,2\nb,2,3\n\nsector,2023,2024\n" + "c,4,5\n" * 30, "`2024` ~ `2023`")
+
+
 def test_a_second_table_in_a_sheet(read, tmp_path):
     rows = [["y", "x"], [1, 2], [2, 3], [None, None], ["By year", None], ["y", "x"], [7, 8]]
     pd.DataFrame(rows).to_excel(tmp_path / "d.xlsx", header=False, index=False)
