@@ -96,7 +96,7 @@ def _is_quoted(lines: Sequence[str], delimiter: str, position: int) -> bool:
     """Whether the file quotes text that needs no quotes, and leaves none of this column's bare."""
     # Each quoted cell becomes one character: \2 if it needs its quotes, and else \3.
     text = re.sub(
-        r'"((?:[^"]|"")*)"', lambda cell: "\2" if {*cell[1]} & {delimiter, *'"\r\n'} else "\3", "".join(lines)
+        r'"((?:[^"]|"")*+)"?', lambda cell: "\2" if {*cell[1]} & {delimiter, *'"\r\n'} else "\3", "".join(lines)
     )
     rows = [row for row, _ in split(text.splitlines(), delimiter) if position < len(row)]
     cells = {row[position].strip() for row in rows} - MISSING_NUMBERS

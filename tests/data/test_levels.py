@@ -45,6 +45,11 @@ def test_quoted_and_bare_na_differ_in_one_column(read):
     assert [column.text(4), column.text(5)] == ["NA", ""]
 
 
+def test_na_among_quoted_text_of_several_lines(read):
+    column = read('"id","x","y"\n' + '"a","one,\ntwo\nthree",1\n' * 40 + '"b",NA,2\n').table.values["x"]
+    assert column.missing.tolist() == [False] * 40 + [True]
+
+
 def test_na_in_a_sheet(read, tmp_path):
     pd.DataFrame({"x": ["f", None, "m"], "y": [1, 2, None]}).to_excel(tmp_path / "d.xlsx", na_rep="NA")
     assert read(None, name="d.xlsx").table.values["x"].missing.tolist() == [False, True, False]
