@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from reportgen.api import RunResult, diagnose, run
-    from reportgen.diagnosed import Diagnosis
-    from reportgen.errors import ConfigError, DataError, DeliveryError, ModelError, RenderError, ReportgenError
+    from reportgen.api.diagnosed import Diagnosis
+    from reportgen.api.functions import RunResult, diagnose, run
+    from reportgen.core.errors import ConfigError, DataError, DeliveryError, ModelError, RenderError, ReportgenError
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,7 +28,7 @@ def __getattr__(name: str) -> object:
 
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "errors" if name.endswith("Error") else "diagnosed" if name == "Diagnosis" else "api"
+    module = "core.errors" if name.endswith("Error") else "api.diagnosed" if name == "Diagnosis" else "api.functions"
     return getattr(import_module(f"{__name__}.{module}"), name)
 
 

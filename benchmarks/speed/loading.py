@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 from cost import REPORTGEN, cost
 
+from reportgen.analysis.inputs import load_inputs
 from reportgen.config.load import load_config
-from reportgen.inputs import load_inputs
 
 ROWS = 1_000_000
 

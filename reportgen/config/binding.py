@@ -13,7 +13,7 @@ from reportgen.config.grammar import SHORTHAND, branches, slots
 from reportgen.config.nodes import Node
 from reportgen.config.problems import Problems
 from reportgen.config.settings import ColumnSpec, Config, DataSource, Key, ModelSpec, Output, Places, Smtp, Style
-from reportgen.errors import did_you_mean
+from reportgen.core.errors import did_you_mean
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _URL_PASSWORD = re.compile(r"(?<=:)\$\{\w+\}(?=@)")

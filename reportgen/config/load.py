@@ -13,7 +13,7 @@ from reportgen.config.nodes import Node, from_python, from_yaml
 from reportgen.config.problems import Problems
 from reportgen.config.rules import broken_rules
 from reportgen.config.settings import Config, Key
-from reportgen.errors import ConfigError
+from reportgen.core.errors import ConfigError
 
 MAX_CONFIG_BYTES = 10_000_000
 

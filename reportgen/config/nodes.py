@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from reportgen.errors import ConfigError
+from reportgen.core.errors import ConfigError
 
 MAX_DEPTH = 20
 MAX_ALIASED_VALUES = 200_000

@@ -1,7 +1,7 @@
 """A config's mistakes, gathered so that they can all be shown at once."""
 
 from reportgen.config.settings import Places
-from reportgen.wording import count
+from reportgen.core.wording import count
 
 MOST_SHOWN = 50
 

@@ -39,17 +39,12 @@ def broken_rules(config: Config) -> Findings:
 
 
 def _model(model: ModelSpec, default_label: str | None) -> Findings:
-    for key, value in (("errors", "HAC"), ("method", "gls")):
-        if getattr(model, key) == value and not model.order:
-            yield key, f"{value} needs `order`, the column that gives time order."
+    if model.errors == "HAC" and not model.order:
+        yield "errors", "HAC needs `order`, the column that gives time order."
     if model.errors in ("cluster", "cluster_jackknife") and not model.cluster:
         yield "errors", "cluster errors need `cluster`, the column that gives the groups."
     if model.lags is not None and model.errors != "HAC":
         yield "lags", "applies only with `errors: HAC`."
-    if model.components is not None and model.method != "pcr":
-        yield "components", "applies only with `method: pcr`."
-    if model.method == "ransac" and model.errors not in (None, "classical"):
-        yield "errors", "ransac gives no standard errors. Remove `errors`, or use `method: mm`."
     if not (model.label or default_label) and (labels := [row for row in model.omit if isinstance(row, str)]):
         yield "omit", f'"{labels[0]}" is not a row number. To omit rows by label, name the `label` column.'
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 Errors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "cluster", "cluster_jackknife"]
-Method = Literal["ols", "huber", "mm", "ransac", "gls", "pcr"]
+MethodName = Literal["ols", "huber", "mm", "ransac", "gls", "pcr"]
 Format = Literal["html", "pdf", "json", "csv"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Addresses = tuple[str, ...]
@@ -81,7 +81,7 @@ class ModelSpec:
     cluster: Annotated[str | None, Key("The column within whose groups errors may be correlated.")] = None
     errors: Annotated[Errors | None, Key("The kind of standard errors.")] = None
     lags: Annotated[int | None, Key("The number of lags for HAC errors.", least=0, most=10_000)] = None
-    method: Annotated[Method, Key("How the model is fitted.")] = "ols"
+    method: Annotated[MethodName, Key("How the model is fitted.")] = "ols"
     components: Annotated[int | None, Key("The number of components that pcr keeps.", least=1)] = None
     predict: Annotated[tuple[Mapping[str, str], ...] | Path, Key("Cases to predict, or the path of a table.")] = ()
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from reportgen.arrays import Floats, Mask
+from reportgen.core.arrays import Floats, Mask
 from reportgen.data.spelling import MISSING_NUMBERS
 
 _NUMBERS = {float, int, Decimal, np.float64}

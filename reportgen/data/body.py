@@ -13,13 +13,13 @@ import pyarrow as pa
 import pyarrow.csv
 
 from reportgen.config.settings import DataSource
+from reportgen.core.errors import DataError
+from reportgen.core.wording import count
 from reportgen.data import grid
 from reportgen.data.opened import Cells, Wanted
 from reportgen.data.records import records
 from reportgen.data.spelling import MISSING_NUMBERS, is_reading, mostly_readings
 from reportgen.data.unsettled import Unsettled
-from reportgen.errors import DataError
-from reportgen.wording import count
 
 # Some programs leave off a row's empty last cells. Fewer short rows than this are damage, not such a habit.
 _HABIT = 3

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from reportgen.analysis.naming import as_levels
 from reportgen.config.settings import DataSource, ModelSpec
+from reportgen.core.errors import ConfigError, DataError, did_you_mean
 from reportgen.data.header import folded
-from reportgen.data.naming import as_levels
 from reportgen.data.opened import Opened, open_records
 from reportgen.data.reading import Request, header_of, open_source, read_source
 from reportgen.data.table import Column, Table
-from reportgen.errors import ConfigError, DataError, did_you_mean
 
 
 class CaseReader:

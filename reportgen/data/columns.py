@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from reportgen.arrays import Floats
 from reportgen.config.settings import DataSource
+from reportgen.core.arrays import Floats
 from reportgen.data.arrow import from_strings, to_numpy
 from reportgen.data.opened import BadCell, Cells, Opened
 from reportgen.data.spelling import UNSAVED

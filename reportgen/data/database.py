@@ -10,8 +10,8 @@ from urllib.parse import quote
 from sqlalchemy import URL, NullPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError
 
+from reportgen.core.errors import DataError
 from reportgen.data.opened import Cells, Opened, Wanted, open_records
-from reportgen.errors import DataError
 
 CONNECT_SECONDS = 30
 

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.arrays import Floats, Mask
 from reportgen.config.settings import DataSource
+from reportgen.core.arrays import Floats, Mask
 from reportgen.data.arrow import from_mask, to_mask
 from reportgen.data.numbers import IF_LEVELS, stray_cell
 from reportgen.data.words import Words, floats

@@ -12,12 +12,12 @@ from statistics import median_high
 
 from reportgen.config.decoding import ENCODINGS, to_utf8
 from reportgen.config.settings import DataSource
+from reportgen.core.errors import DataError
 from reportgen.data import grid
 from reportgen.data.body import Body, lines_of, split
 from reportgen.data.opened import Cells, Opened, Wanted
 from reportgen.data.spelling import MISSING_NUMBERS, NO_VALUE, has_decimal_commas, is_reading, marks_shown
 from reportgen.data.unsettled import Unsettled
-from reportgen.errors import DataError
 
 MAX_LINE = 2_000_000  # characters
 

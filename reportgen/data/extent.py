@@ -4,7 +4,7 @@ import re
 from typing import IO
 from zipfile import ZipFile
 
-from reportgen.errors import DataError
+from reportgen.core.errors import DataError
 
 MAX_CELLS = 100_000_000
 MAX_EMPTY_CELLS = 20_000_000

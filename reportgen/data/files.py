@@ -14,8 +14,8 @@ from typing import IO
 import pyarrow as pa
 
 from reportgen.config.settings import DataSource
+from reportgen.core.errors import DataError, did_you_mean
 from reportgen.data.opened import Opened
-from reportgen.errors import DataError, did_you_mean
 
 MAX_BYTES = 4 * 10**9
 

@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from reportgen.core.errors import DataError
 from reportgen.data.arrow import from_objects
 from reportgen.data.opened import Cells, Opened, Wanted
 from reportgen.data.spelling import looks_dated
-from reportgen.errors import DataError
 
 INDEX = "(index)"  # the name of an index that has none
 

@@ -8,9 +8,9 @@ from statistics import median_high
 from typing import Any
 
 from reportgen.config.settings import DataSource
+from reportgen.core.errors import DataError
 from reportgen.data.header import folded
 from reportgen.data.spelling import MISSING_NUMBERS, is_number, is_reading, mostly_readings
-from reportgen.errors import DataError
 
 HEAD_ROWS = 100  # the header is looked for among these
 TAIL_ROWS = 10  # and footnotes and totals among these

@@ -5,9 +5,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
+from reportgen.core.errors import ConfigError, did_you_mean
+from reportgen.core.wording import listed
 from reportgen.data.spelling import is_number
-from reportgen.errors import ConfigError, did_you_mean
-from reportgen.wording import listed
 
 _NO_NAME = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 

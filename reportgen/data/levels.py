@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.core.wording import count, listed
 from reportgen.data.header import folded
 from reportgen.data.table import Column
-from reportgen.wording import count, listed
 
 _MOST_LEVELS = 10_000  # no factor or `by` has more
 _RARE = 1 / 5  # of its level's rows

@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 from reportgen.data.arrow import from_strings, to_mask
 from reportgen.data.opened import Opened
 from reportgen.data.spelling import MISSING_NUMBERS, NO_VALUE, is_number, mostly_readings
-from reportgen.data.table import Column
-from reportgen.formula.levels import without_unused
+from reportgen.data.table import Column, without_unused
 
 _SPELLINGS = [*NO_VALUE, *(f'"{mark}"' for mark in NO_VALUE)]
 

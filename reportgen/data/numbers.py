@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from reportgen.arrays import Floats, Mask
 from reportgen.config.settings import DataSource
+from reportgen.core.arrays import Floats, Mask
 from reportgen.data.arrow import to_mask
 from reportgen.data.opened import BadCell, Opened
 from reportgen.data.spelling import ACCOUNTING_ZERO, NUMBER, STATUS_FLAG, marks_shown

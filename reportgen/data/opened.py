@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from reportgen.arrays import Mask
+from reportgen.core.arrays import Mask
 from reportgen.data.arrow import from_objects, spelt
 from reportgen.data.grid import HEAD_ROWS, TAIL_ROWS
 

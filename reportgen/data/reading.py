@@ -12,8 +12,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from reportgen.arrays import Floats, Ints
 from reportgen.config.settings import DataSource
+from reportgen.core.arrays import Floats, Ints
+from reportgen.core.errors import DataError, ReportgenError
+from reportgen.core.wording import count, listed, number
 from reportgen.data import totals
 from reportgen.data.arrow import from_mask
 from reportgen.data.columns import is_text, to_column
@@ -25,8 +27,6 @@ from reportgen.data.table import Column, Source
 from reportgen.data.times import first_times, is_time_name, time_candidates
 from reportgen.data.unsettled import Unsettled
 from reportgen.data.uses import ColumnReader, Use, form_of
-from reportgen.errors import DataError, ReportgenError
-from reportgen.wording import count, listed, number
 
 Request = tuple[int, Use]  # a column's position, and what it is wanted for
 

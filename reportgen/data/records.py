@@ -6,11 +6,11 @@ from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 from reportgen.config.settings import DataSource
+from reportgen.core.wording import count
 from reportgen.data.arrow import spelt
 from reportgen.data.grid import RULE, filled
 from reportgen.data.spelling import MISSING_NUMBERS, is_number, is_reading
 from reportgen.data.unsettled import Unsettled
-from reportgen.wording import count
 
 _REMARK = re.compile(r"[#*]+ |\w[\w ]*: ")
 _SENTENCE = re.compile(r"[(*#]|(\S+\s+){3}")

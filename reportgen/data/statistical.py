@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyreadstat
 
-from reportgen.arrays import Floats
 from reportgen.config.settings import DataSource
+from reportgen.core.arrays import Floats
+from reportgen.core.errors import DataError
 from reportgen.data.arrow import from_mask, from_objects, to_numpy
 from reportgen.data.opened import Cells, Opened, Wanted
-from reportgen.errors import DataError
 
 _READERS: dict[str, tuple[str, Any]] = {
     ".dta": ("Stata", pyreadstat.read_dta),

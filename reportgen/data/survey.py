@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.config.settings import DataSource
+from reportgen.core.errors import DataError
 from reportgen.data.opened import BadCell
 from reportgen.data.reading import header_of, open_source, read_cells
 from reportgen.data.table import Column
 from reportgen.data.unsettled import Unsettled
 from reportgen.data.uses import ColumnReader
-from reportgen.errors import DataError
 
 # Another word, such as "trace", may stand for a value.
 _NO_VALUE = re.compile(

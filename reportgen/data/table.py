@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.config.names import Names
 from reportgen.config.settings import ModelSpec
-from reportgen.wording import Names
+from reportgen.core.arrays import Floats, Ints, Mask
 
 Kind = Literal["number", "date", "text"]
 
@@ -105,3 +105,19 @@ class ModelInput:
     table: Table
     names: Names
     cases: Table | None  # the rows to predict
+
+
+def without_unused(column: Column) -> Column:
+    if column.kind != "text":
+        return column
+    if len(column.values) < len(column.levels):  # a small group's labels, among those of all groups
+        kept, places = np.unique(np.append(-1, column.values), return_inverse=True)
+        return Column("text", places[1:].astype(np.int32) - 1, tuple(column.levels[code] for code in kept[1:].tolist()))
+    used = np.zeros(len(column.levels) + 1, bool)  # the last place takes the -1 of missing cells
+    used[column.values] = True
+    kept = np.flatnonzero(used[:-1])
+    if len(kept) == len(column.levels):
+        return column
+    codes = np.full(len(used), -1, np.int32)
+    codes[kept] = np.arange(len(kept))
+    return Column("text", codes[column.values], tuple(column.levels[code] for code in kept.tolist()))

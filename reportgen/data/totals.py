@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.core.arrays import Floats, Ints, Mask
 from reportgen.data.opened import BadCell, Opened
 from reportgen.data.table import Column
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 import pyarrow as pa
 
 from reportgen.config.settings import DataSource
+from reportgen.core.errors import DataError
 from reportgen.data.delimited import decoded
 from reportgen.data.opened import Cells, Opened, Wanted, open_records
-from reportgen.errors import DataError
 
 
 def open_typed(raw: bytes, source: DataSource, name: str) -> Opened:

@@ -1,6 +1,6 @@
 """A file with two readings, where a key under `data` says which is meant."""
 
-from reportgen.errors import DataError
+from reportgen.core.errors import DataError
 
 
 class Unsettled(DataError):

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.config.settings import DataSource
+from reportgen.core.errors import DataError
+from reportgen.core.wording import listed
 from reportgen.data.columns import Form, to_column
 from reportgen.data.header import folded
 from reportgen.data.levels import one_spelling
 from reportgen.data.opened import BadCell, Cells, Opened
 from reportgen.data.spelling import NO_VALUE
 from reportgen.data.table import Column
-from reportgen.errors import DataError
-from reportgen.wording import listed
 
 if TYPE_CHECKING:
     from reportgen.data.marks import Marks

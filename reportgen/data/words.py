@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.core.arrays import Floats, Ints, Mask
 from reportgen.data.arrow import from_mask, from_strings, to_mask, to_numpy
 from reportgen.data.opened import BadCell, Cells
 from reportgen.data.spelling import MISSING_NUMBERS

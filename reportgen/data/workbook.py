@@ -10,6 +10,8 @@ from zipfile import ZipFile
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from reportgen.config.settings import DataSource
+from reportgen.core.errors import DataError, did_you_mean
+from reportgen.core.wording import listed
 from reportgen.data import grid
 from reportgen.data.arrow import spelt
 from reportgen.data.extent import check_extent
@@ -18,8 +20,6 @@ from reportgen.data.markup import Markup, read_markup
 from reportgen.data.opened import Opened, open_records
 from reportgen.data.records import records
 from reportgen.data.spelling import UNSAVED, has_decimal_commas
-from reportgen.errors import DataError, did_you_mean
-from reportgen.wording import listed
 
 
 @dataclass(frozen=True)

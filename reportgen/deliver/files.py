@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
+from reportgen.core.errors import DeliveryError
 from reportgen.deliver.signals import uninterrupted
-from reportgen.errors import DeliveryError
 
 _LOCK = ".reportgen-lock"
 _MANIFEST = ".reportgen-files"

@@ -6,8 +6,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from reportgen.errors import DeliveryError
-from reportgen.session import Plan
+from reportgen.core.errors import DeliveryError
+from reportgen.runner.session import Plan
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sent (recipient TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, day TEXT NOT NULL);

@@ -10,9 +10,9 @@ from email.policy import SMTP
 from email.utils import formataddr, make_msgid
 
 from reportgen.config.settings import Style
-from reportgen.errors import DeliveryError
-from reportgen.render.document import VERDICT_WORDS, Finding, ModelContent
-from reportgen.render.html import fill
+from reportgen.core.errors import DeliveryError
+from reportgen.formats.html import fill
+from reportgen.report.document import VERDICT_WORDS, Finding, ModelContent
 
 # With more models than this, each gets one line.
 _MODELS_IN_FULL = 5

@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from email.message import EmailMessage
 
-from reportgen.batch.index import Overview
-from reportgen.batch.report import Made
 from reportgen.config.settings import Email, Style
+from reportgen.core.errors import DeliveryError
+from reportgen.core.wording import count, listed, number
 from reportgen.deliver.files import write_files
 from reportgen.deliver.ledger import Ledger
 from reportgen.deliver.message import Letter, Section, compose, mailbox, report_letter
 from reportgen.deliver.smtp import Server
-from reportgen.errors import DeliveryError
-from reportgen.outcome import Digest, Outcome, Progress
-from reportgen.render.document import Finding
-from reportgen.results import SEVERITY
-from reportgen.session import Plan
-from reportgen.wording import count, listed, number
+from reportgen.report.document import Finding
+from reportgen.results.checks import SEVERITY
+from reportgen.runner.index import Overview
+from reportgen.runner.outcome import Digest, Outcome, Progress
+from reportgen.runner.report import Made
+from reportgen.runner.session import Plan
 
 _FAILURES_IN_NOTICE = 50
 

@@ -10,8 +10,8 @@ from email.message import EmailMessage
 from typing import Any, NamedTuple
 
 from reportgen.config.settings import Smtp
+from reportgen.core.errors import DeliveryError
 from reportgen.deliver.signals import uninterrupted
-from reportgen.errors import DeliveryError
 
 PAUSES = (1, 2, 4)  # seconds before each further try
 REST = 60  # seconds for which a server that is not there is left alone

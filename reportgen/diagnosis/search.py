@@ -1,170 +1,134 @@
-"""Finds the account that explains the residuals best.
+"""Finds the set of faults that explains the residuals best.
 
 One greedy path lets its first step swallow the other faults, so each kind of fault gets a start of its own, every step
 is tested again after each new one, and the ends compete.
 """
 
-import math
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
 
-import numpy as np
+from reportgen.config.settings import ModelSpec
+from reportgen.diagnosis.fault import NO_FAULT, Fault, FaultSet, NewScale, every, only
+from reportgen.diagnosis.score import Priced, Scorer
 
-from reportgen.checks.normality import misshapen
-from reportgen.diagnosis.support import Support
-from reportgen.faults import bends, correlation, rescaling, spreads, suspects, thresholds
-from reportgen.faults.kinds import (
-    NO_FAULT,
-    Account,
-    BadRows,
-    Bend,
-    Clustered,
-    Fault,
-    Rescale,
-    Serial,
-    Spread,
-    every,
-    in_order,
-    only,
-    without,
-)
-from reportgen.faults.masking import Masking
-from reportgen.faults.refit import Refit
-from reportgen.faults.score import shape_credit
-from reportgen.faults.trials import Trials
-
-Proposer = Callable[[Trials, Account], list[Account]]
-PROPOSERS: tuple[Proposer, ...] = (bends.propose, spreads.propose, correlation.propose, suspects.propose)
-
-# What a shape gains hangs on the sharp edge of skewed errors, which any change to the fit blurs or sharpens by chance.
-SHAPE_NOISE = 1.5  # the margin that a fault must then win by, times the root of that gain
-DECISIVE = 8.0  # in units of the score: odds of about 50 to 1
 MOST_STEPS = 10
-NEAR_MISS = 10.0  # a start that scores this much worse than no fault at all is still followed: another may mask it
+ROUNDING = 1e-6  # in the score
 
 
-def matters(refit: Refit, fault: Fault) -> bool:
-    """Bad rows stay in an account even when harmless, so that they cannot pass for something else."""
-    match fault:
-        case Bend():
-            return bends.bend_matters(refit, fault)
-        case Spread():
-            return (
-                refit.spread_ratios[None] >= thresholds.SPREAD_RATIO
-                and refit.spread_ratios[fault] >= thresholds.SPREAD_PART_RATIO
-            )
-        case Serial():
-            return correlation.serial_matters(refit)
-        case Clustered():
-            return correlation.design_effect(refit) >= thresholds.DESIGN_EFFECT
-    return True
+class Proposing(Priced):
+    """What the search asks of a kind of fault."""
 
+    most_offers = 1  # of its proposals that are followed at each step
 
-def _explains(account: Account) -> bool:
-    """An odd power that still needs a curve is a fit to the noise, and no account of it."""
-    rescale = only(account, Rescale)
-    return rescale is not None and (rescale.power in (0, 0.5) or not every(account, Bend))
+    def propose(self, scorer: Scorer, fault_set: FaultSet) -> list[FaultSet]:
+        """The set with one of its faults added or changed, in each way that shows promise."""
+        return []
+
+    def propose_costly(self, scorer: Scorer, fault_set: FaultSet) -> list[FaultSet]:
+        """Asked only when no other proposal helps."""
+        return []
+
+    def starts(self, scorer: Scorer) -> list[FaultSet]:
+        """Sets to follow even if they are no better than no fault."""
+        return []
+
+    def restarts(self, search: "Search") -> list[FaultSet]:
+        """Further ends, found from the best so far."""
+        return []
+
+    def doubted(self, scorer: Scorer, fault_set: FaultSet, score: float) -> float:
+        """The score, made worse where this kind has reason to distrust the set."""
+        return score
+
+    def margin(self, scorer: Scorer, richer: FaultSet, plainer: FaultSet) -> float:
+        """By which a set must beat one with a fault fewer."""
+        return 0
+
+    def on_every_row(self, fault_set: FaultSet, searched: Scorer, whole: Scorer) -> FaultSet:
+        """A set that was found on a sample, as it holds for all the rows."""
+        return fault_set
 
 
 class Search:
-    def __init__(self, trials: Trials, *, robust_errors: bool) -> None:
-        self.trials = trials
-        offers = suspects.propose(trials, NO_FAULT) + suspects.propose_masked(trials, NO_FAULT)
-        rows = min(offers, key=trials.score, default=NO_FAULT)
-        self.cost = Support(trials, offers).cost
-        starts = self.improvements(NO_FAULT)
-        if rows and trials.score(rows) < trials.score(NO_FAULT) + NEAR_MISS:
-            starts = [rows, *starts]
-        self.ends = sorted({self._descend(start): None for start in starts or [NO_FAULT]}, key=self.cost)
-        # What the standard errors already answer is no reason to leave the scale.
-        unanswered = without(self.best, Spread, Serial, Clustered) if robust_errors else self.best
-        if unanswered or misshapen(trials.refit(self.best)):
-            ends = dict.fromkeys([*self.ends, *self._on_other_scales(self.best)])
-            self.ends = sorted(ends, key=lambda end: (self.cost(end), len(end)))
+    def __init__(self, scorer: Scorer, spec: ModelSpec, kinds: Sequence[Proposing]) -> None:
+        self.scorer, self.spec, self._kinds = scorer, spec, kinds
+        starts = [start for kind in kinds for start in kind.starts(scorer)] + self.improvements(NO_FAULT)
+        self.ends = sorted({self.descend(start): None for start in starts or [NO_FAULT]}, key=self.cost)
+        if further := [end for kind in kinds for end in kind.restarts(self)]:
+            self.ends = sorted(dict.fromkeys([*self.ends, *further]), key=lambda end: (self.cost(end), len(end)))
 
     @property
-    def best(self) -> Account:
+    def best(self) -> FaultSet:
         return self.ends[0]
 
     @property
-    def plain(self) -> Account:
+    def plain(self) -> FaultSet:
         """The best on the model's own scale."""
-        return next(end for end in self.ends if not only(end, Rescale))
+        return next(end for end in self.ends if not only(end, NewScale))
 
-    def improvements(self, account: Account, proposers: tuple[Proposer, ...] = PROPOSERS) -> list[Account]:
-        """For each kind of fault, the best way to add or change one that is both real and material."""
-        offers = (self.trials.once((each, account), partial(self._offers, each, account)) for each in proposers)
-        return [offer for kind in offers for offer in kind]
+    def cost(self, fault_set: FaultSet) -> float:
+        def doubted() -> float:
+            score = self.scorer.score(fault_set)
+            for kind in self._kinds:
+                score = kind.doubted(self.scorer, fault_set, score)
+            return score
 
-    def _offers(self, propose: Proposer, account: Account) -> list[Account]:
-        better = [
-            offer
-            for offer in propose(self.trials, account)
-            if self.trials.score(offer) < self.cost(account) - 1e-6
-            and all(matters(self.trials.refit(offer), fault) for fault in offer - account)
-            and self._earns(offer, account)
-        ]
-        return sorted(better, key=self.cost)[: 2 if propose in (bends.propose, correlation.propose) else 1]
+        return self.scorer.memory.once(("cost", fault_set), doubted)
 
-    def _earns(self, richer: Account, plainer: Account) -> bool:
-        shape = min(shape_credit(self.trials.refit(each)) for each in (richer, plainer))
-        margin = SHAPE_NOISE * math.sqrt(shape) + 1e-6
-        if any(isinstance(fault, Bend | Spread) for fault in richer - plainer):  # bad rows are no evidence of either
-            margin += max(self.trials.rows_price(plainer) - self.trials.rows_price(richer), 0)
-        return self.cost(richer) < self.cost(plainer) - margin
+    def improvements(self, fault_set: FaultSet, *, costly: bool = False) -> list[FaultSet]:
+        """For each kind of fault, the best ways to add or change one that is both real and material."""
 
-    def _descend(self, account: Account) -> Account:
-        seen = {account}
+        def offers() -> list[FaultSet]:
+            found = []
+            for kind in self._kinds:
+                proposed = (kind.propose_costly if costly else kind.propose)(self.scorer, fault_set)
+                better = [offer for offer in proposed if self._improves(offer, fault_set)]
+                found += sorted(better, key=self.cost)[: kind.most_offers]
+            return found
+
+        return self.scorer.memory.once(("offers", costly, fault_set), offers)
+
+    def descend(self, fault_set: FaultSet) -> FaultSet:
+        seen = {fault_set}
         for _ in range(MOST_STEPS):
-            better = self.improvements(account) or self.improvements(account, (suspects.propose_masked,))
-            account = self._pruned(min(better, key=self.cost, default=account))
-            if account in seen:
+            better = self.improvements(fault_set) or self.improvements(fault_set, costly=True)
+            fault_set = self._pruned(min(better, key=self.cost, default=fault_set))
+            if fault_set in seen:
                 break
-            seen.add(account)
-        return account
+            seen.add(fault_set)
+        return fault_set
 
-    def _pruned(self, account: Account) -> Account:
-        refit = self.trials.refit(account)
-        for fault in in_order(account):
-            rest = account - {fault}
-            if not matters(refit, fault) or not self._earns(account, rest):
+    def symptoms(self, fault_set: FaultSet) -> list[FaultSet]:
+        """Each further fault that shows, best first. One that no refit takes out shows as the set itself."""
+        found = sorted(self.improvements(fault_set), key=self.cost)
+        return [*found, fault_set] if self.scorer.left_in_errors(fault_set) else found
+
+    def checks_showing(self, symptom: FaultSet, beyond: FaultSet) -> tuple[str, ...]:
+        """The checks that may report what a symptom adds to a set."""
+        fault = only(symptom - beyond, Fault)
+        return fault.checks if fault else tuple(filter(None, [self.scorer.left_in_errors(symptom)]))
+
+    def on_every_row(self, fault_set: FaultSet, whole: Scorer) -> FaultSet:
+        """A set found on a sample, with its sizes measured among all the rows."""
+        if whole is self.scorer:
+            return fault_set
+        for kind in self._kinds:
+            fault_set = kind.on_every_row(fault_set, self.scorer, whole)
+        return frozenset(fault for fault in fault_set if whole.matters(fault_set, fault))
+
+    def _improves(self, offer: FaultSet, fault_set: FaultSet) -> bool:
+        return (
+            self.scorer.score(offer) < self.cost(fault_set) - ROUNDING
+            and all(self.scorer.matters(offer, fault) for fault in offer - fault_set)
+            and self._earns(offer, fault_set)
+        )
+
+    def _earns(self, richer: FaultSet, plainer: FaultSet) -> bool:
+        margin = sum(kind.margin(self.scorer, richer, plainer) for kind in self._kinds)
+        return self.cost(richer) < self.cost(plainer) - margin - ROUNDING
+
+    def _pruned(self, fault_set: FaultSet) -> FaultSet:
+        for fault in every(fault_set, Fault):
+            rest = fault_set - {fault}
+            if not self.scorer.matters(fault_set, fault) or not self._earns(fault_set, rest):
                 return self._pruned(rest)
-        return account
-
-    def _on_other_scales(self, best: Account) -> list[Account]:
-        trials, ends = self.trials, []
-        starts = rescaling.rescalings(trials, NO_FAULT)[:2]
-        if rows := only(best, BadRows):
-            starts += rescaling.rescalings(trials, frozenset([rows]))[:1]
-        for start in starts:
-            if trials.score(start) < trials.score(without(start, Rescale)):
-                end = self._descend(start)
-                # If bad rows are the one fault here, a scale that needs them too must be far better to add a second.
-                needless = (
-                    only(end, BadRows) and not without(best, BadRows) and self.cost(end) > self.cost(best) - DECISIVE
-                )
-                if _explains(end) and not needless and self.symptoms(without(end, Rescale)):
-                    ends.append(end)
-        return ends
-
-    def symptoms(self, account: Account) -> list[Account]:
-        """Each further fault that shows, best first. Errors of the wrong shape show as the account itself."""
-        found = sorted(self.improvements(account), key=self.cost)
-        return [*found, account] if misshapen(self.trials.refit(account)) else found
-
-
-def on_every_row(account: Account, searched: Trials, whole: Trials) -> Account:
-    """An account found on a sample, with its bad rows sought again and its sizes measured among all the rows."""
-    if searched is whole:
-        return account
-    base = without(account, BadRows)
-    if not whole.problem.sample.binary:
-        good = np.delete(searched.problem.in_sample(np.arange(searched.problem.n)), searched.refit(account).bad_rows)
-        masking = Masking(whole.refit(base))
-        sets = [masking.beyond_gap()]
-        # Among heavy tails only a row far beyond the others is a mistake.
-        if every(account, BadRows) or not misshapen(searched.refit(account)):
-            sets.append(masking.around(whole.problem.place_of(good)))
-        offers = suspects.with_rows(masking, [masking.confirmed(rows) for rows in sets])
-        account = min([base, *offers], key=whole.score) if offers else base
-    return frozenset(fault for fault in account if matters(whole.refit(account), fault))
+        return fault_set

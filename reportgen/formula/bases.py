@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.core.arrays import Floats
 
 
 def poly_recurrence(x: Floats, degree: int) -> Floats:

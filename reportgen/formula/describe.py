@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from reportgen.config.names import Names
+from reportgen.core.wording import listed
 from reportgen.data.table import Column
 from reportgen.formula.levels import positions
 from reportgen.formula.sample import Factor, Shape
 from reportgen.formula.tree import LOGS, Node
-from reportgen.wording import Names, listed
 
 _SHAPES: dict[str, Shape] = {"log1p": "log1p", "sqrt": "sqrt", "poly": "poly", "bs": "spline"}
 _SHAPES |= dict.fromkeys(LOGS, "log")

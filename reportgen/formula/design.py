@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from reportgen.arrays import Floats, Mask
+from reportgen.core.arrays import Floats, Mask
 from reportgen.formula.evaluate import Evaluator, Learned
 from reportgen.formula.levels import with_levels
 from reportgen.formula.terms import Formula

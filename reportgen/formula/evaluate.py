@@ -8,15 +8,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, Mask
+from reportgen.core.arrays import Floats, Ints, Mask
+from reportgen.core.errors import ModelError
+from reportgen.core.wording import count, listed
 from reportgen.data.table import Column, Kind, compact_dates
-from reportgen.errors import ModelError
 from reportgen.formula import bases
 from reportgen.formula.levels import as_factor, date_in, number_in
 from reportgen.formula.limits import MAX_COLUMNS, MAX_MAGNITUDE
 from reportgen.formula.syntax import literal
 from reportgen.formula.tree import LOGS, Node
-from reportgen.wording import count, listed
 
 _FUNCTIONS: dict[str, np.ufunc] = {
     name: getattr(np, name) for name in (*LOGS, "log1p", "sqrt", "exp", "abs", "negative")

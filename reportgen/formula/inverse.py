@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.core.arrays import Floats
 from reportgen.formula.evaluate import Evaluator, Learned
 from reportgen.formula.tree import Node
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from reportgen.arrays import Ints
+from reportgen.core.arrays import Ints
 from reportgen.data.spelling import NO_VALUE
-from reportgen.data.table import Column
+from reportgen.data.table import Column, without_unused
 from reportgen.formula.syntax import TRUTH
 
 
@@ -42,22 +42,6 @@ def as_factor(column: Column) -> Column:
     distinct = Column(column.kind, values + 0.0)  # adding zero turns -0 into 0
     texts = tuple(map(distinct.text, range(len(values))))
     return with_levels(Column("text", codes, texts), tuple(dict.fromkeys(filter(None, texts))))
-
-
-def without_unused(column: Column) -> Column:
-    if column.kind != "text":
-        return column
-    if len(column.values) < len(column.levels):  # a small group's labels, among those of all groups
-        kept, places = np.unique(np.append(-1, column.values), return_inverse=True)
-        return Column("text", places[1:].astype(np.int32) - 1, tuple(column.levels[code] for code in kept[1:].tolist()))
-    used = np.zeros(len(column.levels) + 1, bool)  # the last place takes the -1 of missing cells
-    used[column.values] = True
-    kept = np.flatnonzero(used[:-1])
-    if len(kept) == len(column.levels):
-        return column
-    codes = np.full(len(used), -1, np.int32)
-    codes[kept] = np.arange(len(kept))
-    return Column("text", codes[column.values], tuple(column.levels[code] for code in kept.tolist()))
 
 
 def positions(texts: tuple[str, ...], levels: tuple[str, ...]) -> Ints:

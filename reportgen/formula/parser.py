@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from functools import lru_cache
 
-from reportgen.errors import ConfigError, did_you_mean
+from reportgen.core.errors import ConfigError, did_you_mean
 from reportgen.formula.limits import MAX_DEGREE, MAX_DEPTH, MAX_SPLINE_DF
 from reportgen.formula.syntax import NAME_HINT, TRUTH, Token, is_long_code, refusal, tokenize
 from reportgen.formula.tree import BASES, LOGS, Node, NodeKind

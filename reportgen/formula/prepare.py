@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.config.names import Names
 from reportgen.config.settings import ModelSpec
+from reportgen.core.arrays import Floats
+from reportgen.core.errors import ConfigError, ModelError, did_you_mean
+from reportgen.core.wording import count
 from reportgen.data.table import Column, Table
-from reportgen.errors import ConfigError, ModelError, did_you_mean
 from reportgen.formula import describe
 from reportgen.formula.design import Design, code_terms
 from reportgen.formula.evaluate import Evaluator, Learned, refuse_identifier
@@ -20,7 +22,6 @@ from reportgen.formula.rows import Selection
 from reportgen.formula.sample import Sample, Term
 from reportgen.formula.terms import Formula, parse_formula
 from reportgen.formula.tree import Node
-from reportgen.wording import Names, count
 
 
 @np.errstate(all="ignore")

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.data.table import Column
-from reportgen.errors import ModelError
+from reportgen.core.errors import ModelError
+from reportgen.data.table import Column, without_unused
 from reportgen.formula.describe import stems
 from reportgen.formula.design import Design, code_terms
 from reportgen.formula.evaluate import Evaluator
-from reportgen.formula.levels import without_unused
 from reportgen.formula.sample import Sample
 
 

@@ -6,16 +6,15 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints, Mask
 from reportgen.config.settings import ModelSpec
-from reportgen.data.table import Column, Table
-from reportgen.errors import ModelError
+from reportgen.core.arrays import Floats, Ints, Mask
+from reportgen.core.errors import ModelError
+from reportgen.core.wording import count, listed
+from reportgen.data.table import Column, Table, without_unused
 from reportgen.formula.evaluate import Evaluator, Learned
-from reportgen.formula.levels import without_unused
 from reportgen.formula.parser import parse_expression
 from reportgen.formula.sample import LeftOut, Reason
 from reportgen.formula.tree import Node
-from reportgen.wording import count, listed
 
 _ROWS_NAMED = 20
 _TEXTS_COMPARED, _LEVELS_COMPARED = 20, 1_000  # in the search for a misspelt level

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints
 from reportgen.config.settings import ModelSpec
+from reportgen.core.arrays import Floats, Ints
+from reportgen.core.errors import ModelError
 from reportgen.data.table import Column
-from reportgen.errors import ModelError
 from reportgen.formula.design import Design
 from reportgen.formula.evaluate import Evaluator, Learned
 from reportgen.formula.inverse import invert
@@ -19,6 +19,7 @@ from reportgen.formula.parser import parse_expression
 
 # How a factor's values come from its one variable. "other" is any further expression.
 Shape = Literal["plain", "levels", "log", "log1p", "sqrt", "power", "poly", "spline", "other"]
+MANY_LEVELS = 12  # past this a factor is a set of fixed effects, whose single coefficients are not the point
 Reason = Literal["where", "omit", "missing", "zero_weight"]
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from reportgen.errors import ConfigError
+from reportgen.core.errors import ConfigError
 from reportgen.formula.limits import MAX_LENGTH
 
 TRUTH = {"TRUE": 1.0, "True": 1.0, "true": 1.0, "FALSE": 0.0, "False": 0.0, "false": 0.0}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 
-from reportgen.errors import ConfigError
+from reportgen.core.errors import ConfigError
 from reportgen.formula.limits import MAX_COLUMNS, MAX_EXPANSION, MAX_ORDER
 from reportgen.formula.parser import check_value, parse
 from reportgen.formula.syntax import quote, refusal

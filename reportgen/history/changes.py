@@ -9,13 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from reportgen.fit.result import Fit
+from reportgen.config.names import Names
+from reportgen.core.wording import count, decimals_for, fixed, listed, number
+from reportgen.effects.response import describe_response
 from reportgen.formula.sample import Sample
 from reportgen.history.snapshot import Estimate, Snapshot
-from reportgen.meaning.response import describe_response
-from reportgen.render.document import VERDICT_WORDS
-from reportgen.results import Change, ModelResult, Verdict
-from reportgen.wording import Names, count, decimals_for, fixed, listed, number
+from reportgen.models.fit import Fit
+from reportgen.report.document import VERDICT_WORDS
+from reportgen.results.checks import Verdict
+from reportgen.results.history import Change
+from reportgen.results.model import ModelResult
 
 # The chance of a false alarm about any coefficient; and about the scatter, any range, or any level.
 COEFFICIENT_ALARM, OTHER_ALARM = 0.005, 0.002

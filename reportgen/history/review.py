@@ -7,13 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.arrays import Floats
-from reportgen.batch.terms import main_coefficients
+from reportgen.config.names import Names
+from reportgen.core.arrays import Floats
+from reportgen.core.errors import ModelError
+from reportgen.core.wording import count
 from reportgen.data.table import ModelInput
-from reportgen.errors import ModelError
-from reportgen.fit.covariance import covariance
-from reportgen.fit.methods import fit_model, fit_weighted
-from reportgen.fit.result import Fit
+from reportgen.effects.sentences import long_date
 from reportgen.formula.prepare import prepare
 from reportgen.formula.replay import remember, replay
 from reportgen.formula.sample import Sample
@@ -21,9 +20,12 @@ from reportgen.history import changes
 from reportgen.history.changes import News
 from reportgen.history.snapshot import Estimate, Snapshot
 from reportgen.history.store import Entry, Past
-from reportgen.meaning.sentences import long_date
-from reportgen.results import History, ModelResult, Trend
-from reportgen.wording import Names, count
+from reportgen.models.covariance import covariance
+from reportgen.models.fit import Fit
+from reportgen.models.fitting import fit_model, fit_weighted
+from reportgen.results.history import History, Trend
+from reportgen.results.model import ModelResult
+from reportgen.runner.terms import main_coefficients
 
 _TRENDS = 3
 _REPEATED = 3  # changes of a report that may have been missed
@@ -175,7 +177,7 @@ def _estimates(fit: Fit, centre: Floats) -> tuple[dict[str, Estimate], Estimate 
 def _noise(fit: Fit, rows: Floats) -> Floats:
     """The widest of the standard errors that apply. A model with a fault understates its own, and would cry wolf."""
     spec = fit.sample.spec
-    if spec.method == "ransac":  # which has none
+    if not fit.method.has_errors:
         fit = fit_weighted(replace(fit.data, sample=replace(fit.sample, spec=replace(spec, method="mm"))))
     others = [replace(spec, errors="HC3")]
     if spec.order:

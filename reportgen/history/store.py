@@ -11,10 +11,10 @@ from pathlib import Path
 
 import msgspec
 
-from reportgen.batch.screen import EXPRESSIONS
-from reportgen.errors import DeliveryError
+from reportgen.core.errors import DeliveryError
 from reportgen.history.snapshot import Snapshot
-from reportgen.results import Verdict
+from reportgen.results.checks import Verdict
+from reportgen.runner.screen import EXPRESSIONS
 
 FORMAT = 1  # SQLite's user_version. Raise it, and keep reading the old, when a column or a key changes its meaning.
 _TREND_RUNS = 59

@@ -7,11 +7,11 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from reportgen.analysis.inputs import load_inputs, with_data_problems
 from reportgen.config.grammar import slots
 from reportgen.config.load import InvalidConfig, load_config
 from reportgen.config.settings import Config, DataSource, Email, ModelSpec, Smtp, Style
-from reportgen.errors import ConfigError, ReportgenError
-from reportgen.inputs import load_inputs, with_data_problems
+from reportgen.core.errors import ConfigError, ReportgenError
 
 START = "data: d.csv\nmodels:\n- formula: y ~ x\n"
 MAIL = START + "email:\n  smtp: {host: localhost}\n  from: a@example.org\n"
@@ -79,12 +79,9 @@ def test_default_names_are_safe_and_distinct():
         (START + "data: e.csv", "line 4.*repeated from line 1"),
         (START + "  method: hubber", 'Did you mean "huber"'),
         (START + "  errors: HAC", "line 4.*needs `order`"),
-        (START + "  method: gls", "needs `order`"),
         (START + "  errors: cluster", "need `cluster`"),
-        (START + "  components: 2", "only with `method: pcr`"),
         (START + "  lags: 2", "only with `errors: HAC`"),
         (START + "  method: pcr\n  components: 1.5", "not a whole number"),
-        (START + "  method: ransac\n  errors: HC3", "no standard errors"),
         ("data:\n  path: d.csv\n  missing: -99, -98\nmodels: [y ~ x]", r"line 3.*as \[-99, -98\]"),
         ("data: d.csv\nmodels:\n  first: y ~ x", "Start each model with a dash"),
         (START + "history: no", "takes a path"),

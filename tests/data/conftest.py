@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reportgen.analysis.inputs import load_inputs
 from reportgen.config.load import load_config
-from reportgen.inputs import load_inputs
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from reportgen.errors import DataError
+from reportgen.core.errors import DataError
 
 NUMBERS = [
     (["1,234.5", "12", "-1,000,000"], [1234.5, 12, -1e6]),

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 import sqlalchemy
 
+from reportgen.analysis.inputs import load_inputs
 from reportgen.config.load import load_config
-from reportgen.errors import DataError, ReportgenError
-from reportgen.inputs import load_inputs
+from reportgen.core.errors import DataError, ReportgenError
 
 PASSWORD = "s3cret@p/w:%41"
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from reportgen.errors import ConfigError, DataError
+from reportgen.core.errors import ConfigError, DataError
 
 
 def text(frame, **options):
@@ -240,7 +240,7 @@ def test_a_csv_is_read_without_pandas(tmp_path, clean):
     config = {"data": "d.csv", "label": "shop", "models": [{"formula": "sales ~ .", "order": "day"}]}
     script = (
         f"import sys; from reportgen.config.load import load_config; config = load_config({config});"
-        "assert 'numpy' not in sys.modules; from reportgen.inputs import load_inputs; load_inputs(config);"
+        "assert 'numpy' not in sys.modules; from reportgen.analysis.inputs import load_inputs; load_inputs(config);"
         "assert 'pandas' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

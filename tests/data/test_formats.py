@@ -11,7 +11,7 @@ import pyarrow.parquet
 import pyreadstat
 import pytest
 
-from reportgen.errors import DataError
+from reportgen.core.errors import DataError
 
 
 def as_csv(frame, path):

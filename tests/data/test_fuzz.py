@@ -5,7 +5,7 @@ from contextlib import suppress
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reportgen.errors import DataError, ReportgenError
+from reportgen.core.errors import DataError, ReportgenError
 
 quick = settings(
     max_examples=250,

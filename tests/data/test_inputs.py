@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reportgen.analysis.inputs import frame_input, load_inputs, with_data_problems
+from reportgen.cli.starter import starter_config
 from reportgen.config.load import InvalidConfig, load_config
-from reportgen.errors import ConfigError, DataError
+from reportgen.core.errors import ConfigError, DataError
 from reportgen.formula.prepare import prepare
-from reportgen.inputs import frame_input, load_inputs, with_data_problems
-from reportgen.starter import starter_config
 
 TABLE = "id,Y,x,size,kind,when\n007,1,2,4.0,South East,13/01/2026\n008,3,4,6.0,North,14/01/2026\n"
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from reportgen.errors import ConfigError, DataError
+from reportgen.core.errors import ConfigError, DataError
 
 FIRST = "id,y,x\na,1,2\nb,2,3\nc,3,5\n"
 BELOW = {

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from reportgen.errors import ConfigError, DataError, ModelError
+from reportgen.core.errors import ConfigError, DataError, ModelError
 from reportgen.formula.prepare import prepare
 
 

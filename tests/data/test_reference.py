@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 import yaml
 
+from reportgen.analysis.inputs import load_inputs
 from reportgen.config.load import load_config
 from reportgen.config.schema import json_schema
 from reportgen.formula.prepare import prepare
-from reportgen.inputs import load_inputs
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = "\n".join((DOCS / f"{page}.md").read_text("utf-8") for page in ("config", "data", "formulas", "python"))

@@ -3,10 +3,10 @@
 import pytest
 import yaml
 
+from reportgen.analysis.inputs import load_inputs
+from reportgen.cli.starter import starter_config
 from reportgen.config.load import load_config
-from reportgen.errors import DataError
-from reportgen.inputs import load_inputs
-from reportgen.starter import starter_config
+from reportgen.core.errors import DataError
 
 ROWS = "".join(f"{2000 + k},{100.5 + k * k}\n" for k in range(12))
 

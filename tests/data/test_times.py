@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.inputs import frame_input
+from reportgen.analysis.inputs import frame_input
 
 FRAME = pd.DataFrame({"y": [1.5, 2, 4], "x": [3, 1, 2], "sold": pd.date_range("1970-01-14", periods=3)})
 

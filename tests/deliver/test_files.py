@@ -2,8 +2,8 @@ import resource
 
 import pytest
 
+from reportgen.core.errors import DeliveryError
 from reportgen.deliver.files import locked, write_report
-from reportgen.errors import DeliveryError
 
 
 def contents(folder):

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reportgen.config.settings import Style
+from reportgen.core.errors import DeliveryError
 from reportgen.deliver.message import Letter, compose
-from reportgen.errors import DeliveryError
 
 WORDS = ["=?utf-8?q?a=0D=0AReply-To:_b@example.org=0A?=", "=?utf-8?b?CkJjYzogYg==?=", "=", "?", "?=", "utf-8?q?=0AX:"]
 MARKS = ["\r", "\n", "\0", "\x1b", "\x85", "\u2028", "\u202e", " ", '"', "\\", ";", ",", "é", "東", "x" * 90]

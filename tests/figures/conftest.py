@@ -2,8 +2,8 @@ from itertools import combinations
 
 import pytest
 
-from reportgen.figures.canvas import Box
-from reportgen.figures.draw import paint
+from reportgen.formats.png.canvas import Box
+from reportgen.formats.png.draw import paint
 
 
 @pytest.fixture

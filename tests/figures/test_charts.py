@@ -10,11 +10,11 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy.signal import lfilter
 
-from reportgen.analysis import analyse
-from reportgen.figures.chart import FLAGGED, Band, Grid, Line, Points
-from reportgen.figures.charts import charts
-from reportgen.figures.draw import draw
-from reportgen.inputs import frame_input
+from reportgen.analysis.analyse import analyse
+from reportgen.analysis.inputs import frame_input
+from reportgen.formats.png.draw import draw
+from reportgen.report.charts.chart import FLAGGED, Band, Grid, Line, Points
+from reportgen.report.charts.charts import charts
 
 pytestmark = pytest.mark.filterwarnings("error")
 STANDARD = {"residuals", "scale-location", "leverage", "qq", "histogram", "predictor-1"}

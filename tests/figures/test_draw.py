@@ -10,10 +10,23 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from reportgen.figures.chart import FLAGGED, HALF, LARGE, THIRD, Axis, Chart, Grid, Label, Line, Plot, Points, floats
-from reportgen.figures.draw import draw, paint
-from reportgen.figures.lettering import Type, coverage
-from reportgen.figures.picture import font_advice
+from reportgen.formats.png.draw import draw, paint
+from reportgen.formats.png.lettering import Type, coverage
+from reportgen.report.charts.chart import (
+    FLAGGED,
+    HALF,
+    LARGE,
+    THIRD,
+    Axis,
+    Chart,
+    Grid,
+    Label,
+    Line,
+    Plot,
+    Points,
+    floats,
+)
+from reportgen.report.charts.picture import font_advice
 
 NAVY = "#1f4e79"
 PLOT = Plot("Rows", Axis("x"), Axis("y"), (Points(floats(0, 1), floats(0, 1)), Points(floats(1), floats(0), FLAGGED)))
@@ -103,8 +116,8 @@ def test_rows_on_one_spot_are_all_named(written):
 SCRIPT = """
 import hashlib, sys
 import matplotlib
-from reportgen.figures.draw import draw
-from reportgen.figures.overview import across_groups
+from reportgen.formats.png.draw import draw
+from reportgen.report.charts.overview import across_groups
 before = dict(dict.items(matplotlib.rcParams))
 values = [k ** 0.5 for k in range(200)]
 chart = across_groups("x", [f"g{k}" for k in range(200)], values, [v - 1 for v in values], [v + 1 for v in values])
@@ -127,6 +140,6 @@ def test_a_matplotlibrc_changes_no_byte_and_global_state_is_untouched(tmp_path):
 
 
 def test_charts_and_pictures_can_be_had_without_the_heavy_libraries():
-    code = "import sys, reportgen.figures.picture; assert 'numpy' not in sys.modules\n"
-    code += "import reportgen.figures.charts; assert 'matplotlib' not in sys.modules"
+    code = "import sys, reportgen.report.charts.picture; assert 'numpy' not in sys.modules\n"
+    code += "import reportgen.report.charts.charts; assert 'matplotlib' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

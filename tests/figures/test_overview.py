@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from reportgen.figures.overview import across_groups, trend_charts
-from reportgen.results import Trend
-from reportgen.wording import Names
+from reportgen.config.names import Names
+from reportgen.report.charts.overview import across_groups, trend_charts
+from reportgen.results.history import Trend
 
 
 def groups_chart(estimate, reach=1.0):

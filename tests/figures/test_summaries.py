@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from statsmodels.tsa.stattools import acf
 
-from reportgen.figures.summaries import (
+from reportgen.report.charts.summaries import (
     autocorrelations,
     cell_counts,
     normal_envelope,

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reportgen.figures.chart import Axis
-from reportgen.figures.ticks import ticks
+from reportgen.formats.png.ticks import ticks
+from reportgen.report.charts.chart import Axis
 
 
 def days(text):

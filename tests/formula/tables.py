@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from reportgen.config.names import Names
 from reportgen.config.settings import ColumnSpec, ModelSpec
 from reportgen.data.table import Column, Source, Table
 from reportgen.formula.levels import as_factor
 from reportgen.formula.prepare import prepare
-from reportgen.wording import Names
 
 
 def column(values):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from reportgen.config.settings import ModelSpec
-from reportgen.errors import ModelError
+from reportgen.core.errors import ModelError
 from reportgen.formula.prepare import prepare
 from reportgen.formula.replay import remember, replay
 from tests.formula.tables import DATA, names, sample, table

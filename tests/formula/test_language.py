@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reportgen.config.settings import ModelSpec
-from reportgen.errors import ConfigError, ReportgenError
+from reportgen.core.errors import ConfigError, ReportgenError
 from reportgen.formula import limits
 from reportgen.formula.needs import needs
 from reportgen.formula.parser import parse

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from reportgen.config.settings import ModelSpec
-from reportgen.errors import ModelError
+from reportgen.core.errors import ModelError
 from reportgen.formula.prepare import prepare
 from tests.formula.tables import DATA, names, sample, table
 

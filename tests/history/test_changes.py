@@ -7,10 +7,10 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy.signal import lfilter
 
-from reportgen.analysis import analyse
+from reportgen.analysis.analyse import analyse
+from reportgen.analysis.inputs import frame_input
 from reportgen.history.review import review
 from reportgen.history.store import Past
-from reportgen.inputs import frame_input
 
 NOW = datetime(2026, 1, 5, tzinfo=UTC)
 

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.analysis import analyse
+from reportgen.analysis.analyse import analyse
+from reportgen.analysis.inputs import frame_input
 from reportgen.history.review import review
 from reportgen.history.store import Store
-from reportgen.inputs import frame_input
 
 
 def rows(n=400, slope=1.0, other=1.0, level=0.0, noise=1.0, high=1.0, seed=0):

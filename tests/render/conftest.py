@@ -8,17 +8,17 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 
-from reportgen.analysis import analyse
+from reportgen.analysis.analyse import analyse
+from reportgen.analysis.comparison import compare, entry
+from reportgen.analysis.inputs import load_inputs
 from reportgen.config.load import load_config
-from reportgen.figures.charts import charts
-from reportgen.figures.draw import draw
-from reportgen.inputs import load_inputs
-from reportgen.meaning.comparison import compare, entry
-from reportgen.render.comparison import comparison_content
-from reportgen.render.content import model_content
-from reportgen.render.document import Document
-from reportgen.render.html import report_html
-from reportgen.render.pdf import report_pdf
+from reportgen.formats.html import report_html
+from reportgen.formats.pdf import report_pdf
+from reportgen.formats.png.draw import draw
+from reportgen.report.charts.charts import charts
+from reportgen.report.comparison import comparison_content
+from reportgen.report.content import model_content
+from reportgen.report.document import Document
 
 
 @dataclass

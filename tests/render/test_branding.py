@@ -4,9 +4,9 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader
 
-from reportgen.errors import RenderError
-from reportgen.render.html import report_html
-from reportgen.render.pdf import report_pdf
+from reportgen.core.errors import RenderError
+from reportgen.formats.html import report_html
+from reportgen.formats.pdf import report_pdf
 
 
 def overridden(built, folder, name, text):

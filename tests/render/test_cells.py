@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reportgen.render.cells import as_typed, cell, p_value, places, share, significant
+from reportgen.report.cells import as_typed, cell, p_value, places, share, significant
 
 
 @pytest.mark.parametrize(

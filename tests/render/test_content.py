@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from reportgen.figures.charts import charts
-from reportgen.figures.draw import paint
-from reportgen.render.content import model_content
-from reportgen.results import Change, History
+from reportgen.formats.png.draw import paint
+from reportgen.report.charts.charts import charts
+from reportgen.report.content import model_content
+from reportgen.results.history import Change, History
 
 
 def findings(result):

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
 
-from reportgen.render.csv import rows_csv
-from reportgen.render.json import model_json, report_json
+from reportgen.formats.csv import rows_csv
+from reportgen.formats.json import model_json, report_json
 
 
 def refuse(constant):
@@ -48,5 +48,5 @@ def imported_by(module):
 
 
 def test_each_output_imports_only_what_it_needs():
-    assert not imported_by("reportgen.render.json") & {"jinja2", "weasyprint", "matplotlib"}
-    assert not imported_by("reportgen.render.pdf") & {"numpy", "weasyprint"}
+    assert not imported_by("reportgen.formats.json") & {"jinja2", "weasyprint", "matplotlib"}
+    assert not imported_by("reportgen.formats.pdf") & {"numpy", "weasyprint"}

@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader, PdfWriter
 
-from reportgen.render.json import model_json
-from reportgen.render.pdf import lay_out_report, report_pdf
+from reportgen.formats.json import model_json
+from reportgen.formats.pdf import lay_out_report, report_pdf
 
 NUMBER = r"−?[\d,]+(?:\.\d+)?(?:e−?\d+)?"
 
@@ -131,7 +131,7 @@ def absent(self, name, *flags):
     raise OSError(name)
 cffi.FFI.dlopen = absent
 from reportgen.config.settings import Style
-from reportgen.render.pdf import warm_up
+from reportgen.formats.pdf import warm_up
 warm_up(Style())
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

@@ -1,0 +1,49 @@
+"""Numbers and lists as they stand in a sentence."""
+
+import math
+import re
+from collections.abc import Sequence
+
+
+def decimals_for(size: float, digits: int = 2) -> int:
+    """The decimal places that show `size` to so many digits; negative for tens, hundreds and so on."""
+    return digits - 1 - math.floor(math.log10(abs(size))) if size and math.isfinite(size) else 0
+
+
+def fixed(value: float, decimals: int) -> str:
+    if not math.isfinite(value):
+        return "–"
+    return f"{round(value, decimals) + 0.0:,.{max(decimals, 0)}f}".replace("-", "−")
+
+
+def number(value: float, digits: int = 3) -> str:
+    """So many significant digits, with no exponent and no trailing zeros."""
+    text = fixed(value, decimals_for(value, digits))
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def count(how_many: int, noun: str) -> str:
+    return f"{how_many:,} {noun}{'' if how_many == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 6) -> str:
+    """Items joined as "a, b and c", or "a, b and 7 more"."""
+    shown = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def bare(expression: str) -> str:
+    """Without the I() and the backticks that only a formula needs."""
+    return re.sub(r"^I\((.*)\)$", r"\1", expression).replace("`", "")
+
+
+def times(ratio: float) -> str:
+    return f"{number(ratio, 2)} times"
+
+
+def percent(share: float) -> str:
+    return f"{number(100 * share, 2)}%"

@@ -1,0 +1,123 @@
+"""Steps that give the formula the curve, interaction or trend that it lacks."""
+
+import math
+from typing import NamedTuple
+
+from reportgen.diagnosis.evidence import Evidence
+from reportgen.diagnosis.fault import FaultSet, every
+from reportgen.diagnosis.predictors import Predictor
+from reportgen.diagnosis.step import Step, written
+from reportgen.faults.curve.bend import INTERCEPT, Bend, BendForm
+from reportgen.faults.curve.proposals import SPLINE_DFS
+from reportgen.formula.limits import MAX_SPLINE_DF
+
+# From what an analyst would most willingly publish. A function of x comes in its place, or else beside it.
+SIMPLEST = ("log", "sqrt", "square", "reciprocal", "beside", "levels", "cubic", "step", "spline")
+# A form serves as well as the best if it scores within this, plus so much for each row: a gap too small to report.
+AS_GOOD, AS_GOOD_PER_ROW = 2.0, 0.02
+IN_PLACE_BONUS = 4.0  # for the coefficient saved
+RIVAL_REACH = 40.0  # a form that scores this much worse is not worth showing
+FUNCTIONS = {"log": ("log({})", "log"), "sqrt": ("sqrt({})", "square root"), "reciprocal": ("I(1 / {})", "reciprocal")}
+
+
+class Offer(NamedTuple):
+    cost: float
+    form: str
+    step: Step
+
+
+def steps(evidence: Evidence, searched: FaultSet, bend: Bend) -> list[Step]:
+    """The forms that would serve, the most publishable first."""
+    if bend == INTERCEPT:
+        return [Step("intercept", "let the line start from its own level, and not from zero", added=("1",))]
+    drivers = evidence.searched.working.drivers
+    first, *other = map(evidence.called, bend.predictors)
+    if bend.form == "interaction":
+        term = ":".join(drivers[name].text for name in bend.predictors)
+        return [Step("interaction", f"let the effect of {first} depend on {other[0]}", added=(term,))]
+    predictor = drivers[bend.predictors[0]]
+    if bend.form == "bows":
+        x, factor = predictor.text, drivers[bend.predictors[1]].text
+        terms = f"I({x}^2)", f"{x}:{factor}", f"I({x}^2):{factor}"
+        return [Step("interaction", f"let the effect of {first} follow its own curve for each {other[0]}", added=terms)]
+    if bend.over_time and bend.form == "step":
+        return [_jump(evidence, bend, predictor)]
+    if bend.over_time:
+        term, trend = (f"poly({predictor.text}, 2)", "curved trend") if bend.df > 1 else (predictor.text, "trend")
+        return [Step("trend", f"add a {trend} over {first}", added=(term,))]
+
+    base = searched - {each for each in every(searched, Bend) if each.predictors == bend.predictors}
+    offers = [
+        offer for rival in _rivals(evidence, bend, predictor) for offer in _offers(evidence, base, rival, predictor)
+    ]
+    good = min(offer.cost for offer in offers) + AS_GOOD + AS_GOOD_PER_ROW * evidence.searched.working.n
+    offers.sort(key=lambda offer: (max(offer.cost, good), SIMPLEST.index(offer.form)))
+    best_of_kind: dict[str, Step] = {}
+    for offer in offers:
+        if offer.cost <= good + RIVAL_REACH:
+            best_of_kind.setdefault(offer.step.kind, offer.step)
+    return list(best_of_kind.values())
+
+
+def _rivals(evidence: Evidence, bend: Bend, predictor: Predictor) -> list[Bend]:
+    forms: list[BendForm] = ["square"]
+    if predictor.plain and predictor.smallest > 0:
+        forms += ["log", "sqrt"]
+    if predictor.like_codes:
+        forms.append("levels")
+    rivals = [bend, *(Bend(form, bend.predictors) for form in forms)]
+    if bend.form != "spline" and predictor.distinct > 8 and not evidence.few_rows:
+        rivals.append(Bend("spline", bend.predictors, 5))
+    return list(dict.fromkeys(rivals))
+
+
+def _offers(evidence: Evidence, base: FaultSet, bend: Bend, predictor: Predictor) -> list[Offer]:
+    cost, name, x = evidence.searched.score(base | {bend}), evidence.called(bend.predictors[0]), predictor.text
+    if bend.form == "step":
+        return [Offer(cost, bend.form, _jump(evidence, bend, predictor))]
+    if bend.form not in FUNCTIONS:
+        return [Offer(cost, bend.form, _flexible(evidence, bend, predictor))]
+    pattern, called = FUNCTIONS[bend.form]
+    kind, term = f"{bend.form}_predictor", pattern.format(x)
+    offers = [Offer(cost, "beside", Step(kind, f"add the {called} of {name}", added=(term,)))]
+    if predictor.column is not None:
+        refit = evidence.searched.refit(base | {bend})
+        loss = refit.df * math.log1p(float(refit.t[predictor.column]) ** 2 / max(refit.df, 1))
+        if not math.isnan(loss):
+            in_place = Step(kind, f"use the {called} of {name}", terms={x: (term,)})
+            offers.append(Offer(cost + loss - IN_PLACE_BONUS, bend.form, in_place))
+    return offers
+
+
+def _jump(evidence: Evidence, bend: Bend, predictor: Predictor) -> Step:
+    [driver] = bend.predictors
+    words = f"allow for a jump once {evidence.called(driver)} passes {evidence.value_of(driver, bend.at)}"
+    return Step("step", words, added=(f"I({predictor.text} > {written(evidence.fit.sample, predictor, bend.at, 15)})",))
+
+
+def _flexible(evidence: Evidence, bend: Bend, predictor: Predictor) -> Step:
+    name, x = evidence.called(bend.predictors[0]), predictor.text
+    terms = [term for term in evidence.fit.sample.terms if set(predictor.variables) & set(term.variables)]
+    own = [term.text for term in terms if term.variables == predictor.variables]
+    if bend.form == "levels":
+        return Step("factor", f"treat each value of {name} as a category of its own", terms={x: (f"C({x})",)})
+    if bend.form == "spline":
+        # A curve that the formula already has must give way to a suppler one.
+        present = sum(len(term.columns) for term in terms if term.text in own)
+        df = next((df for df in SPLINE_DFS if df >= bend.df and df > present), min(2 * present, MAX_SPLINE_DF))
+        basis, words = f"bs({x}, df={df})", f"let the effect of {name} follow a flexible curve"
+        # A slope left inside an interaction would repeat part of the curve.
+        crossed = {
+            term.text: (term.with_parts({x: basis}),)
+            for term in terms
+            if any(factor.shape == "levels" for factor in term.factors)
+        }
+        return Step("spline", words, terms=crossed | dict.fromkeys(own, (basis,)), added=(basis,))
+    degree = 2 if bend.form == "square" else 3
+    words = f"let the effect of {name} curve, with a {'squared' if degree == 2 else 'cubic'} term"
+    if own == [x] and (degree == 2 or len(terms) > 1 or not evidence.fit.data.has_constant):
+        powers = (x, *(f"I({x}^{power})" for power in range(2, degree + 1)))
+        return Step("polynomial", words, terms={x: powers})
+    if len(terms) > len(own):
+        return Step("polynomial", words, added=(f"I({x}^{degree})",))
+    return Step("polynomial", words, terms=dict.fromkeys(own, (f"poly({x}, {degree})",)))

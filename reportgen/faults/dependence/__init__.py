@@ -1,0 +1,115 @@
+"""Does each row bring its own information, or do errors move together?"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.core.wording import count
+from reportgen.data.table import ModelInput
+from reportgen.diagnosis.evidence import Diagnosis, Evidence
+from reportgen.diagnosis.fault import Fault, FaultSet
+from reportgen.diagnosis.finding import CheckSpec, Finding, merged, skipped
+from reportgen.diagnosis.kind import FaultKind
+from reportgen.diagnosis.refit import Refit
+from reportgen.diagnosis.score import Scorer, chi_squared
+from reportgen.faults.dependence.cluster import (
+    CLUSTER_LEVEL,
+    DESIGN_EFFECT,
+    FEWEST_CLUSTERS,
+    Clustered,
+    cluster_findings,
+    design_effect,
+)
+from reportgen.faults.dependence.serial import (
+    Serial,
+    serial_findings,
+    serial_hint,
+    serial_matters,
+    serial_price,
+    serial_tests,
+)
+from reportgen.faults.dependence.steps import steps
+from reportgen.results.checks import Check
+
+INDEPENDENCE = CheckSpec(
+    "independence",
+    "Independence",
+    "related errors",
+    mending_order=50,
+    symptom=("Errors look linked", "Neighbouring errors look linked"),
+    mended="the link between rows is allowed for",
+)
+FEW_CLUSTERS = 20  # below this, cluster errors are themselves too small
+PERSISTENT = 0.8  # above this correlation, HAC errors are
+
+
+class Dependence(FaultKind):
+    checks = (INDEPENDENCE,)
+    most_offers = 2
+
+    def propose(self, scorer: Scorer, fault_set: FaultSet) -> list[FaultSet]:
+        working, found = scorer.working, []
+        if working.time is not None and Serial() not in fault_set:
+            found.append(fault_set | {Serial()})
+        if working.clusters is not None and FEWEST_CLUSTERS <= working.clusters[-1] + 1 < working.n:
+            found.append(fault_set | {Clustered()})
+        return found
+
+    def price(self, refit: Refit) -> float:
+        serial = serial_price(refit) if Serial() in refit.fault_set else 0
+        return serial + (chi_squared(1, 2 * CLUSTER_LEVEL) if Clustered() in refit.fault_set else 0)
+
+    def matters(self, refit: Refit, fault: Fault) -> bool:
+        if isinstance(fault, Serial):
+            return serial_matters(refit)
+        return not isinstance(fault, Clustered) or design_effect(refit) >= DESIGN_EFFECT
+
+    def findings(self, evidence: Evidence) -> Iterator[Finding]:
+        spec = evidence.spec
+        if spec.order is None and spec.cluster is None:
+            reason = "No `order` or `cluster` column is set, so it is not known which rows are neighbours."
+            yield skipped("independence", reason)
+            return
+        handled = spec.error_kind in ("HAC", "cluster", "cluster_jackknife")
+        found = [*serial_findings(evidence, handled=handled), *cluster_findings(evidence, handled=handled)]
+        found.sort(key=lambda each: not each.faults)
+        if not found:
+            summary = "There is no sign of a link between neighbouring rows that would matter."
+            hint = None if handled else serial_hint(evidence)
+            finding = hint or evidence.no_sign("independence", "No sign of correlated errors", summary)
+        elif not (finding := merged(found, evidence.weight)).is_open:
+            summary = " ".join([*(each.check.summary for each in found), _what_is_covered(evidence, handled)])
+            finding = Finding("independence", replace(found[0].check, summary=summary))
+        else:
+            consequence = "The ranges cannot be taken as printed."
+            finding = replace(finding, check=replace(finding.check, consequence=consequence))
+        yield replace(finding, needs=lambda: [steps(evidence, finding.faults)])
+
+    def completed(self, name: str, check: Check, diagnosis: Diagnosis) -> Check:
+        model, summary = diagnosis.model, check.summary
+        if (order := diagnosis.fit.sample.spec.order) and not model.spec.order:
+            summary = f"The rows were taken in order of {model.names.prose(order)}. {summary}"
+        elif diagnosis.evidence and check.verdict == "skipped" and (likely := _likely_order(diagnosis, model)):
+            summary += f" If the rows follow one another in time, set `order: {likely}`."
+        return replace(check, summary=summary, tests=serial_tests(diagnosis.fit))
+
+
+def _what_is_covered(evidence: Evidence, handled: bool) -> str:
+    kind, clusters = evidence.spec.error_kind, evidence.scorer.working.clusters
+    who = "The standard errors allow" if handled else "The fit allows"
+    caveat = "predictions do not use it"
+    if evidence.spec.errors == "cluster" and clusters is not None and clusters[-1] + 1 < FEW_CLUSTERS:
+        caveat = f"with only {count(int(clusters[-1]) + 1, 'cluster')} the ranges may still be too narrow"
+    elif kind == "HAC" and (evidence.refit.noise.rho > PERSISTENT or Clustered() in evidence.fault_set):
+        caveat = "with a link that lasts this long the ranges may still be too narrow"
+    return f"{who} for this, but {caveat}."
+
+
+def _likely_order(diagnosis: Diagnosis, model: ModelInput) -> str | None:
+    """Not a column that a filter has left with one value."""
+    name, table = model.table.source.likely_order, model.table
+    if name is None or name not in table.values:
+        return name
+    used = table.values[name].values[np.searchsorted(table.rows, diagnosis.fit.sample.rows)]
+    return None if (used == used[0]).all() else name

@@ -1,0 +1,67 @@
+"""Puts pictures into a PDF without decoding them.
+
+WeasyPrint re-encodes every PNG, which would cost more than the layout. So it is given a small blank JPEG of each
+picture's shape, and the finished file's streams are swapped for the PNGs' own compressed data. Layout thus needs no
+pixels, and can run while they are still being drawn.
+"""
+
+import re
+import struct
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+
+import pydyf
+from PIL import Image
+from weasyprint.urls import URLFetcher, URLFetcherResponse
+
+from reportgen.report.charts.picture import Picture
+
+_ADDRESS = re.compile(r"reportgen-picture:(\d+)/(\d+)x(\d+)")
+_PIXELS_PER_MM = 2
+
+
+def address(number: int, picture: Picture) -> str:
+    width, height = (round(size * _PIXELS_PER_MM) for size in (picture.width_mm, picture.height_mm))
+    return f"reportgen-picture:{number}/{width}x{height}"
+
+
+class Fetcher(URLFetcher):  # type: ignore[misc]
+    """Serves stand-ins and inline data, and stops the rendering at any other address."""
+
+    def __init__(self) -> None:
+        super().__init__(allowed_protocols={"data"}, fail_on_errors=True)
+
+    def fetch(self, url: str, headers: Mapping[str, str] | None = None) -> URLFetcherResponse:
+        wanted = _ADDRESS.fullmatch(url)
+        if wanted is None:
+            return super().fetch(url, headers)
+        blank = BytesIO()
+        Image.new("L", (int(wanted[2]), int(wanted[3]))).save(blank, "JPEG", comment=url + ";")
+        return URLFetcherResponse(url, blank.getvalue())
+
+
+def swap_in(pdf: pydyf.PDF, pngs: Sequence[bytes]) -> None:
+    for image in pdf.objects:
+        jpeg = isinstance(image, pydyf.Stream) and image.extra.get("Filter") == "/DCTDecode"
+        if jpeg and (stand_in := _ADDRESS.search(image.stream[0].data[:100].decode("latin-1"))):
+            _fill(image, pngs[int(stand_in[1])])
+
+
+def _fill(image: pydyf.Stream, png: bytes) -> None:
+    """The pixel data of an 8-bit palette PNG is also a valid PDF stream."""
+    chunks: dict[bytes, list[bytes]] = {}
+    position = 8
+    while position < len(png):
+        length, kind = struct.unpack_from("!I4s", png, position)
+        chunks.setdefault(kind, []).append(png[position + 8 : position + 8 + length])
+        position += length + 12
+    width, height = struct.unpack_from("!II", chunks[b"IHDR"][0])
+    [palette] = chunks[b"PLTE"]
+    image.stream = [b"".join(chunks[b"IDAT"])]
+    image.extra |= {
+        "Width": width,
+        "Height": height,
+        "ColorSpace": pydyf.Array(["/Indexed", "/DeviceRGB", len(palette) // 3 - 1, f"<{palette.hex()}>"]),
+        "Filter": "/FlateDecode",
+        "DecodeParms": pydyf.Dictionary({"Predictor": 15, "Columns": width}),
+    }

@@ -1,0 +1,45 @@
+"""Estimates with their errors and degrees of freedom."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from reportgen.core.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """One entry for each design row, or difference of rows. An error that cannot be estimated is NaN."""
+
+    estimate: Floats
+    se: Floats
+    df: Floats | float
+
+    @property
+    def half_width(self) -> Floats:
+        """Of the 95% range."""
+        width: Floats = special.stdtrit(self.df, 0.975) * self.se
+        return width
+
+    @property
+    def t(self) -> Floats:
+        return self.estimate / np.where(self.se > 0, self.se, np.nan)
+
+    @property
+    def p(self) -> Floats:
+        p: Floats = 2 * special.stdtr(self.df, -np.abs(self.t))
+        return p
+
+
+@dataclass(frozen=True)
+class JointTest:
+    """Wald's F test that several contrasts are all zero."""
+
+    f: float = np.nan
+    df: int = 0
+    df_error: float = np.nan
+
+    @property
+    def p(self) -> float:
+        return float(special.fdtrc(self.df, self.df_error, self.f))

@@ -1,0 +1,106 @@
+"""The covariance of a fit's coordinates, by the kind of standard errors that the model asks for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.core.arrays import Floats
+from reportgen.core.errors import ModelError
+from reportgen.core.wording import count
+from reportgen.formula.sample import Sample
+from reportgen.models.basis import row_squares, scaled_gram
+from reportgen.models.clusters import Jackknife, group_sums, many_clusters, single_cluster_directions
+from reportgen.models.estimate import EXACT_LEVERAGE, Estimate
+from reportgen.models.sequence import timeline
+
+
+@dataclass(frozen=True)
+class Covariance:
+    to_basis: Floats  # from the coordinates of `matrix` to those of the design's basis
+    matrix: Floats
+    df: float
+    label: str
+    unmeasured: Floats | None = None  # columns: the directions in which the error cannot be estimated
+    own_df: Callable[[Floats], Floats] | None = None  # of each row of coordinates, where that is not `df`
+
+
+def covariance(sample: Sample, estimate: Estimate, leverage: Floats) -> Covariance:
+    if (unbiased := estimate.unbiased) is not None:
+        # A biased fit's error is that of the unbiased one, and the gap between the two.
+        found = covariance(sample, unbiased, row_squares(unbiased.q))
+        gap = unbiased.q.T @ (estimate.errors - unbiased.errors)
+        label = f"{found.label}, widened to allow for the fit’s bias"
+        return replace(found, matrix=found.matrix + np.outer(gap, gap), label=label)
+    n, rank = estimate.q.shape
+    kind = sample.spec.error_kind
+    if np.isnan(estimate.covariance).any():
+        return Covariance(estimate.to_basis, estimate.covariance, n - rank, "It gives no standard errors or intervals")
+    if kind == "classical":
+        return Covariance(estimate.to_basis, estimate.covariance, n - rank, estimate.errors_label)
+    if kind in ("cluster", "cluster_jackknife"):
+        middle = _clustered(sample, estimate, leverage)
+    elif kind == "HAC":
+        middle = _newey_west(sample, estimate)
+    else:
+        matrix = heteroscedastic(estimate.q, estimate.scores, leverage, kind)
+        middle = Covariance(estimate.to_basis, matrix, n - rank, f"Standard errors robust to unequal spread ({kind})")
+    if estimate.bread is None:
+        return middle
+    return replace(middle, matrix=estimate.bread @ middle.matrix @ estimate.bread)
+
+
+def heteroscedastic(q: Floats, scores: Floats, leverage: Floats, kind: str) -> Floats:
+    n, rank = q.shape
+    if kind == "HC1":
+        scores = scores * np.sqrt(n / (n - rank))
+    elif kind != "HC0":
+        scores = scores / np.maximum(1 - leverage, 1 - EXACT_LEVERAGE) ** (0.5 if kind == "HC2" else 1)
+    # A row that is fitted exactly shows nothing of its own spread, so it is given the others'.
+    return scaled_gram(q, np.where(leverage > EXACT_LEVERAGE, np.sqrt(np.mean(scores**2)), scores))
+
+
+def _clustered(sample: Sample, estimate: Estimate, leverage: Floats) -> Covariance:
+    assert sample.cluster is not None
+    spec, clusters, groups = sample.spec, sample.cluster.values, len(sample.cluster.levels)
+    if groups < 2:
+        raise ModelError(f'Cluster errors need at least two clusters, and "{spec.cluster}" has only one here.')
+    n, rank = estimate.q.shape
+    unmeasured = single_cluster_directions(estimate.q, clusters, leverage)
+    label = f"Standard errors clustered by {spec.cluster} ({groups:,} clusters)"
+    if spec.errors == "cluster" or (spec.errors is None and many_clusters(clusters, leverage)):
+        sums = group_sums(estimate.q, clusters, estimate.scores)
+        matrix = sums.T @ sums * groups / (groups - 1) * (n - 1) / (n - rank)
+        return Covariance(estimate.to_basis, matrix, groups - 1, label, unmeasured)
+    jackknife = Jackknife(estimate.q, clusters)
+    label += ", by the jackknife with its own degrees of freedom"
+    matrix = jackknife.covariance(estimate.scores)
+    return Covariance(estimate.to_basis, matrix, groups - 1, label, unmeasured, jackknife.df)
+
+
+def default_lags(n: int) -> int:
+    """Newey and West's rule of thumb."""
+    return int(4 * (n / 100) ** (2 / 9))
+
+
+def _newey_west(sample: Sample, estimate: Estimate) -> Covariance:
+    """Rows that share a time are summed, as Driscoll and Kraay do, since none of them comes before another."""
+    (n, rank), time = estimate.q.shape, timeline(sample)
+    scores, follows = estimate.q[time.index] * estimate.scores[time.index, None], time.follows
+    df, scale = n - rank, n / (n - rank)
+    if time.tied.any():
+        scores, follows = np.add.reduceat(scores, np.flatnonzero(np.r_[True, ~time.tied])), follows[~time.tied]
+        df, scale = min(df, len(scores) - 1), max(scale, len(scores) / max(len(scores) - 1, 1))
+    lags = default_lags(len(scores)) if sample.spec.lags is None else sample.spec.lags
+    if lags >= len(scores) or not df:
+        steps = count(len(scores), "value")
+        raise ModelError(f'lags is {lags:,}, but "{sample.spec.order}" has only {steps} here. Use fewer lags.')
+    # Bartlett's weights are those of sums over a moving window, so the cost does not grow with the lags.
+    matrix = np.zeros((rank, rank))
+    for series in np.split(scores, np.flatnonzero(~follows) + 1):
+        totals = np.cumsum(np.pad(series, ((lags + 1, lags), (0, 0))), axis=0)
+        windows = totals[lags + 1 :] - totals[: -lags - 1]
+        matrix += windows.T @ windows
+    summed = ", with the rows of each time summed" if time.tied.any() else ""
+    label = f"Standard errors robust to serial correlation (Newey-West, {count(lags, 'lag')}{summed})"
+    return Covariance(estimate.to_basis, matrix / (lags + 1) * scale, df, label)

@@ -1,0 +1,72 @@
+"""What every method of estimation is given, and what it returns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.core.arrays import Floats
+from reportgen.formula.sample import Sample
+from reportgen.models.basis import Basis, factorise
+
+# A row with a leverage this near 1 is fitted exactly, and its residual is only rounding.
+EXACT_LEVERAGE = 1 - 1e-8
+
+
+@dataclass(frozen=True)
+class Weighted:
+    """A sample with its weights multiplied in, so that one solver serves both cases."""
+
+    sample: Sample
+    basis: Basis
+    root_weights: Floats | None
+    y: Floats
+
+    @cached_property
+    def has_constant(self) -> bool:
+        """An intercept, or a factor that stands in for it."""
+        if self.sample.intercept:
+            return True
+        q, constant = self.basis.q, self.weigh(np.ones(len(self.y)))
+        return bool(np.linalg.norm(constant - q @ (q.T @ constant)) < 1e-9 * np.linalg.norm(constant))
+
+    def weigh(self, values: Floats) -> Floats:
+        return values if self.root_weights is None else values * self.root_weights
+
+    def unweigh(self, values: Floats) -> Floats:
+        return values if self.root_weights is None else values / self.root_weights
+
+
+def weighted(sample: Sample, like: Weighted | None = None) -> Weighted:
+    """`like` lends its factorisation, if it has the same unweighted design."""
+    root = None if sample.weights is None else np.sqrt(sample.weights)
+    if like and like.sample.x is sample.x and root is None and like.root_weights is None:
+        return Weighted(sample, like.basis, None, sample.y)
+    basis = factorise(sample.x, intercept=sample.intercept, root_weights=root)
+    return Weighted(sample, basis, root, sample.y if root is None else sample.y * root)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A fit restated as least squares on orthonormal columns `q`, so that every covariance serves every method."""
+
+    beta: Floats
+    residual: Floats  # on the response's scale
+    errors: Floats  # weighted and decorrelated: independent and of equal spread if the model is right
+    sigma: float
+    q: Floats
+    to_basis: Floats  # from coordinates in `q` to those of the design's basis
+    scores: Floats  # each row's pull on the estimate along its row of `q`
+    covariance: Floats  # the method's own, of the coordinates; NaN if it has none
+    description: str
+    log_determinant: float = 0.0  # of the errors' correlation; NaN if the method has no likelihood
+    extra_parameters: int = 0
+    errors_label: str = "Classical standard errors"  # of `covariance`
+    bread: Floats | None = None  # of a sandwich: how far the coordinates move for each unit of pull, if not by one
+    unbiased: "Estimate | None" = None  # the fit that a deliberately biased one departs from
+
+
+def orthonormal(columns: Floats) -> tuple[Floats, Floats]:
+    """`columns @ transform`, which is orthonormal, and that transform."""
+    basis = factorise(columns, intercept=False)
+    return basis.q, basis.transform

@@ -1,0 +1,21 @@
+"""What a method of estimation is. Each has a module in `methods/`, named as in the config."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+
+from reportgen.models.estimate import Estimate, Weighted
+from reportgen.results.estimates import MethodTraits
+
+
+@dataclass(frozen=True)
+class Method:
+    fit: Callable[[Weighted], Estimate]
+    traits: MethodTraits
+    needs: tuple[str, ...] = ()  # keys of the model
+    own_keys: tuple[str, ...] = ()  # that no other method takes
+
+
+def method_named(name: str) -> Method:
+    method: Method = import_module(f"reportgen.models.methods.{name}").METHOD
+    return method

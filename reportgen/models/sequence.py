@@ -1,0 +1,67 @@
+"""Rows in time order, and the removal of first-order serial correlation along it."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.core.arrays import Floats, Ints, Mask
+from reportgen.data.table import Table
+from reportgen.formula.sample import Sample
+
+
+@dataclass(frozen=True)
+class Timeline:
+    index: Ints  # rows by cluster, then by order
+    follows: Mask  # for each entry after the first: whether it is in the same cluster as the one before
+    tied: Mask  # and whether it is at the same time too
+
+    def previous(self, values: Floats) -> Floats:
+        """For each row, in the file's order, the value one step earlier; zero at the start of a series."""
+        earlier = np.zeros_like(values)
+        earlier[self.index[1:][self.follows]] = values[self.index[:-1][self.follows]]
+        return earlier
+
+    def continues(self) -> Mask:
+        return self.previous(np.ones(len(self.index))) > 0
+
+
+def timeline(sample: Sample, tie_break: Ints | None = None) -> Timeline:
+    """Ties keep the file's order, unless `tie_break` ranks them."""
+    keys = [] if tie_break is None else [tie_break]
+    keys += [column.values for column in (sample.order, sample.cluster) if column is not None]
+    index = np.lexsort(keys)
+    follows = np.ones(len(index) - 1, bool) if sample.cluster is None else np.diff(sample.cluster.values[index]) == 0
+    tied = np.zeros_like(follows) if sample.order is None else follows & (np.diff(sample.order.values[index]) == 0)
+    return Timeline(index, follows, tied)
+
+
+def decorrelate(values: Floats, previous: Floats, correlation: Floats) -> Floats:
+    """Each row's innovation, at the spread of the series itself. `correlation` is each row's with its previous one."""
+    rho = correlation if values.ndim == 1 else correlation[:, None]
+    return (values - rho * previous) / np.sqrt(1 - rho**2)
+
+
+def dating_column(sample: Sample, table: Table) -> str | None:
+    """For a model with no `order`: a column that gives each row a time of its own, within its cluster if it has one."""
+    if sample.order is not None:
+        return None
+    for name, column in table.times.items():
+        times = column.take(np.searchsorted(table.rows, sample.rows))
+        usable = name not in sample.response.variables and name != sample.spec.cluster and not times.missing.any()
+        as_text = name in table.values and table.values[name].kind == "text"
+        if usable and not as_text and not timeline(replace(sample, order=times)).tied.any():
+            return name
+    return None
+
+
+class Autocorrelation(NamedTuple):
+    size: float
+    pairs: int
+
+
+def autocorrelation(errors: Floats, time: Ints, lag: int) -> Autocorrelation:
+    """Of errors in time order, over the pairs of rows that are `lag` steps apart in one series."""
+    paired = time[lag:] - time[:-lag] == lag
+    later, earlier = errors[lag:][paired], errors[:-lag][paired]
+    return Autocorrelation(float(later @ earlier / (np.sqrt((later @ later) * (earlier @ earlier)) or 1)), len(later))

@@ -1,0 +1,73 @@
+"""The tables that describe a fit: by coefficient, and for the model as a whole."""
+
+import numpy as np
+
+from reportgen.core.arrays import Mask
+from reportgen.models.contrast import JointTest
+from reportgen.models.fit import Fit
+from reportgen.results.estimates import Coefficient, FitSummary
+
+
+def coefficients(fit: Fit) -> tuple[Coefficient, ...]:
+    found = fit.contrast(np.eye(len(fit.beta)))
+    t, p = (np.full_like(fit.beta, np.nan),) * 2 if fit.exact else (found.t, found.p)
+    limits = found.estimate - found.half_width, found.estimate + found.half_width
+    table = np.where(fit.kept, [found.estimate, found.se, t, p, *limits], np.nan).T
+    return tuple(Coefficient(term, *row) for term, row in zip(fit.sample.column_names, table.tolist(), strict=True))
+
+
+def fit_summary(fit: Fit) -> FitSummary:
+    data, n, df = fit.data, len(fit.leverage), fit.df_resid
+    errors, constant = data.weigh(fit.residual), data.weigh(np.ones(n))
+    centred = data.has_constant
+    about_mean = data.y - constant * (constant @ data.y) / (constant @ constant) if centred else data.y
+    sse, sst = float(errors @ errors), float(about_mean @ about_mean)
+    r2 = 1 - sse / sst if n - df > centred else 0.0
+    overall = _overall_test(fit)
+    loglik, parameters = _log_likelihood(fit), n - df + 1 + fit.estimate.extra_parameters
+    return FitSummary(
+        n=n,
+        df_resid=df,
+        sse=sse,
+        sst=sst,
+        r2=r2,
+        adj_r2=1 - (1 - r2) * (n - centred) / df,
+        sigma=fit.sigma,
+        f=overall.f,
+        f_p=overall.p,
+        loglik=loglik,
+        aic=2 * parameters - 2 * loglik,
+        bic=float(np.log(n)) * parameters - 2 * loglik,
+        press=float(np.sum((errors / fit.freedom) ** 2)),
+        cv_rmse=cross_validated_error(fit),
+        centred=centred,
+    )
+
+
+def cross_validated_error(fit: Fit, rows: Mask | None = None) -> float:
+    """The root mean square of leave-one-out errors, on the response's own scale."""
+    sample = fit.sample
+    misses = sample.undo(sample.y) - sample.undo(sample.y - fit.residual / fit.freedom)
+    usable = np.isfinite(misses) if rows is None else np.isfinite(misses) & rows
+    return float(np.sqrt(np.mean(misses[usable] ** 2))) if usable.any() else np.nan
+
+
+def _log_likelihood(fit: Fit) -> float:
+    if fit.exact:
+        return np.nan
+    errors, weights = fit.estimate.errors, fit.sample.weights
+    log_weights = 0 if weights is None else np.log(weights).sum()
+    deviance = len(errors) * (np.log(2 * np.pi * np.mean(errors**2)) + 1) + fit.estimate.log_determinant - log_weights
+    return float(-deviance / 2)
+
+
+def _overall_test(fit: Fit) -> JointTest:
+    """That the mean is the same on every row, under the model's own standard errors."""
+    sample, basis = fit.sample, fit.data.basis
+    directions = np.eye(basis.rank)
+    if fit.data.has_constant:
+        constant = basis.q.T @ fit.data.weigh(np.ones(len(sample.y)))
+        directions = np.linalg.qr(constant[:, None], mode="complete")[0][:, 1:].T
+    # The design rows whose coordinates are those directions.
+    rows = directions @ (basis.loadings * basis.scale)
+    return fit.joint_test(rows + rows[:, :1] * basis.shift)

@@ -1,0 +1,28 @@
+"""Every chart of one model, in the order of its report."""
+
+import numpy as np
+
+from reportgen.report.charts.causes import cause_charts
+from reportgen.report.charts.chart import Chart
+from reportgen.report.charts.fitted import fitted_charts
+from reportgen.report.charts.overview import forest, trend_charts
+from reportgen.report.charts.sequence import Timeline
+from reportgen.report.charts.standard import standard_charts
+from reportgen.report.charts.view import View
+from reportgen.results.model import ModelResult
+
+
+def charts(model: ModelResult) -> tuple[Chart, ...]:
+    if model.analysis is None:
+        return ()
+    view = View(model.spec, model.names, model.analysis)
+    change = view.in_response_units("Change for one standard deviation of the term")
+    with np.errstate(all="ignore"):  # an undefined number is simply not drawn
+        timeline = Timeline(view) if model.spec.order and not view.exact else None
+        return (
+            *fitted_charts(view),
+            *(() if view.exact else forest(model.analysis, model.names, change)),
+            *cause_charts(view, timeline),
+            *standard_charts(view, timeline),
+            *trend_charts(model.history.trends if model.history else (), model.names),
+        )

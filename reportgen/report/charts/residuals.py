@@ -1,0 +1,174 @@
+"""Plots of the residuals' course, spread and shape, and of the rows' pull on the fit."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.core.arrays import Floats
+from reportgen.core.wording import count, number
+from reportgen.formats.png.ticks import round_up
+from reportgen.report.charts.chart import (
+    BRAND,
+    DARK,
+    FLAGGED,
+    GUIDE,
+    LARGE,
+    SHADE,
+    THIRD,
+    Axis,
+    Band,
+    Grid,
+    Label,
+    Line,
+    Pen,
+    Plot,
+    Points,
+    Size,
+    whiskers,
+)
+from reportgen.report.charts.scatter import MOST_POINTS, average, point_pen, scatter, with_marks
+from reportgen.report.charts.summaries import group_means, normal_envelope, normal_quantile, plotted_ranks, smooth
+from reportgen.report.charts.view import Variable, View
+from reportgen.report.terms import term_label
+
+_HISTOGRAM_REACH = 6  # standard deviations; with many rows, a few beyond it would squeeze the rest into one bar
+_WILD = 2  # times the size that 99% of the residuals stay within
+_MOST_CLUSTERS = 30
+_MOST_CORRELATED = 12
+
+
+def residuals_along(view: View, name: str, x: Variable, size: Size = THIRD, stiffness: float = 1) -> Plot:
+    plot = scatter(view, name, x, view.residual, size)
+    return replace(with_marks(plot, *average(view, x, view.residual, stiffness)), baseline=0)
+
+
+def scale_location(view: View) -> Plot:
+    root = Variable(Axis("√|standardized residual|"), np.sqrt(np.abs(view.standardized.values)))
+    return with_marks(scatter(view, "Scale–location", view.fitted, root), *average(view, view.fitted, root))
+
+
+def spread_along(view: View, x: Variable, size: Size) -> Plot:
+    """Residuals between limits at twice their local standard deviation."""
+    name, y = "Residuals, and twice their usual spread", view.residual
+    across, up = x.values[view.sample], y.values[view.sample]
+    edge = _WILD * float(np.quantile(np.abs(up), 0.99))
+    if view.size > MOST_POINTS and 0 < 2 * edge < max(map(abs, y.range)):  # or the bulk would be one thin line
+        name, y = f"{name}; the wildest are drawn at the edge", Variable(y.axis, y.values.clip(-edge, edge))
+    plot = replace(scatter(view, name, x, y, size), baseline=0)
+    reach = 2 * np.sqrt(np.pi / 2) * np.abs(up)  # a normal error's mean size is √(2/π) standard deviations
+    if x.axis.kind == "levels":
+        limit, _ = group_means(across.astype(np.intp), reach, len(x.axis.levels))
+        at = np.add.outer(np.arange(len(limit)), [-0.35, 0.35, np.nan]).ravel()
+        return with_marks(plot, Line(at, limit.repeat(3), DARK), Line(at, -limit.repeat(3), DARK))
+    if (course := smooth(across, reach)) is None:
+        return plot
+    limit = course.y.clip(0)
+    limits = Line(course.x, limit, DARK), Line(course.x, -limit, DARK)
+    return with_marks(plot, *limits, *[Band(course.x, -limit, limit, SHADE)] * (view.size <= MOST_POINTS))
+
+
+def normal_quantiles(view: View) -> Plot:
+    values = view.standardized.values
+    ordered = np.sort(values)
+    ranks = plotted_ranks(view.size)
+    # The line goes through the bulk, so that a few wild rows stand off it and do not tilt it.
+    bulk = ordered[view.size // 20 : view.size - view.size // 20]
+    expected = np.abs(
+        normal_quantile(np.linspace(view.size // 20, view.size - view.size // 20 - 1, min(len(bulk), 500)), view.size)
+    )
+    centre = bulk.mean()
+    spread = np.abs(bulk - centre).mean() / expected.mean()
+    at, low, high = normal_envelope(view.size)
+
+    def quantile_of(positions: list[int]) -> Floats:
+        return normal_quantile(np.searchsorted(ordered, values[positions]), view.size)
+
+    flagged = view.flagged[:: len(view.flagged) // MOST_POINTS + 1].tolist()
+    marks = (
+        Band(at, centre + spread * low, centre + spread * high, SHADE, cropped=True),
+        Line(at, centre + spread * at, replace(DARK, weight=0.7)),
+        Points(normal_quantile(ranks, view.size), ordered[ranks], replace(point_pen(len(ranks)), opacity=0.75)),
+        Points(quantile_of(flagged), values[flagged], FLAGGED),
+    )
+    named = view.flagged[:3].tolist() or view.notable[:2] or [int(np.abs(values).argmax())]
+    labels = tuple(Label(x, values[row], view.row_name(row)) for x, row in zip(quantile_of(named), named, strict=True))
+    return Plot("Normal Q–Q, with a 95% envelope", Axis("Normal quantile"), view.standardized.axis, marks, labels)
+
+
+def histogram(view: View) -> Plot:
+    values, axis = view.residual.values, view.residual.axis
+    mean, (low, high) = values.mean(), view.residual.range
+    unit = max(-low, high) or 1
+    spread = (values / unit).std() * unit or unit
+    if view.size > MOST_POINTS:
+        low, high = max(low, mean - _HISTOGRAM_REACH * spread), min(high, mean + _HISTOGRAM_REACH * spread)
+    low, high = min(low, mean - 3 * spread), max(high, mean + 3 * spread)
+    counts, edges = np.histogram(values, int(np.clip(2.6 * view.size ** (1 / 3), 7, 45)), (low, high))
+    width = edges[1] - edges[0]
+    heights = np.where(counts, np.maximum(counts, counts.max() / 100), 0)  # a lone row must still show
+    corners = (edges[:-1, None] + width * np.array([0.05, 0.05, 0.95, 0.95])).ravel()
+    bars = Band(corners, np.zeros(len(corners)), np.outer(heights, [0, 1, 1, 0]).ravel(), Pen(opacity=0.55))
+    at = np.linspace(low, high, 100)
+    normal = view.size * width / spread / np.sqrt(2 * np.pi) * np.exp(-(((at - mean) / spread) ** 2) / 2)
+    beyond = view.size - int(counts.sum())
+    name = f"Histogram; {count(beyond, 'row')} beyond its ends" if beyond else "Histogram, with a normal curve"
+    rows = Axis("Rows", "count", limits=(0, 1.05 * max(counts.max(), normal.max())))
+    return Plot(name, axis, rows, (bars, Line(at, normal, DARK)))
+
+
+def leverage(view: View) -> Plot:
+    rows, fit = view.analysis.observations, view.analysis.fit
+    x = Variable(Axis("Leverage"), rows.leverage)
+    largest = np.max(rows.cooks_distance, where=np.isfinite(rows.cooks_distance), initial=1e-12)
+    # Where the usual contours would lie off the plot, draw the one that holds every row.
+    levels = (0.5, 1.0) if largest > 0.2 else (round_up(float(largest)),)
+    name = f"Cook’s distance: {number(levels[0])} dashed" + ", 1 dotted" * (len(levels) > 1)
+    plot = scatter(view, name, x, view.standardized)
+    at = np.linspace(0, min(1.06 * x.range[1], 1), 80)[1:]
+    contours = []
+    for level, pen in zip(levels, (GUIDE, replace(GUIDE, dash="dotted")), strict=False):
+        height = np.sqrt(level * max(fit.n - fit.df_resid, 1) * (1 - at) / at)
+        contours += [Line(at, sign * height, pen, cropped=True) for sign in (1, -1)]
+    from_zero = Axis("Leverage", limits=(0, 1.06 * x.range[1] or 1))
+    return replace(with_marks(plot, *contours), x=from_zero, baseline=0)
+
+
+def by_cluster(view: View) -> Plot:
+    """Clusters in the order of their mean residual; of many, a selection spread evenly over that order."""
+    clusters, residual = view.cluster, view.residual
+    names, codes = clusters.axis.levels, clusters.values.astype(np.intp)
+    means, sizes = group_means(codes, residual.values, len(names))
+    shown = np.argsort(means, kind="stable")[
+        np.linspace(0, len(names) - 1, min(len(names), _MOST_CLUSTERS)).round().astype(int)
+    ]
+    error = 2 * residual.values.std() / np.sqrt(sizes[shown])
+    at = np.arange(len(shown), dtype=float)
+    x = replace(clusters.axis, levels=tuple(names[cluster] for cluster in shown))
+    chance = Band(np.add.outer(at, [-0.5, 0.5]).ravel(), -error.repeat(2), error.repeat(2), SHADE)
+    marks = chance, whiskers(at, 0, means[shown], replace(BRAND, weight=0.6)), Points(at, means[shown])
+    name = "Each cluster" if len(shown) == len(names) else f"{len(shown)} of {len(names):,} clusters"
+    y = replace(residual.axis, label="Mean " + residual.axis.label[0].lower() + residual.axis.label[1:])
+    return Plot(f"{name}; the band is chance", x, y, marks, baseline=0)
+
+
+def correlations_size(view: View) -> Size:
+    terms = min(len(view.analysis.correlations[0]), _MOST_CORRELATED)
+    return THIRD if terms <= 5 else (LARGE[0], max(THIRD[1], 20 + 4.2 * terms))
+
+
+def correlations(view: View, size: Size) -> Plot:
+    """The lower triangle. Columns go by number where their names would not fit side by side."""
+    terms, matrix = view.analysis.correlations
+    names = [term_label(term, view.names) for term in terms[:_MOST_CORRELATED]]
+    across, down = names[:-1], names[1:]
+    if max(map(len, names)) * len(across) > 0.36 * size[0]:
+        across = [f"({position})" for position in range(1, len(names))]
+        down = [f"{name}  ({position})" for position, name in enumerate(names, 1)]
+    first = len(names) - len(down)
+    shades = np.where(np.tri(len(names), k=-1, dtype=bool), matrix[: len(names), : len(names)], np.nan)[
+        first:, : len(across)
+    ].T
+    grid = Grid((-0.5, len(across) - 0.5), (-0.5, len(down) - 0.5), shades, numbered=True)
+    return Plot(
+        "Correlations between terms", Axis("", "levels", tuple(across)), Axis("", "levels", tuple(down)), (grid,)
+    )

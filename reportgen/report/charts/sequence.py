@@ -1,0 +1,68 @@
+"""Plots of the residuals in time order. In a panel, each cluster is a series of its own."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.report.charts.chart import BRAND, DARK, SHADE, THIRD, Axis, Band, Line, Pen, Plot, Points, Size, whiskers
+from reportgen.report.charts.scatter import average, cloud, scatter, with_marks
+from reportgen.report.charts.summaries import autocorrelations
+from reportgen.report.charts.view import Variable, View
+
+_MOST_JOINED = 400  # rows; with more, the line that joins them is a smear
+_MOST_LAGS = 20
+
+
+class Timeline:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.time = view.order
+        cluster = view.analysis.observations.cluster
+        self.order = np.argsort(self.time.values, kind="stable")
+        self.series = None
+        if cluster is not None:
+            self.order = self.order[np.argsort(cluster.values[self.order], kind="stable")]
+            self.series = cluster.values[self.order]
+        self.residuals = view.residual.values[self.order]
+        lags = min(max(view.size // 4, 1), _MOST_LAGS)
+        self.correlations, self._errors = autocorrelations(self.residuals, self.series, lags)
+
+    @property
+    def readable(self) -> bool:
+        """Whether the eye can follow runs from row to row."""
+        return self.view.size <= _MOST_JOINED
+
+    @property
+    def _within(self) -> str:
+        return "" if self.series is None else " within clusters"
+
+    def sequence(self, size: Size = THIRD) -> Plot:
+        plot = scatter(self.view, f"Residuals in order{self._within}", self.time, self.view.residual, size)
+        plot = replace(plot, baseline=0)
+        if not self.readable:
+            return with_marks(plot, *average(self.view, self.time, self.view.residual))
+        starts = np.flatnonzero(np.diff(self.series)) + 1 if self.series is not None else np.array([], dtype=int)
+        x, y = (np.insert(values, starts, np.nan) for values in (self.time.values[self.order], self.residuals))
+        return with_marks(plot, Line(x, y, Pen(weight=0.5, opacity=0.7)))
+
+    def autocorrelation(self) -> Plot:
+        lags = np.arange(1.0, len(self.correlations) + 1)
+        edges, limit = np.add.outer(lags, [-0.5, 0.5]).ravel(), 1.96 * self._errors.repeat(2)
+        marks = (
+            Band(edges, -limit, limit, SHADE),
+            whiskers(lags, 0, self.correlations, replace(BRAND, weight=0.8)),
+            Points(lags, self.correlations, replace(BRAND, weight=0.8)),
+        )
+        reach = max(0.3, 1.1 * np.abs(self.correlations).max(), 1.1 * limit.max())
+        name = f"Autocorrelation{self._within or '; the band is chance'}"
+        return Plot(name, Axis("Rows apart", "count"), Axis("Correlation", limits=(-reach, reach)), marks, baseline=0)
+
+    def against_previous(self, size: Size) -> Plot:
+        together = slice(None) if self.series is None else self.series[1:] == self.series[:-1]
+        earlier = Variable(Axis("The residual before it"), self.residuals[:-1][together])
+        later = Variable(self.view.residual.axis, self.residuals[1:][together])
+        ends = np.array(earlier.range)
+        marks = (*cloud(earlier, later, size), Line(ends, self.correlations[0] * ends, DARK))
+        return Plot(
+            f"Each residual against the one before it{self._within}", earlier.axis, later.axis, marks, baseline=0
+        )

@@ -1,0 +1,152 @@
+"""A model's rows as every chart sees them: variables with their axes, and the rows that must be shown."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.config.names import Names
+from reportgen.config.settings import ModelSpec
+from reportgen.core.arrays import Floats, Ints
+from reportgen.data.table import Column
+from reportgen.report.charts.chart import Axis
+from reportgen.report.terms import expression, is_exact
+from reportgen.results.checks import Check, NamedRow
+from reportgen.results.model import Analysis
+
+_SAMPLE = 8_000  # rows that a smoother reads; more would hardly move it
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One number for each row, as it lies along an axis."""
+
+    axis: Axis
+    values: Floats
+
+    @cached_property
+    def ends(self) -> tuple[int, int]:
+        """The positions of the lowest and the highest value."""
+        return int(self.values.argmin()), int(self.values.argmax())
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return float(self.values[self.ends[0]]), float(self.values[self.ends[1]])
+
+    def along(self, values: Floats) -> Floats:
+        """Where other values of the same quantity lie on this axis."""
+        return np.log10(np.where(values > 0, values, np.nan)) if self.axis.kind == "log" else values
+
+
+def is_finding(check: Check) -> bool:
+    return check.verdict in ("warn", "fail") or check.hint or bool(check.pattern)
+
+
+@dataclass(frozen=True)
+class View:
+    spec: ModelSpec
+    names: Names
+    analysis: Analysis
+
+    @property
+    def size(self) -> int:
+        return len(self.analysis.observations.rows)
+
+    @property
+    def response(self) -> str:
+        """On the formula's scale."""
+        column = self.analysis.response_variable
+        return self.names.axis(column) if column and not self.analysis.transformed else expression(self.analysis)
+
+    def in_response_units(self, quantity: str, *, difference: bool = True) -> Axis:
+        column = self.analysis.response_variable
+        if self.analysis.transformed or not column:
+            return Axis(f"{quantity}, {expression(self.analysis)}")
+        unit = self.names.spec(column).unit
+        unit = "percentage points" if unit == "%" and difference else unit
+        return Axis(f"{quantity} ({unit})" if unit else quantity)
+
+    @cached_property
+    def exact(self) -> bool:
+        return is_exact(self.analysis)
+
+    @cached_property
+    def fitted(self) -> Variable:
+        return Variable(self.in_response_units("Fitted value", difference=False), self.analysis.observations.fitted)
+
+    @cached_property
+    def standardized(self) -> Variable:
+        # A row that fits itself exactly has no spread to be scaled by.
+        values = self.analysis.observations.standardized
+        return Variable(Axis("Standardized residual"), np.where(np.isfinite(values), values, 0))
+
+    @cached_property
+    def residual(self) -> Variable:
+        """In the response's units, unless the model expects those to vary in spread or to run together."""
+        if self.exact:
+            return Variable(self.in_response_units("Residual"), np.zeros(self.size))
+        if self.spec.weights or self.analysis.method.allows_for_serial:
+            return self.standardized
+        return Variable(self.in_response_units("Residual"), self.analysis.observations.residual)
+
+    def variable(self, name: str) -> Variable:
+        """A column or compound of the formula, else the order or cluster column. A logged one gets a log axis."""
+        compounds = {effect.variable: effect.values for effect in self.analysis.effects}
+        column = self.analysis.observations.variables.get(name) or compounds.get(name)
+        if column is None:
+            return self.order if name == self.spec.order else self.cluster
+        variable = self._as_variable(name, column)
+        if column.kind == "number" and self._logs(name) and variable.range[0] > 0:
+            return Variable(replace(variable.axis, kind="log"), np.log10(column.values))
+        return variable
+
+    @cached_property
+    def order(self) -> Variable:
+        return self._as_variable(self.spec.order, self.analysis.observations.order)
+
+    @cached_property
+    def cluster(self) -> Variable:
+        return self._as_variable(self.spec.cluster, self.analysis.observations.cluster)
+
+    def _as_variable(self, name: str | None, column: Column | None) -> Variable:
+        assert name is not None and column is not None
+        label = self.names.axis(name)
+        if column.kind == "text":
+            return Variable(Axis(label, "levels", column.levels), column.values.astype(float))
+        whole = column.kind == "number" and not (column.values[:1000] % 1).any()
+        return Variable(Axis(label, "count" if whole else column.kind), column.values)
+
+    def _logs(self, name: str) -> bool:
+        call = re.compile(rf"\blog(2|10)?\(`?{re.escape(name)}`?\)")
+        return any(map(call.search, [self.analysis.response, *(each.term for each in self.analysis.coefficients)]))
+
+    @cached_property
+    def _named_rows(self) -> list[tuple[NamedRow, bool]]:
+        """Rows to look up, those at fault first."""
+        checks = sorted(self.analysis.checks.values(), key=lambda check: not is_finding(check))
+        return [(row, is_finding(check)) for check in checks for row in check.rows]
+
+    @cached_property
+    def flagged(self) -> Ints:
+        return np.array(list({row.position: 0 for row, at_fault in self._named_rows if at_fault}), dtype=np.intp)
+
+    @cached_property
+    def notable(self) -> list[int]:
+        return list({row.position: 0 for row, _ in self._named_rows})
+
+    @cached_property
+    def sample(self) -> Ints:
+        """The rows that set a smoother's course: never those that are a cause, which would drag it."""
+        blamed = [self.analysis.checks[name] for name in ("outliers", "influence")]
+        at_fault = [
+            row.position for check in blamed if is_finding(check) and not check.explained_by for row in check.rows
+        ]
+        if self.size <= _SAMPLE:
+            return np.delete(np.arange(self.size), at_fault)
+        drawn = np.sort(np.random.default_rng(0).choice(self.size, _SAMPLE, replace=False, shuffle=False))
+        return drawn[~np.isin(drawn, at_fault)]
+
+    def row_name(self, position: int) -> str:
+        rows = self.analysis.observations
+        return (rows.labels.text(position) if rows.labels else "") or f"row {rows.rows[position]}"

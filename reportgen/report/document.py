@@ -1,0 +1,119 @@
+"""What the pages show, as bounded plain values. Templates see only these, and loading them needs no numpy."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from reportgen.config.settings import Style
+from reportgen.report.charts.picture import Picture
+
+# The verdicts, and two kinds of pass that must not read as a plain one. Best first.
+VERDICT_WORDS = {
+    "pass": "Sound",
+    "thin": "Sound, on few rows",
+    "unchecked": "Could not be checked",
+    "warn": "Use with care",
+    "fail": "Do not rely on this yet",
+    "error": "Could not be fitted",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    lead: str
+    text: str  # a line break parts paragraphs
+    mark: str = ""  # a verdict, shown as a shape before the lead
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str  # may be long, and wraps
+    cells: tuple[str, ...]  # short, and aligned on the right
+    note: str = ""  # a line beneath
+    link: str = ""
+    mark: str = ""  # a verdict, shown as a shape before the name
+    minor: bool = False  # it continues the row above
+
+
+@dataclass(frozen=True)
+class Table:
+    head: tuple[str, ...]  # of the names, then of each cell
+    rows: tuple[Row, ...]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A cause, to stand above its plot."""
+
+    check: str
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Recipe:
+    title: str
+    outcome: str
+    yaml: str
+
+
+@dataclass(frozen=True)
+class Details:
+    """The analyst's pages of a model that could be fitted."""
+
+    method: str
+    coefficients: Table
+    measures: Table
+    scorecard: tuple[Finding, ...]
+    faults: tuple[Fault, ...]
+    before_after: Table | None
+    recipes: tuple[Recipe, ...]
+    lookups: Table | None
+    predictions: Table | None
+    tests: Table
+    response: str  # as it stands in a sentence
+
+
+@dataclass(frozen=True)
+class DataNote:
+    name: str
+    checksum: str
+    reading: str
+
+
+@dataclass(frozen=True)
+class ModelContent:
+    name: str
+    formula: str  # shortened; the settings hold all of it
+    verdict: str
+    standing: str  # the verdict as it is shown: a key of VERDICT_WORDS
+    brief: str  # the reason for the verdict, in one line
+    findings: tuple[Finding, ...]  # page 1
+    gist: tuple[Finding, ...]  # page 1, when the models are too many for their findings
+    data: DataNote
+    rows: str  # used and left out
+    record: tuple[Finding, ...]  # for the appendix
+    details: Details | None = None
+
+
+@dataclass(frozen=True)
+class ComparisonContent:
+    title: str
+    summary: str
+    tables: tuple[Table, ...]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    created: datetime
+    style: Style
+    models: tuple[ModelContent, ...]
+    pictures: Mapping[str, Sequence[Picture]] = field(default_factory=dict)  # by the model's name
+    comparisons: tuple[ComparisonContent, ...] = ()
+    group: str | None = None
+
+    @property
+    def all_pictures(self) -> list[Picture]:
+        return [picture for model in self.models for picture in self.pictures.get(model.name, ())]

@@ -1,0 +1,101 @@
+"""What a fit says: its coefficients, measures, effects and predictions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from reportgen.core.arrays import Floats
+from reportgen.data.table import Column
+
+
+@dataclass(frozen=True)
+class MethodTraits:
+    """All that is asked of a method outside the models."""
+
+    plain: bool = False  # the usual fit of its family, which a remedy may replace
+    resists_outliers: bool = False  # and so describes the bulk of the rows
+    resists_remote_rows: bool = False
+    has_errors: bool = True
+    allows_for_serial: bool = False  # its errors are decorrelated
+    blends_predictors: bool = False
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    term: str
+    estimate: float
+    se: float
+    t: float
+    p: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class FitSummary:
+    n: int
+    df_resid: int
+    sse: float
+    sst: float
+    r2: float
+    adj_r2: float
+    sigma: float
+    f: float
+    f_p: float
+    loglik: float
+    aic: float
+    bic: float
+    press: float
+    cv_rmse: float  # leave-one-out error on the response's own scale
+    centred: bool  # whether sst and R² are measured about the mean
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The change in the response that goes with one change in a predictor, the others held still."""
+
+    change: str  # "each extra $1,000 of ad spend", "South against North"
+    condition: str  # with an interaction: "where type is wc"
+    estimate: float
+    low: float
+    high: float
+    relative: bool  # a percentage of the response, and not its units
+
+
+@dataclass(frozen=True)
+class Curve:
+    label: str  # the moderator's value, or empty
+    estimate: Floats  # at Effect.grid, on the response's own scale
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What the model says about one predictor, with all the terms that hold it taken together."""
+
+    variable: str
+    shape: Literal["line", "curve", "levels"]
+    moderator: str | None
+    grid: Floats  # the predictor's values, or positions in `levels`
+    levels: tuple[str, ...]
+    curves: tuple[Curve, ...]
+    contrasts: tuple[Contrast, ...]
+    sentence: str  # for a client
+    values: Column | None = None  # for each row, if `variable` is an expression such as students/teachers
+    landmarks: Mapping[str, int] = field(default_factory=dict)  # low, middling and high, and their places in `grid`
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One entry for each new case, on the response's own scale."""
+
+    inputs: Mapping[str, Column]
+    estimate: Floats
+    mean_low: Floats
+    mean_high: Floats
+    low: Floats
+    high: Floats
+    flags: tuple[tuple[str, ...], ...]
+    notes: tuple[str, ...]  # the flags in words
+    typical: bool  # the response is transformed, so these are medians

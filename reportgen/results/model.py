@@ -1,0 +1,102 @@
+"""What is known about a model once it is fitted. One frozen result feeds the JSON, the figures, the pages and the mail.
+
+An undefined number is NaN here; it becomes null in JSON and a dash on a page.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from reportgen.config.names import Names
+from reportgen.config.settings import ModelSpec
+from reportgen.core.arrays import Floats, Ints
+from reportgen.data.table import Column, Source
+from reportgen.formula.sample import LeftOut
+from reportgen.results.checks import Check, Verdict
+from reportgen.results.estimates import Coefficient, Effect, FitSummary, MethodTraits, Predictions
+from reportgen.results.history import History
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A conclusion that a refit does not share."""
+
+    about: tuple[str, ...]  # a predictor, or those of an interaction
+    before: str  # such as "clearly positive"
+    after: str
+    decisive: bool  # or else it only just crosses the line
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A change to the model's keys, refitted and rechecked."""
+
+    kind: str
+    description: str  # an instruction in plain words, with no last full stop: "Use robust standard errors"
+    addresses: tuple[str, ...]
+    model: Mapping[str, object]  # plain data, ready for YAML
+    causes_after: tuple[str, ...]
+    leaves: tuple[str, ...]  # those causes, as they stand in a sentence
+    verdict_after: Verdict
+    fit: FitSummary
+    coefficients: tuple[Coefficient, ...]
+    same_scale: bool  # coefficients of the same name can be compared with the model's own
+    cv_rmse_before: float  # the model's own error on the rows that the remedy keeps
+    shifts: tuple[Shift, ...] = ()
+    effects: tuple[Effect, ...] = ()  # on the same steps as the model's own where it can
+    predictions: Predictions | None = None  # if the cases are few enough for page 1
+
+
+@dataclass(frozen=True)
+class Observations:
+    """One entry for each row used, in the file's order."""
+
+    rows: Ints
+    labels: Column | None
+    variables: Mapping[str, Column]  # the formula's columns
+    observed: Floats  # this and the next two are on the formula's scale
+    fitted: Floats
+    residual: Floats
+    standardized: Floats  # what the checks judge: weighted, decorrelated, and scaled to unit spread
+    studentized: Floats
+    leverage: Floats
+    cooks_distance: Floats
+    weights: Floats | None
+    order: Column | None
+    cluster: Column | None
+    fitted_without: Floats | None  # from the fit that leaves out the rows at fault
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Everything about a model that could be fitted."""
+
+    response: str  # as in the formula
+    response_variable: str | None  # its one column, if the scale can be undone
+    transformed: bool
+    predictors: tuple[str, ...]  # columns, the strongest first
+    method: MethodTraits
+    method_note: str  # how it was fitted and what its standard errors are
+    notes: tuple[str, ...]  # for the client: a 0/1 response, a perfect fit, a level seen once
+    rows_read: int
+    left_out: tuple[LeftOut, ...]
+    fit: FitSummary
+    coefficients: tuple[Coefficient, ...]
+    column_spread: tuple[float, ...]  # each design column's standard deviation, to put coefficients on one axis
+    correlations: tuple[tuple[str, ...], Floats]  # of the few design columns most worth showing
+    checks: Mapping[str, Check]
+    causes: tuple[str, ...]
+    remedies: tuple[Remedy, ...]
+    effects: tuple[Effect, ...]  # of the strongest predictors, in that order
+    predictions: Predictions | None
+    observations: Observations
+
+
+@dataclass(frozen=True)
+class ModelResult:
+    spec: ModelSpec
+    source: Source
+    names: Names
+    verdict: Verdict
+    analysis: Analysis | None = None  # None when the verdict is "error"
+    error: str | None = None
+    history: History | None = None
