@@ -36,9 +36,7 @@ INTERACTION_LEVEL = 0.004  # shared among the pairs of predictors
 TREND_LEVEL = 0.002
 CURVE_DEPARTURE = 0.2  # root mean square, in residual standard deviations: 4% more error variance
 FEWEST_PAST_STEP = 8  # rows on each side of a jump; fewer are a cluster
-# Lumpy real data reward wiggles and jumps that mean nothing.
-PLAIN_COLUMNS = 7  # of a spline; each further one counts thrice
-STEP_COLUMNS = 8  # that a jump counts as
+STEP_COLUMNS = 8  # that a jump counts as, since lumpy real data reward jumps that mean nothing
 # Forms that an analyst would publish less readily must earn their place.
 ODD_FORM = {"sqrt": 1.5, "reciprocal": 2.0, "spline": 1.0, "levels": 1.0, "step": 8.0}
 
@@ -115,7 +113,7 @@ def bend_price(working: Working, bend: Bend, columns: int, df: int) -> float:
         level = TREND_LEVEL
     else:
         level = CURVE_LEVEL / (how_many * (1.5 if columns == 1 else 4))
-    intricacy = columns - 1 + {"spline": 2 * max(columns - PLAIN_COLUMNS, 0), "step": STEP_COLUMNS}.get(bend.form, 0)
+    intricacy = columns - 1 + (STEP_COLUMNS if bend.form == "step" else 0)
     return critical_gain(columns, df, level) + ODD_FORM.get(bend.form, 0) + PARSIMONY * df * intricacy
 
 

@@ -18,18 +18,19 @@ from reportgen.diagnosis.fault import (
 from reportgen.diagnosis.finding import Finding
 from reportgen.diagnosis.kind import FaultKind, Kinds, Rivals
 from reportgen.diagnosis.refit import Refit
-from reportgen.diagnosis.score import DECISIVE
+from reportgen.diagnosis.score import DECISIVE, chi_squared
 from reportgen.diagnosis.search import Search
 from reportgen.faults.scale.rescale import Rescale, rescalings
 from reportgen.faults.scale.steps import scale_rivals
 from reportgen.results.checks import SEVERITY
 
+RESCALE_LEVEL = 0.02  # lenient, because it is proposed only once another fault is real
 PLAINEST = ("linearity", "homoscedasticity")
 
 
 class Scale(FaultKind):
     def price(self, refit: Refit) -> float:
-        return sum(rescale.price(refit.working) for rescale in every(refit.fault_set, Rescale))
+        return chi_squared(1, RESCALE_LEVEL) if only(refit.fault_set, Rescale) else 0
 
     def restarts(self, search: Search) -> list[FaultSet]:
         scorer, best = search.scorer, search.best

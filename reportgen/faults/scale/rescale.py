@@ -1,4 +1,4 @@
-"""The model holds on another scale: which scales are tried, and their price."""
+"""The model holds on another scale: which scales are tried."""
 
 from dataclasses import dataclass, replace
 
@@ -6,18 +6,14 @@ import numpy as np
 
 from reportgen.core.arrays import Floats
 from reportgen.diagnosis.fault import FaultSet, NewScale, without
-from reportgen.diagnosis.score import Scorer, chi_squared
+from reportgen.diagnosis.score import Scorer
 from reportgen.diagnosis.working import Layout, Working
 from reportgen.formula.syntax import quote
 
-RESCALE_LEVEL = 0.02  # lenient, because it is proposed only once another fault is real
 POWERS = (0.5, 1 / 3, -0.5, -1.0, 2.0)
 WORTH_LOGGING = 1.3  # largest over smallest: in a narrower range a log is nearly a straight line
 FEW_VALUES = 7  # a predictor with no more, such as a number of rooms, is left as it is
 SKEWED = 2.0  # the upper half of the range, from the median, over the lower
-ODD_POWER = 3.0  # the further price of a square root, and half that of any other power: a log is easier to explain
-ODD_POWER_PER_ROW = 0.03  # so that many rows alone do not buy a power that is only a little better
-LOGGED_PREDICTORS = 1.5  # the price of choosing which to log
 
 
 @dataclass(frozen=True)
@@ -69,12 +65,6 @@ class Rescale(NewScale):
     def _geometric_mean(self, working: Working) -> float:
         return float(np.exp(np.log(working.y + self.shift).mean()))
 
-    def price(self, working: Working) -> float:
-        price = chi_squared(1, RESCALE_LEVEL) + (LOGGED_PREDICTORS if self.logged else 0)
-        if self.power in (0, 1):
-            return price
-        return price + ODD_POWER * (1 if self.power == 0.5 else 2) + ODD_POWER_PER_ROW * working.n
-
 
 def response_shift(working: Working) -> float | None:
     """What to add before taking the response's log; None if it should be left on its scale."""
@@ -107,7 +97,7 @@ def rescalings(scorer: Scorer, fault_set: FaultSet) -> list[FaultSet]:
     base = without(fault_set, Rescale)
 
     def cost(rescale: Rescale) -> float:
-        return scorer.refit(base | {rescale}).deviance + rescale.price(working)
+        return scorer.refit(base | {rescale}).deviance
 
     choices = dict.fromkeys([(), loggable(working, skewed=True), loggable(working, skewed=False)])
     logs = sorted((Rescale(0, shift, logged) for logged in choices), key=cost)
