@@ -14,11 +14,16 @@ def pasted(formula, frame, remedy, **keys):
     return reportgen.diagnose(frame=frame, **{"formula": formula} | keys | remedy["model"])
 
 
-@pytest.mark.parametrize("name", [name for name in FAMILIES if next(models(name, 1, 2)).faults])
+INCURABLE = ("two_kinds_of_row",)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in FAMILIES if next(models(name, 1, 2)).faults and name not in INCURABLE]
+)
 def test_every_remedy_gives_the_causes_that_it_promises(name):
     model = next(models(name, 1, seed=2))
     result = reportgen.diagnose(model.formula, model.frame, **model.keys)
-    assert result.causes
+    assert result.causes and result.remedies
     for remedy in result.remedies:
         assert list(pasted(model.formula, model.frame, remedy, **model.keys).causes) == remedy["causes_after"]
 
