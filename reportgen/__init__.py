@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from reportgen.core.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from reportgen.api.diagnosed import Diagnosis
     from reportgen.api.functions import RunResult, diagnose, run
     from reportgen.core.errors import ConfigError, DataError, DeliveryError, ModelError, RenderError, ReportgenError
 
-__version__ = "0.1.0"
 __all__ = [
     "ConfigError",
     "DataError",

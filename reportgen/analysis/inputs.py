@@ -15,7 +15,7 @@ from reportgen.config.settings import Config, DataSource, ModelSpec
 from reportgen.core.errors import ConfigError, DataError, ReportgenError
 from reportgen.data.cases import CaseReader
 from reportgen.data.header import Header, folded
-from reportgen.data.opened import Opened
+from reportgen.data.raw_table import RawTable
 from reportgen.data.reading import Loaded, Request, header_of, open_source, read_source
 from reportgen.data.table import ModelInput, Table
 from reportgen.data.uses import Use
@@ -51,12 +51,12 @@ def frame_input(formula: str, frame: "pd.DataFrame", **model_keys: Any) -> Model
 
     from reportgen.data.frames import index_label, open_frame
 
-    opened, cases = open_frame(frame), None
+    raw, cases = open_frame(frame), None
     if isinstance(model_keys.get("predict"), pd.DataFrame) and len(given := model_keys.pop("predict")):
         cases = open_frame(given, "the DataFrame of cases")
-    config = load_model({"formula": formula, "label": index_label(frame, opened), **model_keys})
+    config = load_model({"formula": formula, "label": index_label(frame, raw), **model_keys})
     try:
-        return _Loader(config, Problems(config.places), opened, cases).load()[0]
+        return _Loader(config, Problems(config.places), raw, cases).load()[0]
     except DataError as error:
         advice = " A DataFrame takes no keys under `data`, so mend the column itself." * (
             "under `data`" in str(error).lower()
@@ -65,7 +65,7 @@ def frame_input(formula: str, frame: "pd.DataFrame", **model_keys: Any) -> Model
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _Reading:
     """The columns that one model reads, under its own names for them."""
 
     index: int
@@ -77,7 +77,7 @@ class _Plan:
 
 class _Loader:
     def __init__(
-        self, config: Config, problems: Problems, frame: Opened | None = None, cases: Opened | None = None
+        self, config: Config, problems: Problems, frame: RawTable | None = None, cases: RawTable | None = None
     ) -> None:
         self.config, self.problems, self.frame = config, problems, frame
         self.data_errors: list[str] = []
@@ -138,8 +138,8 @@ class _Loader:
 
     def _load_source(self, source: DataSource, mentions: Mapping[int, Sequence[tuple[str, str]]]) -> None:
         named = dict.fromkeys(mention for each in mentions.values() for mention in each)
-        opened = self.frame or open_source(source, [name for _, name in named], self.config.folder)
-        self.headers.append(header := header_of(opened))
+        raw = self.frame or open_source(source, [name for _, name in named], self.config.folder)
+        self.headers.append(header := header_of(raw))
         for key, name in named:
             with self._noting(key, _advice(key, name, header)):
                 header.position(name)
@@ -148,29 +148,29 @@ class _Loader:
                 header.position(name)
         if self.problems:
             return
-        plans = []
+        readings = []
         for index in mentions:
             with self._noting(f"models[{index}].formula"):
-                plans.append(_plan(index, self.config.models[index], self.config.by, header))
-        requests = [request for plan in plans for request in (*plan.values.values(), *plan.keys.values())]
-        loaded = read_source(opened, header, source, requests)
-        for plan in plans:
-            with self._noting(f"models[{plan.index}].predict"):
-                self.inputs[plan.index] = self._model_input(plan, loaded, header)
+                readings.append(_reading(index, self.config.models[index], self.config.by, header))
+        requests = [request for reading in readings for request in (*reading.values.values(), *reading.keys.values())]
+        loaded = read_source(raw, header, source, requests)
+        for reading in readings:
+            with self._noting(f"models[{reading.index}].predict"):
+                self.inputs[reading.index] = self._model_input(reading, loaded, header)
 
-    def _model_input(self, plan: _Plan, loaded: Loaded, header: Header) -> ModelInput:
-        spec, path = self.config.models[plan.index], f"models[{plan.index}]"
-        values = {name: loaded.columns[request] for name, request in plan.values.items()}
-        values |= {name: truth_as_numbers(values[name]) for name in plan.needs.response}
-        keys = {name: loaded.columns[request] for name, request in plan.keys.items()}
-        spelt = {position: name for name, (position, _) in (*plan.keys.items(), *plan.values.items())}
+    def _model_input(self, reading: _Reading, loaded: Loaded, header: Header) -> ModelInput:
+        spec, path = self.config.models[reading.index], f"models[{reading.index}]"
+        values = {name: loaded.columns[request] for name, request in reading.values.items()}
+        values |= {name: truth_as_numbers(values[name]) for name in reading.needs.response}
+        keys = {name: loaded.columns[request] for name, request in reading.keys.items()}
+        spelt = {position: name for name, (position, _) in (*reading.keys.items(), *reading.values.items())}
         times = {spelt.get(k, header.names[k]): column for k, column in loaded.times.items()}
-        blanked = frozenset(name for name, (k, _) in {**plan.keys, **plan.values}.items() if k in loaded.blanked)
-        table = Table(loaded.source, plan.dot, loaded.rows, values, keys, times=times, blanked=blanked)
+        blanked = frozenset(name for name, (k, _) in {**reading.keys, **reading.values}.items() if k in loaded.blanked)
+        table = Table(loaded.source, reading.dot, loaded.rows, values, keys, times=times, blanked=blanked)
         expressions = {
             key: [parse_expression(text)] for key, text in (("where", spec.where), ("weights", spec.weights)) if text
         }
-        for key, nodes in {**expressions, "formula": parse_formula(spec.formula, plan.dot).factors}.items():
+        for key, nodes in {**expressions, "formula": parse_formula(spec.formula, reading.dot).factors}.items():
             for message in garbled_levels(nodes, table, spec.data):
                 self.problems.add(f"{path}.{key}", message)
         if spec.order and values[spec.order].levels:
@@ -184,7 +184,7 @@ class _Loader:
             self.problems.add(f"{path}.omit", message)
         names = column_names(self.config.columns, table, header, self.problems)
         weighing = parse_expression(spec.weights).variables if spec.weights else ()
-        cases = self.cases.read(spec, table, plan.needs.predictors, weighing)
+        cases = self.cases.read(spec, table, reading.needs.predictors, weighing)
         return ModelInput(replace(spec, data=None), table, names, cases)
 
     def _check_described_columns(self) -> None:
@@ -217,7 +217,7 @@ def _advice(key: str, name: str, header: Header) -> str:
     return " A level goes in quotes." if key.endswith(".where") else ""
 
 
-def _plan(index: int, spec: ModelSpec, by: Sequence[str], header: Header) -> _Plan:
+def _reading(index: int, spec: ModelSpec, by: Sequence[str], header: Header) -> _Reading:
     keys: dict[str, Request] = {
         name: (header.position(name), "group" if name in (spec.cluster, *by) else "label")
         for name in (spec.label, spec.cluster, *by)
@@ -242,7 +242,7 @@ def _plan(index: int, spec: ModelSpec, by: Sequence[str], header: Header) -> _Pl
             "text" if name in found.factor_only else "term" if name in terms else "any" if name in free else "measure"
         )
 
-    return _Plan(index, found, dot, {name: (header.position(name), use(name)) for name in found.values}, keys)
+    return _Reading(index, found, dot, {name: (header.position(name), use(name)) for name in found.values}, keys)
 
 
 def _spellings(source: str, header: Header) -> dict[int, str]:

@@ -9,7 +9,8 @@ from reportgen.config.problems import Problems
 from reportgen.config.settings import ColumnSpec, DataSource, ModelSpec
 from reportgen.core.errors import did_you_mean
 from reportgen.core.wording import count, listed
-from reportgen.data.header import Header, folded
+from reportgen.data.header import Header
+from reportgen.data.levels import as_levels
 from reportgen.data.table import Table
 from reportgen.formula.tree import Node
 
@@ -34,22 +35,6 @@ def column_names(described: Mapping[str, ColumnSpec], table: Table, header: Head
         if spec != ColumnSpec():
             specs[name] = spec
     return Names(specs)
-
-
-def as_levels(typed: Sequence[str], levels: Sequence[str]) -> list[str]:
-    """Each as the data spells it, where just one level is the same number or the same but for letter case."""
-    exact = set(levels)
-    if exact.issuperset(typed):
-        return list(typed)
-    alike: dict[str, str | None] = {}
-    for level in levels:
-        alike[_gist(level)] = None if _gist(level) in alike else level
-    return [text if text in exact else alike.get(_gist(text)) or text for text in typed]
-
-
-def _gist(level: str) -> str:
-    """4 and 4.0 are one level; 7 and 007 are not, nor are two long codes that round to one float."""
-    return folded(level).removesuffix(".0")
 
 
 def unmatched_omits(spec: ModelSpec, table: Table) -> Iterator[str]:

@@ -23,7 +23,7 @@ from reportgen.report.document import VERDICT_WORDS, Document
 from reportgen.results.checks import Verdict
 from reportgen.results.model import Analysis, ModelResult
 from reportgen.runner.pages import draw
-from reportgen.runner.tuning import TURN
+from reportgen.runner.tuning import PROCESS_LOCK
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,7 +92,7 @@ class Diagnosis:
         _write(Path(path), self._html().encode())
 
     def to_pdf(self, path: str | os.PathLike[str]) -> None:
-        with TURN:
+        with PROCESS_LOCK:
             from reportgen.formats.pdf import report_pdf
 
             _write(Path(path), report_pdf(self._document).data)
@@ -106,7 +106,7 @@ class Diagnosis:
         return framed(self._html())
 
     def _html(self) -> str:
-        with TURN:
+        with PROCESS_LOCK:
             from reportgen.formats.html import report_html
 
             return report_html(self._document)
@@ -119,7 +119,7 @@ class Diagnosis:
 
     @cached_property
     def _document(self) -> Document:
-        from reportgen.report.charts.charts import charts
+        from reportgen.report.charts.selection import charts
 
         pictures = {self.name: [draw(chart, self._style.color) for chart in charts(self._result)]}
         return Document(self._title, self._created, self._style, (model_content(self._result),), pictures)
@@ -132,12 +132,12 @@ def _cells(column: Column) -> Any:
 
 
 def _frame(data: Any) -> pd.DataFrame:
-    with TURN:
+    with PROCESS_LOCK:
         import pandas as pd  # only here, so that a run that asks for no table never loads it
 
         return pd.DataFrame(data)
 
 
 def _write(path: Path, content: bytes) -> None:
-    with TURN:  # two drafts of one file would have one name
+    with PROCESS_LOCK:  # two drafts of one file would have one name
         write_files(path.parent, {path.name: content})

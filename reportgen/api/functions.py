@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen.config.settings import Format, Style
 from reportgen.core.errors import ConfigError, ModelError
-from reportgen.runner.crew import Crew
 from reportgen.runner.outcome import Digest, Progress
 from reportgen.runner.session import ConfigSource, carry_out, formats_named, now, plan
-from reportgen.runner.tuning import TURN, one_blas_thread
+from reportgen.runner.tuning import PROCESS_LOCK, one_blas_thread
+from reportgen.runner.workers import Workers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,12 +74,12 @@ def run(
     if jobs is not None and jobs < 1:
         raise ConfigError(f"jobs is {jobs}. Give 1 or more, or None for every core.")
     wanted = None if formats is None else formats_named(formats if isinstance(formats, str) else ",".join(formats))
-    with TURN:
+    with PROCESS_LOCK:
         planned = plan(config, output=Path(output) if output else None, formats=wanted, email=email, resend=resend)
     warnings = _Warnings()
-    with closing(Crew(jobs, scheduler)) as crew:
+    with closing(Workers(jobs, scheduler)) as crew:
         outcome = carry_out(planned, crew, warnings, keep_results=True)
-    with TURN:
+    with PROCESS_LOCK:
         from reportgen.api.diagnosed import Diagnosis
         from reportgen.results.checks import worst
 
@@ -104,7 +104,7 @@ def diagnose(formula: str, frame: pd.DataFrame, **model_keys: Any) -> Diagnosis:
 
     `model_keys` are a model's keys in the config, such as `weights`, `order` and `predict`, and `columns`.
     """
-    with TURN:
+    with PROCESS_LOCK:
         from reportgen.analysis.analyse import analyse
         from reportgen.analysis.inputs import frame_input
         from reportgen.api.diagnosed import Diagnosis

@@ -10,14 +10,14 @@ from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
-from reportgen import __version__
 from reportgen.cli.display import Log, open_display
 from reportgen.core.errors import ConfigError, DataError, DeliveryError
+from reportgen.core.version import __version__
 from reportgen.core.wording import count
-from reportgen.runner.crew import Crew
 from reportgen.runner.jobs import explain
 from reportgen.runner.outcome import DONE, FAIL_ON_MET, FAILED, UNUSABLE, Outcome
 from reportgen.runner.tuning import ONE_BLAS_THREAD, tune_memory
+from reportgen.runner.workers import Workers
 
 _SIGNALLED = 128  # an exit status of this and the signal's number, as shells give
 _EPILOG = """\
@@ -78,7 +78,7 @@ def _run(options: argparse.Namespace, log: Log) -> int:
     statuses: list[int] = []
     not_run = 0
     owners: dict[Path, Path] = {}
-    crew = Crew(options.jobs, options.scheduler)
+    crew = Workers(options.jobs, options.scheduler)
     try:
         for path, name in zip(options.configs, _folder_names(options.configs), strict=True):
             log.prefix = f"{path}: " if several else ""

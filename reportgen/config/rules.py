@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 
 from reportgen.config.settings import Config, DataSource, Email, ModelSpec
 
-Findings = Iterator[tuple[str, str]]  # a key's path, and what is wrong with it
+Mistakes = Iterator[tuple[str, str]]  # a key's path, and what is wrong with it
 
 _ADDRESS = r"[^\s<>@,;:\"()\[\]\\]+@[^\s<>@,;:\"()\[\]\\]+"
 _MAILBOX = rf"{_ADDRESS}|[^<>@\x00-\x1f\x85\u2028\u2029]*<{_ADDRESS}>"
 _LOOPBACK = r"localhost|127(\.\d+){3}|::1"
 
 
-def broken_rules(config: Config) -> Findings:
+def broken_rules(config: Config) -> Mistakes:
     if not config.models:
         yield "models", "lists no model. Add one, such as `- formula: sales ~ spend`."
     if config.data:
@@ -38,7 +38,7 @@ def broken_rules(config: Config) -> Findings:
         yield from _email(config.email, config)
 
 
-def _model(model: ModelSpec, default_label: str | None) -> Findings:
+def _model(model: ModelSpec, default_label: str | None) -> Mistakes:
     if model.errors == "HAC" and not model.order:
         yield "errors", "HAC needs `order`, the column that gives time order."
     if model.errors in ("cluster", "cluster_jackknife") and not model.cluster:
@@ -49,7 +49,7 @@ def _model(model: ModelSpec, default_label: str | None) -> Findings:
         yield "omit", f'"{labels[0]}" is not a row number. To omit rows by label, name the `label` column.'
 
 
-def _source(source: DataSource, path: str) -> Findings:
+def _source(source: DataSource, path: str) -> Mistakes:
     if source.path and (source.url or source.sql):
         yield path, "takes either `path`, or `url` and `sql`."
     elif not source.path and not (source.url or source.sql):
@@ -71,7 +71,7 @@ def _source(source: DataSource, path: str) -> Findings:
         yield f"{path}.expect.date_column", "applies only with `max_age_days`."
 
 
-def _style(config: Config) -> Findings:
+def _style(config: Config) -> Mistakes:
     style = config.style
     if not re.fullmatch("#([0-9a-fA-F]{3}){1,2}", style.color):
         yield "style.color", f"\"{style.color}\" is not a hex colour. Write it in quotes, as in '#1f4e79'."
@@ -83,7 +83,7 @@ def _style(config: Config) -> Findings:
         yield "style.templates", f"there is no folder {style.templates}."
 
 
-def _email(email: Email, config: Config) -> Findings:
+def _email(email: Email, config: Config) -> Mistakes:
     to = (
         {f"to.{group}": them for group, them in email.to.items()} if isinstance(email.to, Mapping) else {"to": email.to}
     )

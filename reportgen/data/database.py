@@ -11,12 +11,12 @@ from sqlalchemy import URL, NullPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError
 
 from reportgen.core.errors import DataError
-from reportgen.data.opened import Cells, Opened, Wanted, open_records
+from reportgen.data.raw_table import Cells, RawTable, Wanted, open_records
 
 CONNECT_SECONDS = 30
 
 
-def open_query(address: str, sql: str, folder: Path) -> Opened:
+def open_query(address: str, sql: str, folder: Path) -> RawTable:
     url = _parsed(address)
     backend = url.get_backend_name()
     try:
@@ -35,8 +35,8 @@ def open_query(address: str, sql: str, folder: Path) -> Opened:
     except Exception as error:  # drivers raise their own kinds, and any of them may quote the password
         reason = _without_secrets(" ".join(str(getattr(error, "orig", error)).split()), url)
         raise DataError(f"The {backend} database could not be queried: {reason}. Check `url` and `sql`.") from None
-    opened = open_records(header, rows, [f"Read from a {backend} database."])
-    read, digest = opened.read, hashlib.sha256()
+    raw = open_records(header, rows, [f"Read from a {backend} database."])
+    read, digest = raw.read, hashlib.sha256()
 
     def read_and_hash(wanted: Wanted) -> Sequence[Cells]:
         columns = read(wanted)
@@ -45,7 +45,7 @@ def open_query(address: str, sql: str, folder: Path) -> Opened:
                 digest.update(buffer)
         return columns
 
-    return replace(opened, read=read_and_hash, read_typed=read, checksum=lambda: f"sha256:{digest.hexdigest()}")
+    return replace(raw, read=read_and_hash, read_typed=read, checksum=lambda: f"sha256:{digest.hexdigest()}")
 
 
 def _parsed(address: str) -> URL:

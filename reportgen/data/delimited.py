@@ -14,10 +14,9 @@ from reportgen.config.decoding import ENCODINGS, to_utf8
 from reportgen.config.settings import DataSource
 from reportgen.core.errors import DataError
 from reportgen.data import grid
-from reportgen.data.body import Body, lines_of, split
-from reportgen.data.opened import Cells, Opened, Wanted
+from reportgen.data.raw_table import Cells, RawTable, Unsettled, Wanted
 from reportgen.data.spelling import MISSING_NUMBERS, NO_VALUE, has_decimal_commas, is_reading, marks_shown
-from reportgen.data.unsettled import Unsettled
+from reportgen.data.text_rows import TextRows, lines_of, split
 
 MAX_LINE = 2_000_000  # characters
 
@@ -25,9 +24,9 @@ MAX_LINE = 2_000_000  # characters
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 
 
-def decoded(raw: bytes, source: DataSource, name: str) -> tuple[bytes, str]:
+def decoded(content: bytes, source: DataSource, name: str) -> tuple[bytes, str]:
     try:
-        text, encoding = to_utf8(raw, source.encoding)
+        text, encoding = to_utf8(content, source.encoding)
     except UnicodeError:
         raise DataError(
             f"{name} is not text in {source.encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
@@ -38,8 +37,8 @@ def decoded(raw: bytes, source: DataSource, name: str) -> tuple[bytes, str]:
     return text, ENCODINGS.get(encoding, encoding)
 
 
-def open_delimited(raw: bytes, source: DataSource, name: str, hints: Collection[str]) -> Opened:
-    text, encoding = decoded(raw, source, name)
+def open_delimited(content: bytes, source: DataSource, name: str, hints: Collection[str]) -> RawTable:
+    text, encoding = decoded(content, source, name)
     skip = (source.header_row or 1) - 1
     if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table|meta)\b", text):
         raise DataError(f"{name} is a web page or XML. Open it in a spreadsheet program, and save it as xlsx or CSV.")
@@ -71,7 +70,7 @@ def open_delimited(raw: bytes, source: DataSource, name: str, hints: Collection[
         )
     if _has_row_names(lines[skip:], head.delimiter, header, sample):
         header.insert(0, "")
-    body = Body(text, start, above, head.delimiter, header, sample, source, name, notes)
+    records = TextRows(text, start, above, head.delimiter, header, sample, source, name, notes)
     comma_country = has_decimal_commas(sample) or (head.delimiter == ";" and "." not in marks_shown(sample, "."))
     decimal = source.decimal or ("," if comma_country else ".")
 
@@ -80,16 +79,16 @@ def open_delimited(raw: bytes, source: DataSource, name: str, hints: Collection[
         numbers = {k for k, as_text in wanted.items() if not as_text and _is_plain(sample, k, decimal, doubtful)}
         if decimal == "," and any("," in cell for row in sample for k, cell in enumerate(row) if k in numbers):
             notes.append("Its decimal mark is a comma.")
-        return body.read(wanted, numbers, decimal)
+        return records.read(wanted, numbers, decimal)
 
     def read_typed(wanted: Wanted) -> Sequence[Cells]:
         marks = "|".join(map(re.escape, NO_VALUE))
         marked = text[:start] + re.sub(f'(?<!")"({marks})"(?!")'.encode(), rb'"""\1"""', text[start:])
-        return replace(body, text=marked, notes=[], last_rows=[]).read(wanted, (), decimal)
+        return replace(records, text=marked, notes=[], last_rows=[]).read(wanted, (), decimal)
 
     quoted = partial(_is_quoted, lines[above:], head.delimiter)
-    opened = Opened(body.header, read, notes, sample, body.last_rows, comma_country)
-    return replace(opened, quoted=quoted, read_typed=read_typed, headless=partial(grid.is_record, header, sample))
+    raw = RawTable(records.header, read, notes, sample, records.last_rows, comma_country)
+    return replace(raw, quoted=quoted, read_typed=read_typed, headless=partial(grid.is_record, header, sample))
 
 
 def _is_quoted(lines: Sequence[str], delimiter: str, position: int) -> bool:

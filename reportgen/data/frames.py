@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from reportgen.core.errors import DataError
 from reportgen.data.arrow import from_objects
-from reportgen.data.opened import Cells, Opened, Wanted
+from reportgen.data.raw_table import Cells, RawTable, Wanted
 from reportgen.data.spelling import looks_dated
 
 INDEX = "(index)"  # the name of an index that has none
 
 
-def open_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Opened:
+def open_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> RawTable:
     """The index comes last, as columns that `.` does not stand for."""
     if not isinstance(frame, pd.DataFrame):
         raise DataError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
@@ -30,13 +30,13 @@ def open_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Opened:
     first = next(frame.head(1).itertuples(index=False, name=None), ())
     first += tuple(cell for level in range(len(index)) for cell in frame.index[:1].get_level_values(level))
     dates = [k for k, cell in enumerate(first) if cell is pd.NaT or looks_dated(str(cell))]
-    return Opened(header + index, read, [], name=name, date_columns=dates, index_columns=len(index))
+    return RawTable(header + index, read, [], name=name, date_columns=dates, index_columns=len(index))
 
 
-def index_label(frame: pd.DataFrame, opened: Opened) -> str | None:
+def index_label(frame: pd.DataFrame, raw: RawTable) -> str | None:
     """An index of names, unlike one of positions, labels the rows."""
     named = frame.index.nlevels == 1 and (frame.index.name is not None or frame.index.dtype.kind not in "iu")
-    return opened.header[-1] if named else None
+    return raw.header[-1] if named else None
 
 
 def _cells(values: Any, as_text: bool) -> Cells:

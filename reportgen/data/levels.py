@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,3 +45,19 @@ def one_spelling(column: Column, settled: str | None) -> Spellings:
             undecided.append(listed(shown))
     kept = [level for level, name in zip(column.levels, spelt, strict=True) if level == name]
     return Spellings(column.recoded(kept, spelt) if joined else column, joined, undecided)
+
+
+def as_levels(typed: Sequence[str], levels: Sequence[str]) -> list[str]:
+    """Each as the data spells it, where just one level is the same number or the same but for letter case."""
+    exact = set(levels)
+    if exact.issuperset(typed):
+        return list(typed)
+    alike: dict[str, str | None] = {}
+    for level in levels:
+        alike[_gist(level)] = None if _gist(level) in alike else level
+    return [text if text in exact else alike.get(_gist(text)) or text for text in typed]
+
+
+def _gist(level: str) -> str:
+    """4 and 4.0 are one level; 7 and 007 are not, nor are two long codes that round to one float."""
+    return folded(level).removesuffix(".0")

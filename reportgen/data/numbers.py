@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from reportgen.config.settings import DataSource
 from reportgen.core.arrays import Floats, Mask
 from reportgen.data.arrow import to_mask
-from reportgen.data.opened import BadCell, Opened
+from reportgen.data.raw_table import BadCell, RawTable
 from reportgen.data.spelling import ACCOUNTING_ZERO, NUMBER, STATUS_FLAG, marks_shown
 from reportgen.data.words import FEW_LEVELS, Words, floats
 
@@ -26,7 +26,7 @@ _MEASURES = {
 }
 _SURE_DURATION = r"^-?(\d+ days?,? \+?\d+:|0:\d\d:\d\d|PT\d)"  # however few there are
 _TIME_SLOT = r"(?i)^([01]\d|2[0-4]):[03]0(:00)?$|^\d\d?:[03]0 ?[ap]m$"  # levels, however many there are
-_FLAGGED_REACH = 3  # in ranges of the unflagged numbers
+_FLAGGED_DISTANCE = 3  # the farthest that a flagged number may lie, in ranges of the unflagged ones
 # Levels that would pass for numbers: bands such as 50- and 55-, and codes such as CAD1 and CAD2.
 _LEVELS = (r"^\d+-$", r"^[A-Za-z]+\.?\d\d?$")
 IF_LEVELS = "If the column holds categories, write C(...) around it."
@@ -43,26 +43,26 @@ def stray_cell(words: Words, stray: Mask, kind: str, required: bool) -> BadCell:
     return words.bad_cell(stray, f"is not {kind}, as others in the column are. {advice}")
 
 
-def read_numbers(words: Words, source: DataSource, opened: Opened, required: bool) -> tuple[Floats, str] | None:
+def read_numbers(words: Words, source: DataSource, raw: RawTable, required: bool) -> tuple[Floats, str] | None:
     """The values and a phrase on their spelling, or None if the column is not one of numbers."""
     pattern = _flagged(source.flags, STATUS_FLAG)
     flagged = words.matching(pattern)
     if not flagged.any():
-        return _read_numbers(words, source.decimal, opened, required)
+        return _read_numbers(words, source.decimal, raw, required)
     if source.flags:  # those that the config names need no proof
         flagged &= ~words.matching(_flagged(source.flags))
     lettered = flagged & words.matching(r"^[^#]*[A-Za-z][)\]]?$")
     bare = words.present & ~lettered
     # On every cell a letter is a unit. Among a few repeated values any flag makes a level, as in 2 and 2 b.
     if not bare.any() or (flagged.any() and words.repeat()):
-        return _read_numbers(words, source.decimal, opened, required)
+        return _read_numbers(words, source.decimal, raw, required)
     unflagged = replace(words, distinct=pc.replace_substring_regex(words.distinct, pattern, r"\1"))
-    if (found := _read_numbers(unflagged, source.decimal, opened, required)) is None:
+    if (found := _read_numbers(unflagged, source.decimal, raw, required)) is None:
         return None
     values, how = found
     plain = values[np.append(bare, False)[words.codes]]
     centre = np.median(plain)
-    far = np.abs(values - centre) > _FLAGGED_REACH * max(np.ptp(plain), abs(centre) / 10)
+    far = np.abs(values - centre) > _FLAGGED_DISTANCE * max(np.ptp(plain), abs(centre) / 10)
     if far.any():
         stray = np.arange(len(bare)) == words.codes[far.argmax()]
         raise words.bad_cell(stray, f"is far from the unmarked numbers, so it may be in another unit. {_IF_FLAG}")
@@ -75,7 +75,7 @@ def _flagged(flags: Collection[str], usual: str = "") -> str:
     return rf"([\d%])(?:{'|'.join(filter(None, (usual, given and f' *(?:{given})+')))})$"
 
 
-def _read_numbers(words: Words, decimal: str | None, opened: Opened, required: bool) -> tuple[Floats, str] | None:
+def _read_numbers(words: Words, decimal: str | None, raw: RawTable, required: bool) -> tuple[Floats, str] | None:
     if words.matching(ACCOUNTING_ZERO).any():
         words = replace(words, distinct=pc.replace_substring_regex(words.distinct, ACCOUNTING_ZERO, "0"))
     lone_bracket = words.matching(r"^[^(]*\)|\([^)]*$")
@@ -89,7 +89,7 @@ def _read_numbers(words: Words, decimal: str | None, opened: Opened, required: b
             raise words.bad_cell(stray, f'does not use "{mark}" as its decimal mark, {why}. Spell them all alike.')
         raise stray_cell(words, stray, "a number", required)
     if not decimal and (fits["."] == fits[","]).all():
-        mark = _settled(words, opened)
+        mark = _settled(words, raw)
     before, digits, after = pc.extract_regex(words.distinct, NUMBER[mark]).flatten()
     digits = pc.utf8_rtrim(digits, "-–")
     plain = pc.replace_substring_regex(digits, f"[^-+0-9eE{mark}]", "")
@@ -123,15 +123,15 @@ def refuse_measures(words: Words) -> None:
                 raise words.bad_cell(cells, f"is {what}. Give each cell as a plain number. {advice}")
 
 
-def _settled(words: Words, opened: Opened) -> str:
+def _settled(words: Words, raw: RawTable) -> str:
     """The decimal mark of a column that fits both spellings, if the rest of the table shows it."""
     for mark in ",.":
         marked = words.matching(f"[0-9][{mark}][0-9]")
         if not marked.any():
             continue
-        if (mark == "." and not opened.comma_country) or (mark == "," and words.matching("^[-−( ]*[$£]").any()):
+        if (mark == "." and not raw.comma_country) or (mark == "," and words.matching("^[-−( ]*[$£]").any()):
             return "."
-        if len(shown := marks_shown(opened.first_rows, mark)) == 1:
+        if len(shown := marks_shown(raw.first_rows, mark)) == 1:
             return shown.pop()
         raise words.bad_cell(
             marked,

@@ -18,14 +18,13 @@ from reportgen.core.errors import DataError, ReportgenError
 from reportgen.core.wording import count, listed, number
 from reportgen.data import totals
 from reportgen.data.arrow import from_mask
-from reportgen.data.columns import is_text, to_column
+from reportgen.data.conversion import is_text, to_column
 from reportgen.data.files import open_file
 from reportgen.data.header import Header, folded
-from reportgen.data.opened import BadCell, Cells, Opened, Wanted
+from reportgen.data.raw_table import BadCell, Cells, RawTable, Unsettled, Wanted
 from reportgen.data.spelling import is_number
 from reportgen.data.table import Column, Source
 from reportgen.data.times import first_times, is_time_name, time_candidates
-from reportgen.data.unsettled import Unsettled
 from reportgen.data.uses import ColumnReader, Use, form_of
 
 Request = tuple[int, Use]  # a column's position, and what it is wanted for
@@ -44,22 +43,22 @@ class Loaded:
     blanked: Collection[int]  # the columns of text in which NA was taken for missing
 
 
-def open_source(source: DataSource, names: Collection[str], folder: Path) -> Opened:
+def open_source(source: DataSource, names: Collection[str], folder: Path) -> RawTable:
     """`names` are the columns that the config mentions. They help to find the header."""
     name = source.path.name if source.path else "the query's result"
     with _unreadable(name):
         if source.path:
-            opened = open_file(source.path, source, {folded(name) for name in names})
+            raw = open_file(source.path, source, {folded(name) for name in names})
         else:
             from reportgen.data.database import open_query
 
-            opened = open_query(source.url or "", source.sql or "", folder)
-    opened.name = name
-    return opened
+            raw = open_query(source.url or "", source.sql or "", folder)
+    raw.name = name
+    return raw
 
 
-def header_of(opened: Opened) -> Header:
-    return Header(opened.header, opened.name, len(opened.header) - opened.index_columns)
+def header_of(raw: RawTable) -> Header:
+    return Header(raw.header, raw.name, len(raw.header) - raw.index_columns)
 
 
 @contextmanager
@@ -79,48 +78,48 @@ def _unreadable(name: str) -> Iterator[None]:
         ) from error
 
 
-def read_source(opened: Opened, header: Header, source: DataSource, requests: Collection[Request]) -> Loaded:
+def read_source(raw: RawTable, header: Header, source: DataSource, requests: Collection[Request]) -> Loaded:
     dated: list[Request] = [(header.position(name), "date") for name in [source.expect.date_column] if name]
     requests = list(dict.fromkeys([*requests, *dated])) or [(0, "text")]
     as_text = {position for position, use in requests if form_of(use) == "text"}
     wanted = {position: position in as_text for position, _ in requests}
-    candidates = time_candidates(opened, header)
-    cells = read_cells(opened, source, wanted, candidates)
+    candidates = time_candidates(raw, header)
+    cells = read_cells(raw, source, wanted, candidates)
     size = len(cells[requests[0][0]])
     unread = {k: cells[k] for k in candidates}
-    reader = ColumnReader(opened, source)
-    columns = _converted(cells, requests, opened, header, reader)
-    times = _times(unread, columns, opened, source)
-    _check_expectations(source, opened, size, columns[dated[0]] if dated else None)
-    labels = {header.names[k]: label for k, label in opened.labels.items()}
-    likely, warnings = _likely_order(opened, header, columns), tuple(dict.fromkeys(opened.warnings))
-    about = Source(opened.name, opened.checksum(), tuple(opened.notes), labels, likely, warnings)
+    reader = ColumnReader(raw, source)
+    columns = _converted(cells, requests, raw, header, reader)
+    times = _times(unread, columns, raw, source)
+    _check_expectations(source, raw, size, columns[dated[0]] if dated else None)
+    labels = {header.names[k]: label for k, label in raw.labels.items()}
+    likely, warnings = _likely_order(raw, header, columns), tuple(dict.fromkeys(raw.warnings))
+    about = Source(raw.name, raw.checksum(), tuple(raw.notes), labels, likely, warnings)
     return Loaded(
         about, np.arange(1, size + 1), columns, {k: times[k] for k in first_times(times, header)}, reader.blanked
     )
 
 
-def read_cells(opened: Opened, source: DataSource, wanted: Wanted, spare: Iterable[int] = ()) -> dict[int, Cells]:
+def read_cells(raw: RawTable, source: DataSource, wanted: Wanted, spare: Iterable[int] = ()) -> dict[int, Cells]:
     """The `spare` columns come along, but have no say in which rows are records."""
     both = {**wanted, **{k: False for k in spare if k not in wanted}}
-    with _unreadable(opened.name):
-        cells = dict(zip(both, opened.read(both), strict=True))
+    with _unreadable(raw.name):
+        cells = dict(zip(both, raw.read(both), strict=True))
     used = {k: cells[k] for k in wanted}
     if not any(map(len, cells.values())):
-        raise DataError(f"{opened.name} has names for its columns, but no rows.")
-    if not opened.last_rows or source.totals == "keep" or not (rows := _summary_rows(used, opened, source)):
+        raise DataError(f"{raw.name} has names for its columns, but no rows.")
+    if not raw.last_rows or source.totals == "keep" or not (rows := _summary_rows(used, raw, source)):
         return cells
     kept = np.ones(len(next(iter(cells.values()))), bool)
     kept[rows] = False
     if not kept.any():
         return cells
-    opened.kept = kept
-    opened.notes.append(f"Skipped as summing up other rows, and not counted in row numbers: {count(len(rows), 'row')}.")
+    raw.kept = kept
+    raw.notes.append(f"Skipped as summing up other rows, and not counted in row numbers: {count(len(rows), 'row')}.")
     return {position: column.filter(from_mask(kept)) for position, column in cells.items()}
 
 
 def _converted(
-    cells: dict[int, Cells], requests: Collection[Request], opened: Opened, header: Header, reader: ColumnReader
+    cells: dict[int, Cells], requests: Collection[Request], raw: RawTable, header: Header, reader: ColumnReader
 ) -> dict[Request, Column]:
     columns, errors = {}, []
     spellings: dict[str, dict[str, None]] = {}
@@ -135,63 +134,63 @@ def _converted(
         except DataError as error:
             errors.append(str(error))
         except BadCell as error:
-            errors.append(f'{opened.name}, column "{name}", row {error.position + 1}: {error}')
+            errors.append(f'{raw.name}, column "{name}", row {error.position + 1}: {error}')
         pending[position] -= 1
         if not pending[position] and cells.pop(position).nbytes > _WORTH_RELEASING:
             pa.default_memory_pool().release_unused()  # so that a large table is never held twice
     if errors:
         raise DataError("\n".join(dict.fromkeys(errors)))
-    opened.notes += [f"Read as {how}: {listed(list(names))}." for how, names in spellings.items() if how]
+    raw.notes += [f"Read as {how}: {listed(list(names))}." for how, names in spellings.items() if how]
     return columns
 
 
 def _times(
-    candidates: Mapping[int, Cells], columns: Mapping[Request, Column], opened: Opened, source: DataSource
+    candidates: Mapping[int, Cells], columns: Mapping[Request, Column], raw: RawTable, source: DataSource
 ) -> dict[int, Column]:
     """Nobody asked for the candidates, so one that cannot be read is just left out."""
     times = {k: column for (k, _), column in columns.items() if column.kind != "text"}
     for k in candidates.keys() - times.keys():
         with suppress(BadCell):
-            times[k] = to_column(candidates[k], "measure", source, opened, k)[0]
+            times[k] = to_column(candidates[k], "measure", source, raw, k)[0]
     return {
         k: column
         for k, column in times.items()
-        if (column.kind == "date" or (column.kind == "number" and k in candidates and is_time_name(opened.header[k])))
+        if (column.kind == "date" or (column.kind == "number" and k in candidates and is_time_name(raw.header[k])))
         and not column.missing.all()
     }
 
 
-def _summary_rows(cells: Mapping[int, Cells], opened: Opened, source: DataSource) -> list[int]:
-    position = totals.title_column(opened)
+def _summary_rows(cells: Mapping[int, Cells], raw: RawTable, source: DataSource) -> list[int]:
+    position = totals.title_column(raw)
     if position is None:
-        return totals.unnamed_total(list(islice(_numbers(cells.values(), opened, source), 3)), opened)
+        return totals.unnamed_total(list(islice(_numbers(cells.values(), raw, source), 3)), raw)
     # The columns in use may all be rates, which do not add up.
-    others = {k: False for k, name in enumerate(opened.header[: totals.MOST_COLUMNS]) if name and k not in cells}
-    wanted, notes = others | {position: True}, list(opened.notes)
-    with _unreadable(opened.name):
-        more = dict(zip(wanted, opened.read(wanted), strict=True))
-    opened.notes[:] = notes
-    titles = to_column(more[position], "text", source, opened, position)[0]
-    numbers = list(_numbers([*cells.values(), *more.values()], opened, source))
+    others = {k: False for k, name in enumerate(raw.header[: totals.MOST_COLUMNS]) if name and k not in cells}
+    wanted, notes = others | {position: True}, list(raw.notes)
+    with _unreadable(raw.name):
+        more = dict(zip(wanted, raw.read(wanted), strict=True))
+    raw.notes[:] = notes
+    titles = to_column(more[position], "text", source, raw, position)[0]
+    numbers = list(_numbers([*cells.values(), *more.values()], raw, source))
     try:
         named = totals.named_summaries(titles, numbers, position in cells, source.totals == "skip")
     except BadCell as error:
-        raise Unsettled(f"{opened.name}, row {error.position + 1}: {error}", "totals", "skip") from None
-    return named or totals.unnamed_total(numbers, opened)
+        raise Unsettled(f"{raw.name}, row {error.position + 1}: {error}", "totals", "skip") from None
+    return named or totals.unnamed_total(numbers, raw)
 
 
-def _numbers(columns: Iterable[Cells], opened: Opened, source: DataSource) -> Iterator[Floats]:
+def _numbers(columns: Iterable[Cells], raw: RawTable, source: DataSource) -> Iterator[Floats]:
     for cells in columns:
         with suppress(BadCell):
             if not is_text(cells) or any(is_number(str(cell).strip()) for cell in cells[:20]):
-                yield to_column(cells, "number", source, opened, -1)[0].values
+                yield to_column(cells, "number", source, raw, -1)[0].values
 
 
-def _check_expectations(source: DataSource, opened: Opened, size: int, dates: Column | None) -> None:
+def _check_expectations(source: DataSource, raw: RawTable, size: int, dates: Column | None) -> None:
     expect = source.expect
     if expect.min_rows is not None and size < expect.min_rows:
         raise DataError(
-            f"{opened.name} has {count(size, 'row')}, but `expect.min_rows` is {expect.min_rows}. "
+            f"{raw.name} has {count(size, 'row')}, but `expect.min_rows` is {expect.min_rows}. "
             "Check that the extract is complete."
         )
     if expect.max_age_days is None:
@@ -200,11 +199,11 @@ def _check_expectations(source: DataSource, opened: Opened, size: int, dates: Co
         newest = np.fmax.reduce(dates.values)
         # A date with no time covers its whole day.
         what, age = (
-            f'The newest "{expect.date_column}" in {opened.name}',
+            f'The newest "{expect.date_column}" in {raw.name}',
             time.time() / 86400 - newest - (newest % 1 == 0),
         )
     else:
-        what, age = opened.name, (time.time() - (opened.modified or 0)) / 86400
+        what, age = raw.name, (time.time() - (raw.modified or 0)) / 86400
     if not age <= expect.max_age_days:
         raise DataError(
             f"{what} is {number(age)} days old, but `expect.max_age_days` is {number(expect.max_age_days)}. "
@@ -212,8 +211,8 @@ def _check_expectations(source: DataSource, opened: Opened, size: int, dates: Co
         )
 
 
-def _likely_order(opened: Opened, header: Header, columns: Mapping[Request, Column]) -> str | None:
-    first: Sequence[str] = opened.first_rows[0][: len(header.names)] if opened.first_rows else ()
+def _likely_order(raw: RawTable, header: Header, columns: Mapping[Request, Column]) -> str | None:
+    first: Sequence[str] = raw.first_rows[0][: len(header.names)] if raw.first_rows else ()
     dates = [k for (k, _), column in columns.items() if column.kind == "date"]
     dates += [k for k, cell in enumerate(first) if _DATE_CELL.match(cell)]
     dates += [k for k, name in enumerate(header.names) if _TIME_NAME.fullmatch(name.lower())]

@@ -9,8 +9,8 @@ from reportgen.config.settings import DataSource
 from reportgen.core.wording import count
 from reportgen.data.arrow import spelt
 from reportgen.data.grid import RULE, filled
+from reportgen.data.raw_table import Unsettled
 from reportgen.data.spelling import MISSING_NUMBERS, is_number, is_reading
-from reportgen.data.unsettled import Unsettled
 
 _REMARK = re.compile(r"[#*]+ |\w[\w ]*: ")
 _SENTENCE = re.compile(r"[(*#]|(\S+\s+){3}")

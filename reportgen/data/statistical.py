@@ -14,7 +14,7 @@ from reportgen.config.settings import DataSource
 from reportgen.core.arrays import Floats
 from reportgen.core.errors import DataError
 from reportgen.data.arrow import from_mask, from_objects, to_numpy
-from reportgen.data.opened import Cells, Opened, Wanted
+from reportgen.data.raw_table import Cells, RawTable, Wanted
 
 _READERS: dict[str, tuple[str, Any]] = {
     ".dta": ("Stata", pyreadstat.read_dta),
@@ -37,7 +37,7 @@ _STATA_PERIOD = re.compile(r"%-?t([wmqh])")
 _PERIODS_A_YEAR = {"w": 52, "m": 12, "q": 4, "h": 2}
 
 
-def open_statistical(raw: bytes, suffix: str, source: DataSource, name: str) -> Opened:
+def open_statistical(content: bytes, suffix: str, source: DataSource, name: str) -> RawTable:
     program, reader = _READERS[suffix]
     encoding = source.encoding if suffix != ".por" else None  # a portable file holds its own table of characters
     # The library knows encodings by iconv's names. Latin-1 hands over the bytes, for Python to decode.
@@ -49,15 +49,15 @@ def open_statistical(raw: bytes, suffix: str, source: DataSource, name: str) -> 
 
     def read(wanted: Wanted) -> list[Cells]:
         with _decoding(name):
-            columns = reader(io.BytesIO(raw), usecols=[names[k] for k in wanted], **options)[0]
+            columns = reader(io.BytesIO(content), usecols=[names[k] for k in wanted], **options)[0]
             cells = {k: from_objects(list(map(text, columns[names[k]])), as_text=False) for k in wanted}
         return [_dated(column, program, formats[k]) for k, column in cells.items()]
 
     with _decoding(name):
-        about = reader(io.BytesIO(raw), metadataonly=True, **options)[1]
+        about = reader(io.BytesIO(content), metadataonly=True, **options)[1]
         names = about.column_names
         formats = [about.original_variable_types.get(name) or "" for name in names]
-        return Opened(
+        return RawTable(
             list(map(text, names)),
             read,
             [f"Read in {program} format."],

@@ -7,10 +7,9 @@ from typing import Any
 
 from reportgen.config.settings import DataSource
 from reportgen.core.errors import DataError
-from reportgen.data.opened import BadCell
+from reportgen.data.raw_table import BadCell, Unsettled
 from reportgen.data.reading import header_of, open_source, read_cells
 from reportgen.data.table import Column
-from reportgen.data.unsettled import Unsettled
 from reportgen.data.uses import ColumnReader
 
 # Another word, such as "trace", may stand for a value.
@@ -43,17 +42,17 @@ def survey(path: Path, hints: tuple[str, ...]) -> Survey:
 
 
 def _look(source: DataSource, hints: tuple[str, ...], keys: dict[str, Any]) -> Survey:
-    opened = open_source(source, hints, Path.cwd())
-    header = header_of(opened)
+    raw = open_source(source, hints, Path.cwd())
+    header = header_of(raw)
     named = hints and all(map(header.find, hints))
-    if "header_row" not in keys and not named and opened.headless():
+    if "header_row" not in keys and not named and raw.headless():
         return Survey(keys | {"header_row": 0})
     wanted = {
         k: False for k in header.named if header.names[k].isprintable() and len(header.find(header.names[k])) == 1
     }
     found, marks = Survey(keys), list(source.missing)
-    reader = ColumnReader(opened, source)
-    for k, cells in read_cells(opened, source, wanted or {0: False}).items():
+    reader = ColumnReader(raw, source)
+    for k, cells in read_cells(raw, source, wanted or {0: False}).items():
         name = header.names[k]
         try:
             found.columns[name] = reader.read(cells, k, "term", name)[0]
@@ -62,5 +61,5 @@ def _look(source: DataSource, hints: tuple[str, ...], keys: dict[str, Any]) -> S
             if _NO_VALUE.fullmatch(error.cell) and error.cell not in marks and len(marks) < _MOST_MARKS:
                 marks.append(error.cell)
         except DataError as error:
-            found.faults.append(str(error).removeprefix(f"{opened.name}, "))
+            found.faults.append(str(error).removeprefix(f"{raw.name}, "))
     return replace(found, keys=keys | {"missing": tuple(marks)}) if marks else found

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from reportgen.data.header import Header
-from reportgen.data.opened import Opened
+from reportgen.data.raw_table import RawTable
 from reportgen.data.spelling import looks_dated
 
 MOST_TIMES = 3
@@ -20,10 +20,10 @@ def is_time_name(name: str) -> bool:
     return bool(_TIME_NAME.fullmatch(name.strip()))
 
 
-def time_candidates(opened: Opened, header: Header) -> list[int]:
+def time_candidates(raw: RawTable, header: Header) -> list[int]:
     """By their type, their first cells or their name. Only reading them shows whether they hold times."""
-    dated = {k for row in opened.first_rows[:_ROWS_SEEN] for k, cell in enumerate(row) if looks_dated(cell)}
-    dated.update(opened.date_columns)
+    dated = {k for row in raw.first_rows[:_ROWS_SEEN] for k, cell in enumerate(row) if looks_dated(cell)}
+    dated.update(raw.date_columns)
     named = [k for k, name in enumerate(header.names) if k in dated or is_time_name(name)]
     return first_times(named, header)
 

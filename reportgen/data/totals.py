@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.core.arrays import Floats, Ints, Mask
-from reportgen.data.opened import BadCell, Opened
+from reportgen.data.raw_table import BadCell, RawTable
 from reportgen.data.table import Column
 
 MOST_COLUMNS = 20  # the first so many are searched for titles, and summed for proof
@@ -45,10 +45,10 @@ _FEWEST_PARTS, _FEWEST_DIGITS = 5, 4  # of a total with no name
 _SMALL_COUNT = 20  # whole numbers below this often add up by chance
 
 
-def title_column(opened: Opened) -> int | None:
+def title_column(raw: RawTable) -> int | None:
     """The first column in which one of the first or last rows is named like a total, or a last row like a mean."""
-    for k in range(min(len(opened.header), MOST_COLUMNS)):
-        first, last = ([row[k] for row in rows if k < len(row)] for rows in (opened.first_rows, opened.last_rows))
+    for k in range(min(len(raw.header), MOST_COLUMNS)):
+        first, last = ([row[k] for row in rows if k < len(row)] for rows in (raw.first_rows, raw.last_rows))
         if any(map(_HOLDS_TOTAL.search, {*first, *last})):
             return k
         if any(_IS_MEAN.fullmatch(cell) and first.count(cell) < 2 for cell in last):
@@ -56,7 +56,7 @@ def title_column(opened: Opened) -> int | None:
     return None
 
 
-def unnamed_total(numbers: Sequence[Floats], opened: Opened) -> list[int]:
+def unnamed_total(numbers: Sequence[Floats], raw: RawTable) -> list[int]:
     """A row that dwarfs the others and is their sum: in two columns, or in one if it is the first or last row.
 
     Small counts and round shares add up by chance, so the sums must have enough digits between them.
@@ -71,7 +71,7 @@ def unnamed_total(numbers: Sequence[Floats], opened: Opened) -> list[int]:
     found = []
     for row, digits in sums.items():
         last = row == len(numbers[0]) - 1
-        unlabelled = last and not opened.last_rows[-1][0].strip()
+        unlabelled = last and not raw.last_rows[-1][0].strip()
         if unlabelled or ((last or row == 0 or len(digits) > 1) and len("".join(digits)) >= _FEWEST_DIGITS):
             found.append(row)
     return found

@@ -9,18 +9,18 @@ import pyarrow as pa
 from reportgen.config.settings import DataSource
 from reportgen.core.errors import DataError
 from reportgen.data.delimited import decoded
-from reportgen.data.opened import Cells, Opened, Wanted, open_records
+from reportgen.data.raw_table import Cells, RawTable, Wanted, open_records
 
 
-def open_typed(raw: bytes, source: DataSource, name: str) -> Opened:
-    if raw.startswith(b"PAR1"):
-        return _parquet(pa.py_buffer(raw))
-    if raw.startswith(b"ARROW1"):
-        return _feather(pa.py_buffer(raw))
-    return _json(decoded(raw, source, name)[0], name)
+def open_typed(content: bytes, source: DataSource, name: str) -> RawTable:
+    if content.startswith(b"PAR1"):
+        return _parquet(pa.py_buffer(content))
+    if content.startswith(b"ARROW1"):
+        return _feather(pa.py_buffer(content))
+    return _json(decoded(content, source, name)[0], name)
 
 
-def _parquet(contents: pa.Buffer) -> Opened:
+def _parquet(contents: pa.Buffer) -> RawTable:
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(contents, coerce_int96_timestamp_unit="us")  # nanoseconds wrap round past the year 2262
@@ -35,10 +35,10 @@ def _parquet(contents: pa.Buffer) -> Opened:
         table = file.read(chosen)
         return [table[name].dictionary_encode() if name in categorical else table[name] for name in chosen]
 
-    return Opened(names, read, ["Read as Parquet."], date_columns=_dates(file.schema_arrow))
+    return RawTable(names, read, ["Read as Parquet."], date_columns=_dates(file.schema_arrow))
 
 
-def _feather(contents: pa.Buffer) -> Opened:
+def _feather(contents: pa.Buffer) -> RawTable:
     schema = pa.ipc.open_file(contents).schema
     names = schema.names
 
@@ -46,14 +46,14 @@ def _feather(contents: pa.Buffer) -> Opened:
         table = pa.ipc.open_file(contents, options=pa.ipc.IpcReadOptions(included_fields=sorted(wanted))).read_all()
         return [table[names[k]] for k in wanted]
 
-    return Opened(names, read, ["Read as Feather."], date_columns=_dates(schema))
+    return RawTable(names, read, ["Read as Feather."], date_columns=_dates(schema))
 
 
 def _dates(schema: pa.Schema) -> list[int]:
     return [k for k, kind in enumerate(schema.types) if pa.types.is_date(kind) or pa.types.is_timestamp(kind)]
 
 
-def _json(text: bytes, name: str) -> Opened:
+def _json(text: bytes, name: str) -> RawTable:
     """A field inside another is named like address.city."""
     from pyarrow.json import read_json
 
@@ -72,7 +72,7 @@ def _json(text: bytes, name: str) -> Opened:
             while any(map(pa.types.is_struct, table.schema.types)):
                 table = table.flatten()
             dates = _dates(table.schema)
-            return Opened(
+            return RawTable(
                 table.column_names, lambda wanted: table.select(list(wanted)).columns, notes, date_columns=dates
             )
     if not all(isinstance(row, dict) for row in rows):

@@ -10,10 +10,10 @@ import pyarrow as pa
 from reportgen.config.settings import DataSource
 from reportgen.core.errors import DataError
 from reportgen.core.wording import listed
-from reportgen.data.columns import Form, to_column
+from reportgen.data.conversion import Form, to_column
 from reportgen.data.header import folded
 from reportgen.data.levels import one_spelling
-from reportgen.data.opened import BadCell, Cells, Opened
+from reportgen.data.raw_table import BadCell, Cells, RawTable
 from reportgen.data.spelling import NO_VALUE
 from reportgen.data.table import Column
 
@@ -34,44 +34,44 @@ def form_of(use: Use) -> Form:
 
 
 class ColumnReader:
-    def __init__(self, opened: Opened, source: DataSource) -> None:
-        self._opened, self._source = opened, source
+    def __init__(self, raw: RawTable, source: DataSource) -> None:
+        self._raw, self._source = raw, source
         self.blanked: set[int] = set()  # the columns of text in which NA was taken for missing
 
     def read(self, cells: Cells, position: int, use: Use, name: str, grouped: bool = False) -> tuple[Column, list[str]]:
         """The column, and phrases on how it was read. A `grouped` one also serves as `by` or `cluster`."""
-        column, how = to_column(cells, form_of(use), self._source, self._opened, position)
+        column, how = to_column(cells, form_of(use), self._source, self._raw, position)
         phrases = [how]
         if use == "term" and column.kind == "date" and not self._source.date_order and not _OF_TIME.search(name):
             _refuse_codes(column, cells)
         if column.kind != "text" or use == "label":
             return column, phrases
         kept = folded(name) in map(folded, self._source.keep_na)
-        if self._opened.first_rows and not kept and not NO_VALUE.isdisjoint(column.levels):
+        if self._raw.first_rows and not kept and not NO_VALUE.isdisjoint(column.levels):
             column, before = self._marks.blanked(column, position), column
             if column is not before:
                 self.blanked.add(position)
                 phrases.append("text in which NA or its like is a missing value (`keep_na` makes it a level)")
-        if use == "text" or position in self._opened.value_labels:  # two codes are two levels
+        if use == "text" or position in self._raw.value_labels:  # two codes are two levels
             return column, phrases
         spellings = one_spelling(column, self._source.spellings)
-        place = f'{self._opened.name}, column "{name}"'
+        place = f'{self._raw.name}, column "{name}"'
         if spellings.undecided:
             doubt = f"{place}: {spellings.undecided[0]} differ only in letter case, spaces or a full stop"
             if not grouped:
                 raise DataError(f"{doubt}, and may be one level or two. {_SETTLE} So does C(...).")
-            self._opened.warnings.append(f"{doubt}, and were kept apart. {_SETTLE}")
+            self._raw.warnings.append(f"{doubt}, and were kept apart. {_SETTLE}")
         if spellings.joined:
             phrases.append("text, with spellings joined that differ only in letter case, spaces or a full stop")
             if not self._source.spellings:
-                self._opened.warnings.append(f"{place}: joined {listed(spellings.joined)}.")
+                self._raw.warnings.append(f"{place}: joined {listed(spellings.joined)}.")
         return spellings.column, phrases
 
     @cached_property
     def _marks(self) -> "Marks":
         from reportgen.data.marks import Marks  # it needs Arrow's text functions, which are slow to import
 
-        return Marks(self._opened)
+        return Marks(self._raw)
 
 
 def _refuse_codes(column: Column, cells: Cells) -> None:

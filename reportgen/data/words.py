@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from reportgen.core.arrays import Floats, Ints, Mask
 from reportgen.data.arrow import from_mask, from_strings, to_mask, to_numpy
-from reportgen.data.opened import BadCell, Cells
+from reportgen.data.raw_table import BadCell, Cells
 from reportgen.data.spelling import MISSING_NUMBERS
 from reportgen.data.table import Column
 

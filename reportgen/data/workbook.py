@@ -17,7 +17,7 @@ from reportgen.data.arrow import spelt
 from reportgen.data.extent import check_extent
 from reportgen.data.header import folded
 from reportgen.data.markup import Markup, read_markup
-from reportgen.data.opened import Opened, open_records
+from reportgen.data.raw_table import RawTable, open_records
 from reportgen.data.records import records
 from reportgen.data.spelling import UNSAVED, has_decimal_commas
 
@@ -30,11 +30,11 @@ class _Sheet:
     found: int  # of the config's column names; -1 if the sheet is empty
 
 
-def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[str]) -> Opened:
-    archive = ZipFile(io.BytesIO(raw)) if raw.startswith(b"PK") else None
+def open_workbook(content: bytes, source: DataSource, name: str, hints: Collection[str]) -> RawTable:
+    archive = ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
     if archive:
         check_extent(archive, name)
-    book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     merges = not archive or "content.xml" not in archive.namelist()  # calamine cannot list those of an ODS file
     best = None
     for title in _titles(book, source.sheet, name):
@@ -53,14 +53,14 @@ def open_workbook(raw: bytes, source: DataSource, name: str, hints: Collection[s
     table = grid.table_start(head, best.index, source, hints, f"row {best.index + 1}")
     notes = [f'Read from the sheet "{best.sheet.name}".', *table.notes]
     _fill_down(rows, best.sheet.merged_cell_ranges if merges else [], table.first)
-    opened = open_records(table.names, list(records(rows[table.first :], table.names, notes, source)), notes)
-    opened.comma_country = has_decimal_commas(opened.first_rows)
-    opened.headless = partial(grid.is_record, table.names, head[table.first :])
-    opened.has_unsaved = bool(markup.unsaved)
+    raw = open_records(table.names, list(records(rows[table.first :], table.names, notes, source)), notes)
+    raw.comma_country = has_decimal_commas(raw.first_rows)
+    raw.headless = partial(grid.is_record, table.names, head[table.first :])
+    raw.has_unsaved = bool(markup.unsaved)
     if markup.hides_rows:
         notes.append("The sheet has hidden or filtered rows, which were read like the others.")
-        opened.warnings.append(f"{name} has hidden or filtered rows. All were read; leave rows out with `where`.")
-    return opened
+        raw.warnings.append(f"{name} has hidden or filtered rows. All were read; leave rows out with `where`.")
+    return raw
 
 
 def _mark_unsaved(rows: list[list[Any]], places: Iterable[tuple[int, int]]) -> None:

@@ -12,7 +12,7 @@ from email.utils import formataddr, make_msgid
 from reportgen.config.settings import Style
 from reportgen.core.errors import DeliveryError
 from reportgen.formats.html import fill
-from reportgen.report.document import VERDICT_WORDS, Finding, ModelContent
+from reportgen.report.document import VERDICT_WORDS, ModelContent, Passage
 
 # With more models than this, each gets one line.
 _MODELS_IN_FULL = 5
@@ -25,7 +25,7 @@ _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 @dataclass(frozen=True)
 class Section:
     heading: str
-    findings: Sequence[Finding]
+    findings: Sequence[Passage]
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Letter:
 def report_letter(
     title: str, standing: str, created: datetime, models: Sequence[ModelContent], files: Mapping[str, bytes]
 ) -> Letter:
-    def findings(model: ModelContent) -> Sequence[Finding]:
-        ruling = Finding(VERDICT_WORDS[model.standing], model.brief)
+    def findings(model: ModelContent) -> Sequence[Passage]:
+        ruling = Passage(VERDICT_WORDS[model.standing], model.brief)
         return [ruling, *model.findings] if len(models) <= _MODELS_IN_FULL else [ruling]
 
     sections = [Section(f"{m.name}: {m.formula}" if len(models) > 1 else m.name, findings(m)) for m in models]

@@ -11,11 +11,11 @@ from reportgen.deliver.files import write_files
 from reportgen.deliver.ledger import Ledger
 from reportgen.deliver.message import Letter, Section, compose, mailbox, report_letter
 from reportgen.deliver.smtp import Server
-from reportgen.report.document import Finding
+from reportgen.report.document import Passage
 from reportgen.results.checks import SEVERITY
 from reportgen.runner.index import Overview
 from reportgen.runner.outcome import Digest, Outcome, Progress
-from reportgen.runner.report import Made
+from reportgen.runner.report_job import ReportOutput
 from reportgen.runner.session import Plan
 
 _FAILURES_IN_NOTICE = 50
@@ -32,7 +32,7 @@ class Post:
         if not email.preview:
             self._ledger.begun()
 
-    def send_report(self, digest: Digest, made: Made, heading: str | None) -> None:
+    def send_report(self, digest: Digest, made: ReportOutput, heading: str | None) -> None:
         email, config = self._email, self._plan.config
         to = email.to
         if isinstance(to, Mapping):
@@ -149,9 +149,9 @@ def send_notice(plan: Plan, email: Email, failures: Sequence[str], progress: Pro
     if email.preview:
         progress.note(f"A notice of the failure would go to {listed(addresses)}")
         return
-    findings = [Finding("", failure) for failure in failures[:_FAILURES_IN_NOTICE]]
+    findings = [Passage("", failure) for failure in failures[:_FAILURES_IN_NOTICE]]
     if more := len(failures[_FAILURES_IN_NOTICE:]):
-        findings.append(Finding("", f"The run's log has {more:,} more."))
+        findings.append(Passage("", f"The run's log has {more:,} more."))
     section = Section(f"{count(len(failures), 'failure')} in {plan.path or plan.config.title}", findings)
     letter = Letter(plan.config.title, "The run failed", plan.created, [section], {})
     message = compose(letter, Style(), email.sender, email.on_failure)  # the config's own style may be what failed

@@ -14,7 +14,7 @@ import pydyf
 from PIL import Image
 from weasyprint.urls import URLFetcher, URLFetcherResponse
 
-from reportgen.report.charts.picture import Picture
+from reportgen.report.picture import Picture
 
 _ADDRESS = re.compile(r"reportgen-picture:(\d+)/(\d+)x(\d+)")
 _PIXELS_PER_MM = 2

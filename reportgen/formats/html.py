@@ -14,13 +14,13 @@ from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
-from reportgen import __version__
 from reportgen.config.settings import Style
 from reportgen.core.errors import RenderError
-from reportgen.formats.columns import parts
-from reportgen.report.charts.picture import Picture
+from reportgen.core.version import __version__
+from reportgen.formats.tab_stops import parts
 from reportgen.report.document import VERDICT_WORDS, Document
 from reportgen.report.outline import outline
+from reportgen.report.picture import Picture
 
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package in a wheel, and beside it in a checkout.

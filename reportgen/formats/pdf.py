@@ -16,9 +16,9 @@ from typing import Any
 from reportgen.config.settings import Style
 from reportgen.core.errors import RenderError
 from reportgen.formats.html import environment, fill, stylesheet
-from reportgen.report.charts.picture import Picture, font_advice
 from reportgen.report.document import Document
 from reportgen.report.outline import TEXT_WIDTH, outline
+from reportgen.report.picture import Picture, font_advice
 
 _PAPER_WIDTH_MM = {"A4": 210, "Letter": 215.9}
 _TOP_MM, _BOTTOM_MM = 16, 19

@@ -145,7 +145,7 @@ def _check_size(design: Design, rows: int, selection: Selection) -> None:
         cause = f"The model has {width:,} coefficients and {rows:,} rows, past the limit of {MAX_CELLS:,} cells."
     elif rows <= width:
         cause = f"The model has {count(width, 'coefficient')} and only {count(rows, 'row')}; it needs more rows than "
-        cause += f"coefficients. {selection.account()}"
+        cause += f"coefficients. {selection.explanation()}"
     else:
         return
     fix = "Use fewer terms."

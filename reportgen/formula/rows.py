@@ -73,9 +73,9 @@ class Selection:
         self.left_out.append(LeftOut(reason, kind, len(positions), named))
         if not self.kept.any():
             advice = " ".join(self.doubts) or "Check the data and the model's keys."
-            raise ModelError(f"No rows are left to fit. {self.account()} {advice}")
+            raise ModelError(f"No rows are left to fit. {self.explanation()} {advice}")
 
-    def account(self) -> str:
+    def explanation(self) -> str:
         reasons = [f"{count(item.count, 'row')} because {item.reason}" for item in self.left_out]
         return f"Left out: {'; '.join(reasons)}." if reasons else ""
 

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from reportgen.analysis.main_coefficients import main_coefficients
 from reportgen.config.names import Names
 from reportgen.core.arrays import Floats
 from reportgen.core.errors import ModelError
@@ -19,13 +20,12 @@ from reportgen.formula.sample import Sample
 from reportgen.history import changes
 from reportgen.history.changes import News
 from reportgen.history.snapshot import Estimate, Snapshot
-from reportgen.history.store import Entry, Past
+from reportgen.history.store import Past, RunRecord
 from reportgen.models.covariance import covariance
 from reportgen.models.fit import Fit
 from reportgen.models.fitting import fit_model, fit_weighted
 from reportgen.results.history import History, Trend
 from reportgen.results.model import ModelResult
-from reportgen.runner.terms import main_coefficients
 
 _TRENDS = 3
 _REPEATED = 3  # changes of a report that may have been missed
@@ -35,23 +35,23 @@ _SETTINGS = ("where", "weights", "order", "cluster", "errors", "lags", "method",
 
 
 @np.errstate(all="ignore")
-def review(model: ModelInput, result: ModelResult, past: Past, created: datetime) -> tuple[History, Entry | None]:
+def review(model: ModelInput, result: ModelResult, past: Past, created: datetime) -> tuple[History, RunRecord | None]:
     """The history to show, and today's entry for it.
 
     A rerun that fits what a failed run did tells the same news, which may have reached nobody, and adds no entry.
     """
     if not result.analysis:
-        entry = Entry(created, result.verdict, model.spec.formula, {})
+        entry = RunRecord(created, result.verdict, model.spec.formula, {})
         return _history(past, entry, result, None)
     fit = fit_model(prepare(model.spec, model.table, model.names))
     today = _snapshot(fit)
-    entry = Entry(created, result.verdict, model.spec.formula, main_coefficients(result), today)
+    entry = RunRecord(created, result.verdict, model.spec.formula, main_coefficients(result), today)
     if past.before and past.baseline and past.recent[-1].verdict != "error" and past.baseline.snapshot == today:
         return _history(past.before, entry, result, fit)[0], None
     return _history(past, entry, result, fit)
 
 
-def _history(past: Past, today: Entry, result: ModelResult, fit: Fit | None) -> tuple[History, Entry]:
+def _history(past: Past, today: RunRecord, result: ModelResult, fit: Fit | None) -> tuple[History, RunRecord]:
     if not past.recent:
         return History(), today
     last, baseline, forecast = past.recent[-1], past.baseline, ""
@@ -202,7 +202,7 @@ def _forecast(last: Snapshot, sample: Sample, rows_today: int, names: Names) -> 
     return text
 
 
-def _trends(past: Past, today: Entry) -> tuple[Trend, ...]:
+def _trends(past: Past, today: RunRecord) -> tuple[Trend, ...]:
     alike = [entry for entry in past.recent if changes.same_formula(entry.formula, today.formula)]
     trends = []
     for term in list(today.coefficients)[:_TRENDS]:

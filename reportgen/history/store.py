@@ -14,7 +14,7 @@ import msgspec
 from reportgen.core.errors import DeliveryError
 from reportgen.history.snapshot import Snapshot
 from reportgen.results.checks import Verdict
-from reportgen.runner.screen import EXPRESSIONS
+from reportgen.runner.redaction import EXPRESSIONS
 
 FORMAT = 1  # SQLite's user_version. Raise it, and keep reading the old, when a column or a key changes its meaning.
 _TREND_RUNS = 59
@@ -47,7 +47,7 @@ Wording = Callable[[str, str | None], str | None]  # from one of a model's keys 
 
 
 @dataclass(frozen=True)
-class Entry:
+class RunRecord:
     """One model in one run."""
 
     created: datetime
@@ -58,7 +58,7 @@ class Entry:
     id: int = 0  # once it is stored
     settled: bool = True  # its run had no failure that bears on it
 
-    def reworded(self, wording: Wording) -> "Entry":
+    def reworded(self, wording: Wording) -> "RunRecord":
         """The record holds the config's own text. A group's view of it changes with its rows, which is no news."""
         formula, snapshot = wording("formula", self.formula) or "", self.snapshot
         if snapshot:
@@ -70,10 +70,10 @@ class Entry:
 
 @dataclass(frozen=True)
 class Past:
-    recent: tuple[Entry, ...] = ()  # oldest first, without their snapshots
-    baseline: Entry | None = None  # the last that was fitted
+    recent: tuple[RunRecord, ...] = ()  # oldest first, without their snapshots
+    baseline: RunRecord | None = None  # the last that was fitted
     before: "Past | None" = None  # the past as the last run saw it, if that run failed and this may be its rerun
-    told: tuple[Entry, ...] = ()  # the runs that the baseline's `told` names, or the latest of them
+    told: tuple[RunRecord, ...] = ()  # the runs that the baseline's `told` names, or the latest of them
 
 
 class Store:
@@ -100,7 +100,7 @@ class Store:
                 return replace(past, before=self._read(key, last.id, wording))
             return past
 
-    def record(self, group: str, entries: Mapping[str, Entry]) -> None:
+    def record(self, group: str, entries: Mapping[str, RunRecord]) -> None:
         """All of a report's models, or none."""
         with self._explained(), self._db:
             rows = [
@@ -124,11 +124,11 @@ class Store:
         return self._report if real else self._written_as
 
     def _read(self, key: tuple[str, str, str], before: float, wording: Wording) -> Past:
-        def latest(columns: str, condition: str, most: int) -> list[Entry]:
+        def latest(columns: str, condition: str, most: int) -> list[RunRecord]:
             query = f"{columns} {_OF_MODEL} AND {condition} ORDER BY id DESC LIMIT {most}"
             return [_entry(*row).reworded(wording) for row in self._db.execute(query, (*key, before)).fetchall()]
 
-        def fitted(condition: str, most: int = 1) -> list[Entry]:
+        def fitted(condition: str, most: int = 1) -> list[RunRecord]:
             return latest(f"{_COLUMNS}, snapshot", f"snapshot IS NOT NULL AND {condition}", most)
 
         recent, last = tuple(reversed(latest(_COLUMNS, "1", _TREND_RUNS))), next(iter(fitted("1")), None)
@@ -152,15 +152,15 @@ class Store:
             ) from None
 
 
-def _texts(entry: Entry) -> tuple[str, str | None]:
+def _texts(entry: RunRecord) -> tuple[str, str | None]:
     snapshot = msgspec.json.encode(entry.snapshot).decode() if entry.snapshot else None
     return msgspec.json.encode(dict(entry.coefficients)).decode(), snapshot
 
 
 def _entry(
     id: int, settled: int, created: str, verdict: Verdict, formula: str, coefficients: str, snapshot: str | None = None
-) -> Entry:
-    return Entry(
+) -> RunRecord:
+    return RunRecord(
         datetime.fromisoformat(created),
         verdict,
         formula,

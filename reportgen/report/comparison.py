@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from reportgen.report.cells import p_value, significant
-from reportgen.report.document import ComparisonContent, Details, ModelContent, Row, Table
+from reportgen.report.document import ComparisonContent, Details, ModelContent, Row, TextTable
 from reportgen.results.comparison import Comparison, NestedTest
 
 _MOST_TERMS = 40
@@ -22,7 +22,7 @@ def comparison_content(comparison: Comparison, models: Sequence[ModelContent]) -
     return ComparisonContent(f"Models of {response} compared", comparison.summary, tuple(tables))
 
 
-def _ranking(models: Sequence[ModelContent], details: Mapping[str, Details], same_scale: bool) -> Table:
+def _ranking(models: Sequence[ModelContent], details: Mapping[str, Details], same_scale: bool) -> TextTable:
     """Measures that cannot be compared are not shown."""
     measures = ["CV error", "R²", "Adj. R²", "AIC"] if same_scale else ["CV error"]
     caption = "Lowest cross-validated (CV) error first, on the same rows and in the response’s own units."
@@ -34,10 +34,10 @@ def _ranking(models: Sequence[ModelContent], details: Mapping[str, Details], sam
         values = dict(zip(table.head[1:], table.rows[0].cells, strict=True))
         cells = tuple(values[measure] for measure in measures)
         rows.append(Row(f"{rank}. {model.name}", cells, note=model.formula, mark=model.standing))
-    return Table(("Model", *measures), tuple(rows), caption)
+    return TextTable(("Model", *measures), tuple(rows), caption)
 
 
-def _side_by_side(details: Mapping[str, Details], same_scale: bool) -> Table:
+def _side_by_side(details: Mapping[str, Details], same_scale: bool) -> TextTable:
     columns = [
         {row.name: f"{row.cells[0]} ({row.cells[1]})" for row in model.coefficients.rows} for model in details.values()
     ]
@@ -50,10 +50,10 @@ def _side_by_side(details: Mapping[str, Details], same_scale: bool) -> Table:
         caption += " Each is on the scale of its own model’s response."
     if len(terms) > _MOST_TERMS:
         caption += f" These are the first {_MOST_TERMS} of {len(terms):,} terms."
-    return Table(("Term", *heads), rows, caption)
+    return TextTable(("Term", *heads), rows, caption)
 
 
-def _nested(tests: Sequence[NestedTest]) -> Table:
+def _nested(tests: Sequence[NestedTest]) -> TextTable:
     rows = tuple(
         Row(
             f"“{test.larger}” against “{test.smaller}”",
@@ -64,4 +64,4 @@ def _nested(tests: Sequence[NestedTest]) -> Table:
     caption = "A small p says that the larger model’s extra terms add more than chance would."
     if len(tests) > _MOST_TESTS:
         caption += f" These are the first {_MOST_TESTS} of {len(tests):,} tests; results.json has them all."
-    return Table(("Nested models", "F", "df", "p"), rows, caption)
+    return TextTable(("Nested models", "F", "df", "p"), rows, caption)

@@ -9,8 +9,8 @@ from reportgen.core.wording import count, listed
 from reportgen.report import findings, remedies, tables
 from reportgen.report.cautions import rows_left_out
 from reportgen.report.cells import cell, significant
-from reportgen.report.document import DataNote, Details, Fault, Finding, ModelContent
-from reportgen.report.terms import response_words
+from reportgen.report.document import CauseText, DataNote, Details, ModelContent, Passage
+from reportgen.report.labels import response_words
 from reportgen.report.verdicts import brief, sentence, standing
 from reportgen.results.model import Analysis, ModelResult
 
@@ -22,9 +22,9 @@ def model_content(model: ModelResult) -> ModelContent:
     analysis, source = model.analysis, model.source
     formula = shorten(model.spec.formula, _FORMULA_CHARACTERS, placeholder=" …")
     data = DataNote(source.name, source.checksum, " ".join(source.notes))
-    settings = Finding("Settings", _settings(model))
+    settings = Passage("Settings", _settings(model))
     if analysis is None:
-        failure = (Finding("The reason", model.error or ""),)
+        failure = (Passage("The reason", model.error or ""),)
         line = "This model has no results."
         return ModelContent(model.spec.name, formula, "error", "error", line, failure, failure, data, "", (settings,))
     left_out = analysis.rows_read - analysis.fit.n
@@ -60,44 +60,44 @@ def _details(model: ModelResult, analysis: Analysis) -> Details:
     )
 
 
-def _scorecard(analysis: Analysis) -> Iterator[Finding]:
+def _scorecard(analysis: Analysis) -> Iterator[Passage]:
     """Causes first, each with its symptoms under it; then hints, passes, and what could not be checked."""
     checks = analysis.checks
     for cause in analysis.causes:
         check = checks[cause]
         grade = "Fails" if check.verdict == "fail" else "Needs care"
-        yield Finding(check.title, f"{grade}. {sentence(check.headline)}", check.verdict)
+        yield Passage(check.title, f"{grade}. {sentence(check.headline)}", check.verdict)
         for symptom in checks.values():
             if symptom.explained_by == cause:
-                yield Finding(symptom.title, f"A symptom of that. {sentence(symptom.headline)}", "symptom")
+                yield Passage(symptom.title, f"A symptom of that. {sentence(symptom.headline)}", "symptom")
     others = [name for name, check in checks.items() if name not in analysis.causes and not check.explained_by]
     for name in sorted(others, key=lambda name: (not checks[name].hint, checks[name].verdict == "skipped")):
         check = checks[name]
         text = "A hint only. " * check.hint + re.sub(r"`([^`]*)`", r"“\1”", check.summary)
-        yield Finding(check.title, text, "hint" if check.hint else check.verdict)
+        yield Passage(check.title, text, "hint" if check.hint else check.verdict)
 
 
-def _faults(analysis: Analysis) -> Iterator[Fault]:
+def _faults(analysis: Analysis) -> Iterator[CauseText]:
     for name in analysis.causes:
         check = analysis.checks[name]
-        yield Fault(name, f"Cause: {check.fault}", f"{check.summary} {check.consequence}".strip())
+        yield CauseText(name, f"Cause: {check.fault}", f"{check.summary} {check.consequence}".strip())
 
 
-def _record(analysis: Analysis) -> Iterator[Finding]:
+def _record(analysis: Analysis) -> Iterator[Passage]:
     fit = analysis.fit
-    yield Finding(
+    yield Passage(
         "More measures",
         f"Residual degrees of freedom {fit.df_resid:,}; log-likelihood {cell(fit.loglik, 1)}; "
         f"BIC {cell(fit.bic, 1)}; PRESS {significant(fit.press, 4)}",
     )
     if len(inflation := analysis.checks["collinearity"].vif) > 1:
-        yield Finding("Variance inflation", _largest_first(inflation))
+        yield Passage("Variance inflation", _largest_first(inflation))
     reasons = []
     for left in analysis.left_out:
         rows = ", ".join(map(str, left.rows)) + (", …" if left.count > len(left.rows) else ".")
         reasons.append(f"{rows_left_out(left.count, left.reason)} Row{'s' * (left.count > 1)} {rows}")
     if reasons:
-        yield Finding("Rows left out", "\n".join(reasons))
+        yield Passage("Rows left out", "\n".join(reasons))
 
 
 def _largest_first(inflation: Mapping[str, float]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from reportgen.config.settings import Style
-from reportgen.report.charts.picture import Picture
+from reportgen.report.picture import Picture
 
 # The verdicts, and two kinds of pass that must not read as a plain one. Best first.
 VERDICT_WORDS = {
@@ -19,7 +19,7 @@ VERDICT_WORDS = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class Passage:
     lead: str
     text: str  # a line break parts paragraphs
     mark: str = ""  # a verdict, shown as a shape before the lead
@@ -36,14 +36,14 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     head: tuple[str, ...]  # of the names, then of each cell
     rows: tuple[Row, ...]
     caption: str = ""
 
 
 @dataclass(frozen=True)
-class Fault:
+class CauseText:
     """A cause, to stand above its plot."""
 
     check: str
@@ -63,15 +63,15 @@ class Details:
     """The analyst's pages of a model that could be fitted."""
 
     method: str
-    coefficients: Table
-    measures: Table
-    scorecard: tuple[Finding, ...]
-    faults: tuple[Fault, ...]
-    before_after: Table | None
+    coefficients: TextTable
+    measures: TextTable
+    scorecard: tuple[Passage, ...]
+    faults: tuple[CauseText, ...]
+    before_after: TextTable | None
     recipes: tuple[Recipe, ...]
-    lookups: Table | None
-    predictions: Table | None
-    tests: Table
+    lookups: TextTable | None
+    predictions: TextTable | None
+    tests: TextTable
     response: str  # as it stands in a sentence
 
 
@@ -89,11 +89,11 @@ class ModelContent:
     verdict: str
     standing: str  # the verdict as it is shown: a key of VERDICT_WORDS
     brief: str  # the reason for the verdict, in one line
-    findings: tuple[Finding, ...]  # page 1
-    gist: tuple[Finding, ...]  # page 1, when the models are too many for their findings
+    findings: tuple[Passage, ...]  # page 1
+    gist: tuple[Passage, ...]  # page 1, when the models are too many for their findings
     data: DataNote
     rows: str  # used and left out
-    record: tuple[Finding, ...]  # for the appendix
+    record: tuple[Passage, ...]  # for the appendix
     details: Details | None = None
 
 
@@ -101,7 +101,7 @@ class ModelContent:
 class ComparisonContent:
     title: str
     summary: str
-    tables: tuple[Table, ...]
+    tables: tuple[TextTable, ...]
 
 
 @dataclass(frozen=True)

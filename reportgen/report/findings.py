@@ -5,20 +5,20 @@ from collections.abc import Iterable
 from reportgen.effects.sentences import long_date
 from reportgen.report.advice import helpful_remedy
 from reportgen.report.cautions import cautions, rows_covered
-from reportgen.report.document import Finding
+from reportgen.report.document import Passage
+from reportgen.report.effect_summary import effect_summary
 from reportgen.report.mended import once_mended
 from reportgen.report.predicted import doubted, predicted
-from reportgen.report.says import says
 from reportgen.report.verdicts import outcome, sentence
 from reportgen.results.checks import Check
 from reportgen.results.history import History
 from reportgen.results.model import Analysis, ModelResult
 
 
-def findings(model: ModelResult, analysis: Analysis) -> tuple[Finding, ...]:
+def findings(model: ModelResult, analysis: Analysis) -> tuple[Passage, ...]:
     remedy = helpful_remedy(analysis)
     return _with_text(
-        ("What it says", says(model, analysis)),
+        ("What it says", effect_summary(model, analysis)),
         *_wrong(model, analysis),
         ("What to do", [_advice(analysis)]),
         ("Once mended", [once_mended(model, analysis, remedy)] if remedy else []),
@@ -28,12 +28,12 @@ def findings(model: ModelResult, analysis: Analysis) -> tuple[Finding, ...]:
     )
 
 
-def gist(model: ModelResult, analysis: Analysis) -> tuple[Finding, ...]:
+def gist(model: ModelResult, analysis: Analysis) -> tuple[Passage, ...]:
     remedy = helpful_remedy(analysis)
     changes = model.history.changes if model.history else ()
     doubts = [*analysis.notes[:1], *rows_covered(model, analysis), doubted(analysis.predictions)]
     return _with_text(
-        ("What it says", says(model, analysis)[:1]),
+        ("What it says", effect_summary(model, analysis)[:1]),
         ("Why it matters", [check.consequence for check in _decisive(model, analysis)[:1]]),
         ("What to do", [sentence(remedy.description) if remedy else _advice(analysis)]),
         ("Keep in mind", [" ".join(doubts)]),
@@ -54,9 +54,9 @@ def _decisive(model: ModelResult, analysis: Analysis) -> list[Check]:
     return [check for name in analysis.causes if (check := analysis.checks[name]).verdict == model.verdict]
 
 
-def _with_text(*parts: tuple[str, Iterable[str]]) -> tuple[Finding, ...]:
+def _with_text(*parts: tuple[str, Iterable[str]]) -> tuple[Passage, ...]:
     joined = [(lead, "\n".join(dict.fromkeys(filter(None, map(str.strip, paragraphs))))) for lead, paragraphs in parts]
-    return tuple(Finding(lead, text) for lead, text in joined if text)
+    return tuple(Passage(lead, text) for lead, text in joined if text)
 
 
 def _advice(analysis: Analysis) -> str:

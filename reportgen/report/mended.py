@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reportgen.core.wording import listed
 from reportgen.effects.sentences import Units, is_clear, statement
 from reportgen.formula.sample import MANY_LEVELS
-from reportgen.report.terms import columns_in, columns_of, response_units, response_words
+from reportgen.report.labels import columns_in, columns_of, response_units, response_words
 from reportgen.results.estimates import Contrast, Effect
 from reportgen.results.model import Analysis, ModelResult, Remedy
 

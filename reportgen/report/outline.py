@@ -9,8 +9,8 @@ from textwrap import wrap
 
 from reportgen.core.wording import count, listed
 from reportgen.report.cells import text_width
-from reportgen.report.charts.picture import Picture
-from reportgen.report.document import VERDICT_WORDS, Document, Finding, ModelContent
+from reportgen.report.document import VERDICT_WORDS, Document, ModelContent, Passage
+from reportgen.report.picture import Picture
 
 # Millimetres, after print.css. Page 1's room is what the paper leaves between title and small print.
 TEXT_WIDTH = 174
@@ -28,7 +28,7 @@ class _Type:
     gap: float
     characters: int  # to a line
 
-    def height(self, findings: Iterable[Finding]) -> float:
+    def height(self, findings: Iterable[Passage]) -> float:
         paragraphs = [paragraph for finding in findings for paragraph in finding.text.split("\n")]
         return sum(self.gap + self.line * len(wrap(_widened(paragraph), self.characters)) for paragraph in paragraphs)
 
@@ -123,7 +123,7 @@ def _detail(document: Document, fitted: Sequence[Strip]) -> tuple[str, _Type, fl
     room = _ROOM[document.style.paper] - _TITLE_LINE * (
         text_width(document.title) // _TITLE_CHARACTERS + bool(document.group)
     )
-    room -= _FULL.height(Finding("", comparison.summary) for comparison in document.comparisons)
+    room -= _FULL.height(Passage("", comparison.summary) for comparison in document.comparisons)
     choices = [("findings", _FULL, picture)]
     if len(models) <= _MOST_IN_SMALL_TYPE:
         choices += [("findings", _SMALL, picture), ("findings", _FULL, _DOUBT)]
@@ -133,7 +133,7 @@ def _detail(document: Document, fitted: Sequence[Strip]) -> tuple[str, _Type, fl
         spare = room - sum(verdict + type_.height(getattr(model, detail)) for model in models)
         if spare >= wanted:
             return detail, type_, spare
-    return "list", _FULL, room - _FULL.height(Finding("", f"{model.name}: {model.brief}") for model in models)
+    return "list", _FULL, room - _FULL.height(Passage("", f"{model.name}: {model.brief}") for model in models)
 
 
 def _sections(pictures: Sequence[Picture]) -> dict[str, tuple[Strip, ...]]:

@@ -10,7 +10,7 @@ from reportgen.config.names import Names
 from reportgen.core.wording import decimals_for, fixed, listed
 from reportgen.report.advice import helpful_remedy, in_the_same_units
 from reportgen.report.cells import places, with_unit
-from reportgen.report.terms import response_units, response_words
+from reportgen.report.labels import response_units, response_words
 from reportgen.report.verdicts import misleads_single_cases
 from reportgen.results.estimates import Predictions
 from reportgen.results.model import Analysis, ModelResult

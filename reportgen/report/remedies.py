@@ -9,8 +9,8 @@ import yaml
 from reportgen.config.settings import ModelSpec
 from reportgen.report.advice import in_the_same_units
 from reportgen.report.cells import cell, places, significant, span
-from reportgen.report.document import Recipe, Row, Table
-from reportgen.report.terms import columns_in, columns_of, fixed_effects
+from reportgen.report.document import Recipe, Row, TextTable
+from reportgen.report.labels import columns_in, columns_of, fixed_effects
 from reportgen.report.verdicts import outcome
 from reportgen.results.estimates import Coefficient, Effect
 from reportgen.results.model import Analysis, ModelResult, Remedy
@@ -67,7 +67,7 @@ def _entry(spec: ModelSpec, remedy: Remedy) -> str:
     return "- " + text.rstrip().replace("\n", "\n  ")
 
 
-def before_after(model: ModelResult, analysis: Analysis) -> Table | None:
+def before_after(model: ModelResult, analysis: Analysis) -> TextTable | None:
     remedies = analysis.remedies[:_MOST_REMEDIES]
     if not remedies:
         return None
@@ -89,7 +89,7 @@ def before_after(model: ModelResult, analysis: Analysis) -> Table | None:
     if any("–" in row.cells for row in estimates):
         caption.append("A dash stands where a fit has no figure of the same meaning.")
     head = ("", "As fitted", *(f"Remedy {number}" for number in range(1, len(remedies) + 1)))
-    return Table(head, (*rows, *estimates), " ".join(caption))
+    return TextTable(head, (*rows, *estimates), " ".join(caption))
 
 
 def _comparable(analysis: Analysis, remedy: Remedy) -> dict[str, Coefficient]:

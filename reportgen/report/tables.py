@@ -7,8 +7,8 @@ from dataclasses import replace
 from reportgen.config.names import Names
 from reportgen.core.wording import fixed, number
 from reportgen.report.cells import cell, p_value, places, significant, span, with_unit
-from reportgen.report.document import Row, Table
-from reportgen.report.terms import ROUNDING, is_exact
+from reportgen.report.document import Row, TextTable
+from reportgen.report.labels import ROUNDING, is_exact
 from reportgen.report.verdicts import misleads_single_cases
 from reportgen.results.checks import NamedRow
 from reportgen.results.estimates import Coefficient, Predictions
@@ -20,12 +20,12 @@ _ONE_LINE = 48  # characters of a row's name and values that fit beside its figu
 _MOST_VALUES = 8  # of one row's columns
 
 
-def coefficient_table(analysis: Analysis) -> Table:
+def coefficient_table(analysis: Analysis) -> TextTable:
     head = ("Term", "Estimate", "Std. error", "95% from", "95% to", "t", "p")
     aliased = any(math.isnan(coefficient.estimate) for coefficient in analysis.coefficients)
     caption = "A term with no estimate repeats what the other terms already say." if aliased else ""
     rows = _exact_rows(analysis) if is_exact(analysis) else map(_coefficient_row, analysis.coefficients)
-    return Table(head, tuple(rows), caption)
+    return TextTable(head, tuple(rows), caption)
 
 
 def _exact_rows(analysis: Analysis) -> Iterator[Row]:
@@ -42,7 +42,7 @@ def _coefficient_row(c: Coefficient) -> Row:
     return Row(c.term, (*sizes, cell(c.t, 2 if abs(c.t) < 100 else 0), p_value(c.p)))
 
 
-def measure_table(analysis: Analysis) -> Table:
+def measure_table(analysis: Analysis) -> TextTable:
     fit = replace(analysis.fit, sse=0, sigma=0, cv_rmse=0) if is_exact(analysis) else analysis.fit
     measures = {
         "R²": fixed(fit.r2, 3),
@@ -56,10 +56,10 @@ def measure_table(analysis: Analysis) -> Table:
     caption = "CV error is the typical miss, in the response’s own units, when each row is predicted from the others."
     if not fit.centred:
         caption += " With no intercept, R² and SST are uncentred: do not compare them with those of other models."
-    return Table(("", *measures), (Row("Fit", tuple(measures.values())),), caption)
+    return TextTable(("", *measures), (Row("Fit", tuple(measures.values())),), caption)
 
 
-def lookup_table(analysis: Analysis, names: Names) -> Table | None:
+def lookup_table(analysis: Analysis, names: Names) -> TextTable | None:
     """The rows of the causes come first."""
     checks = sorted(analysis.checks.items(), key=lambda item: item[0] not in analysis.causes)
     found: dict[int, Row] = {}
@@ -78,7 +78,7 @@ def lookup_table(analysis: Analysis, names: Names) -> Table | None:
     rows = tuple(found.values())[:_MOST_LOOKUPS]
     if all(row.note and len(row.name + row.note) <= _ONE_LINE for row in rows):
         rows = tuple(replace(row, name=f"{row.name} · {row.note}", note="") for row in rows)
-    return Table(("Row", "Observed", "Expected", "Off by (SD)", "Pull (SE)"), rows, caption)
+    return TextTable(("Row", "Observed", "Expected", "Off by (SD)", "Pull (SE)"), rows, caption)
 
 
 def _lookup_row(row: NamedRow, analysis: Analysis, names: Names, mark: str) -> Row:
@@ -103,7 +103,7 @@ def _described(values: dict[str, str], names: Names) -> str:
     return "; ".join(shown) + ("; …" if len(values) > _MOST_VALUES else "")
 
 
-def prediction_table(predictions: Predictions, analysis: Analysis, names: Names) -> Table:
+def prediction_table(predictions: Predictions, analysis: Analysis, names: Names) -> TextTable:
     """With too many cases to print, the flagged ones get the room first."""
     total = len(predictions.flags)
     shown = sorted(sorted(range(total), key=lambda case: not predictions.flags[case])[:_MOST_PREDICTIONS])
@@ -118,7 +118,7 @@ def prediction_table(predictions: Predictions, analysis: Analysis, names: Names)
     if total > len(shown):
         caption += f" These are {len(shown)} of {total:,} cases, flagged ones by preference; results.json has them all."
     rows = tuple(_prediction_row(predictions, case, names) for case in shown)
-    return Table(("Case", "Prediction", f"For the {centre}", "For one case"), rows, caption)
+    return TextTable(("Case", "Prediction", f"For the {centre}", "For one case"), rows, caption)
 
 
 def _prediction_row(p: Predictions, case: int, names: Names) -> Row:
@@ -135,7 +135,7 @@ def _prediction_row(p: Predictions, case: int, names: Names) -> Row:
     )
 
 
-def statistic_table(analysis: Analysis) -> Table:
+def statistic_table(analysis: Analysis) -> TextTable:
     fit = analysis.fit
     rows = [Row("All terms together: F", (significant(fit.f), p_value(fit.f_p)))] if not math.isnan(fit.f) else []
     rows += [
@@ -147,4 +147,4 @@ def statistic_table(analysis: Analysis) -> Table:
         for test in check.tests.values()
         if not math.isnan(test.statistic)
     ]
-    return Table(("Test", "Statistic", "p"), tuple(rows))
+    return TextTable(("Test", "Statistic", "p"), tuple(rows))

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from reportgen import __version__
 from reportgen.config.settings import Style
 from reportgen.core.errors import ConfigError
+from reportgen.core.version import __version__
 from reportgen.deliver.files import write_files
 from reportgen.runner.jobs import JobError, pack
-from reportgen.runner.workers import Process
+from reportgen.runner.pool import Process
 
 _CONNECT_SECONDS = 20
 _SECONDS_WITHOUT_WORKERS = 120  # time for dead ones to be restarted

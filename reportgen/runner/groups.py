@@ -17,7 +17,7 @@ from reportgen.core.errors import DataError
 from reportgen.core.wording import count, listed
 from reportgen.data.table import Column, ModelInput, Table, without_unused
 from reportgen.formula.parser import parse_expression
-from reportgen.runner.screen import EXPRESSIONS, Screen
+from reportgen.runner.redaction import EXPRESSIONS, Redactor
 
 Key = tuple[str, ...]
 
@@ -80,9 +80,9 @@ class Groups:
         """Without the models whose `where` rules out this group by name."""
         return tuple(own for model in self._inputs.values() if (own := self._for_group(model, group)))
 
-    def screen(self, own: ModelInput) -> Screen:
+    def redactor(self, own: ModelInput) -> Redactor:
         """For one of a group's `inputs`."""
-        return Screen(self.by, own.table, self._inputs[own.spec.name].table, own.cases)
+        return Redactor(self.by, own.table, self._inputs[own.spec.name].table, own.cases)
 
     def _source(self, model: ModelInput) -> int:
         """Models of one source share its columns, which are then sorted once."""
@@ -101,10 +101,10 @@ class Groups:
             cases = _narrow(cases, chosen) if len(chosen) else None
             if isinstance(spec.predict, tuple):
                 spec = replace(spec, predict=tuple(spec.predict[k] for k in chosen))
-        screen = Screen(self.by, table, model.table, cases)
-        if spec.where and screen.rules_out(spec.where):
+        redactor = Redactor(self.by, table, model.table, cases)
+        if spec.where and redactor.rules_out(spec.where):
             return None
-        shown: dict[str, Any] = {key: screen.shown(key, getattr(spec, key)) for key in EXPRESSIONS}
+        shown: dict[str, Any] = {key: redactor.shown(key, getattr(spec, key)) for key in EXPRESSIONS}
         return replace(model, spec=replace(spec, **shown), table=table, cases=cases)
 
     def _cases_of(self, group: Group, cases: Table) -> Mask:
@@ -122,7 +122,7 @@ class Groups:
         for group in self.all:
             taken = stray & self._cases_of(group, cases)
             if taken.any() and not (
-                where and Screen(self.by, self._rows(model, group), model.table, None).rules_out(where)
+                where and Redactor(self.by, self._rows(model, group), model.table, None).rules_out(where)
             ):
                 stray &= ~taken
         for position in np.flatnonzero(stray).tolist():

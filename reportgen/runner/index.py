@@ -9,16 +9,16 @@ from urllib.parse import quote
 
 from reportgen.core.wording import count
 from reportgen.formats.json import SCHEMA, encode
-from reportgen.report.charts.overview import across_groups
-from reportgen.report.charts.picture import Picture
-from reportgen.report.document import VERDICT_WORDS, Finding, Row, Table
+from reportgen.report.charts.intervals import across_groups
+from reportgen.report.document import VERDICT_WORDS, Passage, Row, TextTable
+from reportgen.report.picture import Picture
 from reportgen.results.checks import SEVERITY
 from reportgen.runner.groups import Groups
 from reportgen.runner.jobs import JobError
+from reportgen.runner.model_job import ReportOptions
 from reportgen.runner.outcome import Digest
 from reportgen.runner.pages import draw
-from reportgen.runner.study import Brief
-from reportgen.runner.workers import Pool
+from reportgen.runner.pool import Pool
 
 _CHARTS = 12  # in all, though each model gets at least one
 _GROUPS_IN_MAIL = 30
@@ -38,12 +38,12 @@ _COUNTED = {
 class Overview:
     digest: Digest
     tally: str  # "3 to use with care, 37 sound"
-    findings: list[Finding]  # for the mail
+    findings: list[Passage]  # for the mail
     files: dict[str, bytes] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
 
 
-def make_index(brief: Brief, groups: Groups, reports: Sequence[Digest], pool: Pool) -> Overview:
+def make_index(brief: ReportOptions, groups: Groups, reports: Sequence[Digest], pool: Pool) -> Overview:
     ranked = sorted(reports, key=_urgency, reverse=True)
     verdicts = Counter(report.standing for report in ranked)
     tally = ", ".join(f"{how_many:,} {_COUNTED[verdict]}" for verdict, how_many in verdicts.items())
@@ -72,22 +72,24 @@ def _urgency(group: Digest) -> tuple[int, int, bool]:
     return [*VERDICT_WORDS].index(group.standing), sum(SEVERITY[m.verdict] for m in models), bool(_note(group))
 
 
-def _findings(ranked: Sequence[Digest]) -> list[Finding]:
+def _findings(ranked: Sequence[Digest]) -> list[Passage]:
     """A mail names only the groups of which there is something to say."""
     noted = [
-        Finding(f"{group.group} ({VERDICT_WORDS[group.standing].lower()})", note)
+        Passage(f"{group.group} ({VERDICT_WORDS[group.standing].lower()})", note)
         for group in ranked
         if (note := _note(group)) or group.standing != "pass"
     ]
     findings = noted[:_GROUPS_IN_MAIL]
     if more := len(noted) - len(findings):
-        findings.append(Finding("", f"The overview has notes on {count(more, 'more group')}."))
+        findings.append(Passage("", f"The overview has notes on {count(more, 'more group')}."))
     if quiet := len(ranked) - len(noted):
-        findings.append(Finding("Sound, with nothing to note", f"{count(quiet, 'group')}."))
+        findings.append(Passage("Sound, with nothing to note", f"{count(quiet, 'group')}."))
     return findings
 
 
-def _page(kind: str, brief: Brief, charts: dict[str, list[Picture]], groups: Table, values: dict[str, object]) -> bytes:
+def _page(
+    kind: str, brief: ReportOptions, charts: dict[str, list[Picture]], groups: TextTable, values: dict[str, object]
+) -> bytes:
     from reportgen.formats.html import render_page
     from reportgen.formats.pdf import lay_out
 
@@ -98,7 +100,7 @@ def _page(kind: str, brief: Brief, charts: dict[str, list[Picture]], groups: Tab
     return render_page("index.html", brief.style, pictures, **values).encode()
 
 
-def _table(ranked: Sequence[Digest], by: Sequence[str], kind: str) -> Table:
+def _table(ranked: Sequence[Digest], by: Sequence[str], kind: str) -> TextTable:
     """The PDF travels by mail, away from the groups' folders, so only the HTML links to them."""
 
     def row(group: Digest) -> Row:
@@ -108,7 +110,7 @@ def _table(ranked: Sequence[Digest], by: Sequence[str], kind: str) -> Table:
         cells = (f"{rows:,}" if rows else "–", VERDICT_WORDS[group.standing])
         return Row(group.group or "", cells, _note(group), link, mark=group.standing)
 
-    return Table((" / ".join(by), "Rows used", "Verdict"), tuple(map(row, ranked)))
+    return TextTable((" / ".join(by), "Rows used", "Verdict"), tuple(map(row, ranked)))
 
 
 def _note(group: Digest) -> str:
@@ -122,7 +124,7 @@ def _note(group: Digest) -> str:
     return note if len(note) <= _NOTE_LENGTH else f"{note[:_NOTE_LENGTH].rpartition(' ')[0]} …"
 
 
-def _pictures(groups: Sequence[Digest], brief: Brief, pool: Pool) -> dict[str, list[Picture]]:
+def _pictures(groups: Sequence[Digest], brief: ReportOptions, pool: Pool) -> dict[str, list[Picture]]:
     """For each model, the coefficients that most groups have, in the formula's order."""
     models = list(dict.fromkeys(model.name for group in groups for model in group.models))
     drawings: dict[str, list[Future[Picture]]] = {}

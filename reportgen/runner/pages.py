@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from reportgen.report.charts.picture import Picture
+from reportgen.report.picture import Picture
 from reportgen.runner.jobs import JobError
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def warm_up(fitting: bool, drawing: bool, printing: Style | None) -> None:
     """A worker's first job: the set-up that needs no data."""
     if fitting:
         import reportgen.analysis.analyse
-        import reportgen.runner.report
+        import reportgen.runner.report_job
     if drawing:
         import reportgen.formats.png.draw  # noqa: F401
     if printing:

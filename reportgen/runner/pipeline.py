@@ -13,26 +13,26 @@ from reportgen.data.table import ModelInput
 from reportgen.deliver.files import locked, write_report
 from reportgen.report.document import VERDICT_WORDS
 from reportgen.results.checks import SEVERITY
-from reportgen.runner.crew import Crew
 from reportgen.runner.groups import Group, Groups
 from reportgen.runner.jobs import explain
+from reportgen.runner.model_job import ModelJob, ReportOptions
 from reportgen.runner.outcome import Digest, Outcome, Progress
 from reportgen.runner.preflight import note_absences, note_doubts
-from reportgen.runner.report import Made, ReportJob, make_group_report, make_report
+from reportgen.runner.report_job import ReportJob, ReportOutput, make_group_report, make_report
 from reportgen.runner.session import Plan
-from reportgen.runner.study import Brief, ModelJob
-from reportgen.runner.tuning import TURN
+from reportgen.runner.tuning import PROCESS_LOCK
+from reportgen.runner.workers import Workers
 
 if TYPE_CHECKING:
     from reportgen.deliver.post import Post
-    from reportgen.history.store import Entry, Past, Store
+    from reportgen.history.store import Past, RunRecord, Store
 
 
 class Run:
-    def __init__(self, plan: Plan, crew: Crew, progress: Progress, outcome: Outcome, keep_results: bool) -> None:
+    def __init__(self, plan: Plan, crew: Workers, progress: Progress, outcome: Outcome, keep_results: bool) -> None:
         self._plan, self._config, self._crew, self._progress = plan, plan.config, crew, progress
         config = plan.config
-        self._brief = Brief(
+        self._brief = ReportOptions(
             config.title,
             plan.created,
             config.style,
@@ -53,7 +53,7 @@ class Run:
             self._crew.connect()
             style = self._crew.carry(self._config.style) if self._config.by else self._config.style
             self._progress.stage("Reading the data")
-            with TURN:
+            with PROCESS_LOCK:
                 inputs = load_inputs(self._config)
             note_doubts(inputs, self._config.by, self._progress)
             groups = self._groups = Groups(inputs, self._config.by) if self._config.by else None
@@ -116,7 +116,7 @@ class Run:
         for name in self._outcome.reports[0].files:
             self._progress.note(f"Wrote {self._plan.folder / name}")
 
-    def _batch(self, groups: Groups, carried: Brief) -> None:
+    def _batch(self, groups: Groups, carried: ReportOptions) -> None:
         from reportgen.runner.index import make_index
 
         note_absences(groups, self._config.email, self._progress)
@@ -144,19 +144,19 @@ class Run:
             if self._post:
                 self._post.send_overview(overview)
 
-    def _job(self, brief: Brief, inputs: Sequence[ModelInput], group: Group | None = None) -> ReportJob:
+    def _job(self, brief: ReportOptions, inputs: Sequence[ModelInput], group: Group | None = None) -> ReportJob:
         return ReportJob(tuple(ModelJob(brief, model, self._past(model, group)) for model in inputs), group)
 
     def _past(self, model: ModelInput, group: Group | None) -> Past | None:
         if self._history:
             with self._sparing_the_rest():
                 if group and self._groups:
-                    return self._history.past(group.name, model.spec.name, self._groups.screen(model).shown)
+                    return self._history.past(group.name, model.spec.name, self._groups.redactor(model).shown)
                 return self._history.past("", model.spec.name)
             self._history = None
         return None
 
-    def _deliver(self, made: Made, group: Group | None = None) -> Digest:
+    def _deliver(self, made: ReportOutput, group: Group | None = None) -> Digest:
         for failure in made.failures:
             self._fail(failure, group)
         for warning in made.warnings:
@@ -179,8 +179,8 @@ class Run:
                 self._history.record(name or "", self._entries(made))
         return digest
 
-    def _entries(self, made: Made) -> dict[str, Entry]:
-        def as_configured(entry: Entry, spec: ModelSpec) -> Entry:
+    def _entries(self, made: ReportOutput) -> dict[str, RunRecord]:
+        def as_configured(entry: RunRecord, spec: ModelSpec) -> RunRecord:
             return entry.reworded(lambda key, _: getattr(spec, key))
 
         specs = {spec.name: spec for spec in self._config.models}

@@ -10,9 +10,9 @@ from typing import get_args
 from reportgen.config.load import InvalidConfig, load_config
 from reportgen.config.settings import Config, Format
 from reportgen.core.errors import ConfigError, did_you_mean
-from reportgen.runner.crew import Crew
 from reportgen.runner.outcome import Outcome, Progress
-from reportgen.runner.tuning import TURN
+from reportgen.runner.tuning import PROCESS_LOCK
+from reportgen.runner.workers import Workers
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, object]
 
@@ -95,11 +95,11 @@ def formats_named(text: str) -> tuple[Format, ...]:
 
 
 def carry_out(
-    plan: Plan, crew: Crew, progress: Progress, outcome: Outcome | None = None, *, keep_results: bool = False
+    plan: Plan, crew: Workers, progress: Progress, outcome: Outcome | None = None, *, keep_results: bool = False
 ) -> Outcome:
     """A caller that passes its own `outcome` knows how far the run got, however it ends."""
     crew.start(plan.config)
-    with TURN:
+    with PROCESS_LOCK:
         from reportgen.runner.pipeline import Run
 
     return Run(plan, crew, progress, outcome or Outcome(plan.folder), keep_results).all()

@@ -16,13 +16,13 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 
 # Held around all work in the caller's process. Libraries change its warning filters, BLAS threads and collector for a
 # while and then put back what they found, which goes wrong if two threads overlap. Nor are fonts safe to share.
-TURN = threading.RLock()
+PROCESS_LOCK = threading.RLock()
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """For a process that loaded numpy with no such setting, such as a notebook's."""
-    with TURN:
+    with PROCESS_LOCK:
         if not os.environ.keys().isdisjoint(ONE_BLAS_THREAD):
             yield
             return

@@ -14,7 +14,7 @@ from reportgen.analysis.analyse import analyse
 from reportgen.analysis.inputs import frame_input
 from reportgen.formats.png.draw import draw
 from reportgen.report.charts.chart import FLAGGED, Band, Grid, Line, Points
-from reportgen.report.charts.charts import charts
+from reportgen.report.charts.selection import charts
 
 pytestmark = pytest.mark.filterwarnings("error")
 STANDARD = {"residuals", "scale-location", "leverage", "qq", "histogram", "predictor-1"}

@@ -26,7 +26,7 @@ from reportgen.report.charts.chart import (
     Points,
     floats,
 )
-from reportgen.report.charts.picture import font_advice
+from reportgen.report.picture import font_advice
 
 NAVY = "#1f4e79"
 PLOT = Plot("Rows", Axis("x"), Axis("y"), (Points(floats(0, 1), floats(0, 1)), Points(floats(1), floats(0), FLAGGED)))
@@ -117,7 +117,7 @@ SCRIPT = """
 import hashlib, sys
 import matplotlib
 from reportgen.formats.png.draw import draw
-from reportgen.report.charts.overview import across_groups
+from reportgen.report.charts.intervals import across_groups
 before = dict(dict.items(matplotlib.rcParams))
 values = [k ** 0.5 for k in range(200)]
 chart = across_groups("x", [f"g{k}" for k in range(200)], values, [v - 1 for v in values], [v + 1 for v in values])
@@ -140,6 +140,6 @@ def test_a_matplotlibrc_changes_no_byte_and_global_state_is_untouched(tmp_path):
 
 
 def test_charts_and_pictures_can_be_had_without_the_heavy_libraries():
-    code = "import sys, reportgen.report.charts.picture; assert 'numpy' not in sys.modules\n"
-    code += "import reportgen.report.charts.charts; assert 'matplotlib' not in sys.modules"
+    code = "import sys, reportgen.report.picture; assert 'numpy' not in sys.modules\n"
+    code += "import reportgen.report.charts.selection; assert 'matplotlib' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from reportgen.config.names import Names
-from reportgen.report.charts.overview import across_groups, trend_charts
+from reportgen.report.charts.intervals import across_groups, trend_charts
 from reportgen.results.history import Trend
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import reportgen
-from reportgen.history.store import Entry, Store
+from reportgen.history.store import RunRecord, Store
 
-ENTRY = Entry(datetime(2026, 1, 5, tzinfo=UTC), "pass", "y ~ x", {"x": (1.0, float("nan"), float("nan"))})
+ENTRY = RunRecord(datetime(2026, 1, 5, tzinfo=UTC), "pass", "y ~ x", {"x": (1.0, float("nan"), float("nan"))})
 
 
 def changes(done):

@@ -15,7 +15,7 @@ from reportgen.config.load import load_config
 from reportgen.formats.html import report_html
 from reportgen.formats.pdf import report_pdf
 from reportgen.formats.png.draw import draw
-from reportgen.report.charts.charts import charts
+from reportgen.report.charts.selection import charts
 from reportgen.report.comparison import comparison_content
 from reportgen.report.content import model_content
 from reportgen.report.document import Document

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from reportgen.formats.png.draw import paint
-from reportgen.report.charts.charts import charts
+from reportgen.report.charts.selection import charts
 from reportgen.report.content import model_content
 from reportgen.results.history import Change, History
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from reportgen.runner.jobs import JobError, pack
-from reportgen.runner.workers import Pool, Process
+from reportgen.runner.pool import Pool, Process
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_warming_up_does_not_count_against_the_limit():
 
 
 def test_a_worker_that_never_warms_up_is_stopped(monkeypatch):
-    monkeypatch.setattr("reportgen.runner.workers._SECONDS_TO_WARM_UP", 0)
+    monkeypatch.setattr("reportgen.runner.pool._SECONDS_TO_WARM_UP", 0)
     with closing(Pool()) as pool:
         pool.add(Process(pack(time.sleep, 600)))
         assert "time limit" in str(pool.submit(int, "7", limit=0.1).exception())

@@ -7,11 +7,11 @@ import numpy as np
 from reportgen.core.arrays import Floats
 from reportgen.core.wording import fixed
 from reportgen.formats.png.canvas import Box
-from reportgen.formats.png.labels import write_labels
 from reportgen.formats.png.lettering import Type, missing_from
 from reportgen.formats.png.panel import Panel
+from reportgen.formats.png.point_names import write_labels
 from reportgen.report.charts.chart import Band, Chart, Grid, Line, Mark, Pen, Points
-from reportgen.report.charts.picture import Picture
+from reportgen.report.picture import Picture
 
 _RULE = Pen("grey", weight=0.6)
 _PALEST_CELL, _DARKEST_CELL = 0.06, 0.85

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.core.wording import decimals_for, fixed, number
+from reportgen.core.wording import decimals_for, fixed, number, round_up
 from reportgen.report.charts.chart import Axis
 
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -38,12 +38,6 @@ def ticks(axis: Axis, low: float, high: float, most: int) -> Ticks:
     if axis.kind == "log":
         return _logarithms(low, high, most)
     return _numbers(low, high, most, whole=axis.kind == "count")
-
-
-def round_up(value: float) -> float:
-    """The next of 1, 2, 5, 10, 20 and so on."""
-    power = 10.0 ** math.floor(math.log10(value))
-    return next(step * power for step in (1, 2, 5, 10) if step * power >= value * (1 - 1e-9))
 
 
 def _numbers(low: float, high: float, most: int, *, whole: bool = False) -> Ticks:

@@ -10,7 +10,7 @@ from reportgen.core.wording import listed, number
 from reportgen.report.charts import residuals
 from reportgen.report.charts.chart import DARK, LARGE, SERIES, Axis, Chart, Line, Mark, Plot, Points, floats
 from reportgen.report.charts.scatter import MOST_POINTS, cloud, jittered, level_means, point_pen, scatter, with_marks
-from reportgen.report.charts.sequence import Timeline
+from reportgen.report.charts.sequence import ResidualSeries
 from reportgen.report.charts.summaries import smooth
 from reportgen.report.charts.view import Variable, View
 from reportgen.results.checks import Check
@@ -23,14 +23,14 @@ _EVEN = _SOUND + "the dark limits, which hold about 95% of the rows, stay equall
 _NO_ROWS_APART = "Diamonds mark the rows to look up. " + _SOUND
 
 
-def cause_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
+def cause_charts(view: View, series: ResidualSeries | None) -> Iterator[Chart]:
     checks = view.analysis.checks
     for name in view.analysis.causes:
-        plot, caption = _evidence(view, checks[name], timeline)
+        plot, caption = _evidence(view, checks[name], series)
         yield Chart(f"cause-{name}", name, checks[name].headline, plot, LARGE, checks[name].summary, caption)
 
 
-def _evidence(view: View, check: Check, timeline: Timeline | None) -> tuple[Plot, str]:
+def _evidence(view: View, check: Check, series: ResidualSeries | None) -> tuple[Plot, str]:
     match check.pattern:
         case "interaction" | "bows" if len(check.variables) == 2:
             plot = _interaction(view, *check.variables, curved=check.pattern == "bows")
@@ -48,10 +48,10 @@ def _evidence(view: View, check: Check, timeline: Timeline | None) -> tuple[Plot
             return residuals.spread_along(view, _along(view, check), LARGE), _EVEN
         case "weights" if (weights := view.analysis.observations.weights) is not None:
             return residuals.spread_along(view, Variable(Axis("Weight", "log"), np.log10(weights)), LARGE), _EVEN
-        case "serial" if timeline and timeline.readable:
-            return timeline.sequence(LARGE), _SOUND + "the line crosses zero at random, in neither runs nor a zigzag."
-        case "serial" if timeline:
-            return timeline.against_previous(LARGE), _SOUND + "the cloud has no tilt, and the dark line lies flat."
+        case "serial" if series and series.readable:
+            return series.sequence(LARGE), _SOUND + "the line crosses zero at random, in neither runs nor a zigzag."
+        case "serial" if series:
+            return series.against_previous(LARGE), _SOUND + "the cloud has no tilt, and the dark line lies flat."
         case "clustered":
             return residuals.by_cluster(view), _SOUND + "nearly every cluster’s mean lies within the grey band."
         case "skew" | "bands":

@@ -23,7 +23,7 @@ from reportgen.report.charts.chart import (
     whiskers,
 )
 from reportgen.report.charts.view import Variable, View
-from reportgen.report.terms import response_units, response_words
+from reportgen.report.labels import response_units, response_words
 from reportgen.results.estimates import Curve, Effect
 
 _MOST_RUG = 120
@@ -75,8 +75,8 @@ def effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Iterat
     span = y.range[1] - y.range[0]
     # One wild band must not flatten the rest.
     low, high = sorted((max(low, y.range[0] - span), min(high, y.range[1] + span)))
-    reach = max(high - low, span / 100) or 1
-    axis = replace(y.axis, limits=(low - 0.1 * reach, high + 0.05 * reach))
+    height = max(high - low, span / 100) or 1
+    axis = replace(y.axis, limits=(low - 0.1 * height, high + 0.05 * height))
     for place, effect in enumerate(effects, 1):
         x = view.variable(effect.variable)
         across = x.axis
@@ -89,7 +89,7 @@ def effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Iterat
             marks, legend = curve_marks(effect, x, y, SERIES)
             rug = np.sort(x.values[view.sample])[:: len(view.sample) // _MOST_RUG + 1]
             marks.insert(
-                0, whiskers(rug, low - 0.1 * reach, low - 0.06 * reach, Pen("grey", weight=0.35), cropped=True)
+                0, whiskers(rug, low - 0.1 * height, low - 0.06 * height, Pen("grey", weight=0.35), cropped=True)
             )
         name = (
             f"Effect by {view.names.prose(effect.moderator)}"

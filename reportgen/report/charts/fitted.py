@@ -31,7 +31,7 @@ from reportgen.report.charts.chart import (
 from reportgen.report.charts.effects import curve_marks, effect_charts, effect_title, of_levels, response_variable
 from reportgen.report.charts.scatter import MOST_POINTS, point_pen, scatter, with_marks
 from reportgen.report.charts.view import Variable, View
-from reportgen.report.terms import columns_of
+from reportgen.report.labels import columns_of
 from reportgen.results.estimates import Curve, Effect
 
 _MAIN: Size = (LARGE[0], 78)

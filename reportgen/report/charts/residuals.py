@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.core.arrays import Floats
-from reportgen.core.wording import count, number
-from reportgen.formats.png.ticks import round_up
+from reportgen.core.wording import count, number, round_up
 from reportgen.report.charts.chart import (
     BRAND,
     DARK,
@@ -29,9 +28,9 @@ from reportgen.report.charts.chart import (
 from reportgen.report.charts.scatter import MOST_POINTS, average, point_pen, scatter, with_marks
 from reportgen.report.charts.summaries import group_means, normal_envelope, normal_quantile, plotted_ranks, smooth
 from reportgen.report.charts.view import Variable, View
-from reportgen.report.terms import term_label
+from reportgen.report.labels import term_label
 
-_HISTOGRAM_REACH = 6  # standard deviations; with many rows, a few beyond it would squeeze the rest into one bar
+_HISTOGRAM_HALF_WIDTH = 6  # standard deviations; with many rows, a few beyond it would squeeze the rest into one bar
 _WILD = 2  # times the size that 99% of the residuals stay within
 _MOST_CLUSTERS = 30
 _MOST_CORRELATED = 12
@@ -55,12 +54,12 @@ def spread_along(view: View, x: Variable, size: Size) -> Plot:
     if view.size > MOST_POINTS and 0 < 2 * edge < max(map(abs, y.range)):  # or the bulk would be one thin line
         name, y = f"{name}; the wildest are drawn at the edge", Variable(y.axis, y.values.clip(-edge, edge))
     plot = replace(scatter(view, name, x, y, size), baseline=0)
-    reach = 2 * np.sqrt(np.pi / 2) * np.abs(up)  # a normal error's mean size is √(2/π) standard deviations
+    half_width = 2 * np.sqrt(np.pi / 2) * np.abs(up)  # a normal error's mean size is √(2/π) standard deviations
     if x.axis.kind == "levels":
-        limit, _ = group_means(across.astype(np.intp), reach, len(x.axis.levels))
+        limit, _ = group_means(across.astype(np.intp), half_width, len(x.axis.levels))
         at = np.add.outer(np.arange(len(limit)), [-0.35, 0.35, np.nan]).ravel()
         return with_marks(plot, Line(at, limit.repeat(3), DARK), Line(at, -limit.repeat(3), DARK))
-    if (course := smooth(across, reach)) is None:
+    if (course := smooth(across, half_width)) is None:
         return plot
     limit = course.y.clip(0)
     limits = Line(course.x, limit, DARK), Line(course.x, -limit, DARK)
@@ -101,7 +100,7 @@ def histogram(view: View) -> Plot:
     unit = max(-low, high) or 1
     spread = (values / unit).std() * unit or unit
     if view.size > MOST_POINTS:
-        low, high = max(low, mean - _HISTOGRAM_REACH * spread), min(high, mean + _HISTOGRAM_REACH * spread)
+        low, high = max(low, mean - _HISTOGRAM_HALF_WIDTH * spread), min(high, mean + _HISTOGRAM_HALF_WIDTH * spread)
     low, high = min(low, mean - 3 * spread), max(high, mean + 3 * spread)
     counts, edges = np.histogram(values, int(np.clip(2.6 * view.size ** (1 / 3), 7, 45)), (low, high))
     width = edges[1] - edges[0]

@@ -13,7 +13,7 @@ _MOST_JOINED = 400  # rows; with more, the line that joins them is a smear
 _MOST_LAGS = 20
 
 
-class Timeline:
+class ResidualSeries:
     def __init__(self, view: View) -> None:
         self.view = view
         self.time = view.order
@@ -53,9 +53,9 @@ class Timeline:
             whiskers(lags, 0, self.correlations, replace(BRAND, weight=0.8)),
             Points(lags, self.correlations, replace(BRAND, weight=0.8)),
         )
-        reach = max(0.3, 1.1 * np.abs(self.correlations).max(), 1.1 * limit.max())
+        height = max(0.3, 1.1 * np.abs(self.correlations).max(), 1.1 * limit.max())
         name = f"Autocorrelation{self._within or '; the band is chance'}"
-        return Plot(name, Axis("Rows apart", "count"), Axis("Correlation", limits=(-reach, reach)), marks, baseline=0)
+        return Plot(name, Axis("Rows apart", "count"), Axis("Correlation", limits=(-height, height)), marks, baseline=0)
 
     def against_previous(self, size: Size) -> Plot:
         together = slice(None) if self.series is None else self.series[1:] == self.series[:-1]

@@ -7,13 +7,13 @@ import numpy as np
 from reportgen.core.wording import decimals_for, fixed
 from reportgen.report.charts import residuals
 from reportgen.report.charts.chart import THIRD, Chart, Plot, Size
-from reportgen.report.charts.sequence import Timeline
+from reportgen.report.charts.sequence import ResidualSeries
 from reportgen.report.charts.view import View, is_finding
 
 MOST_PREDICTORS = 24
 
 
-def standard_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
+def standard_charts(view: View, series: ResidualSeries | None) -> Iterator[Chart]:
     def chart(key: str, name: str, plot: Plot, size: Size = THIRD) -> Chart:
         check = view.analysis.checks[name]
         title = "No check rests on this plot" if check.verdict == "skipped" else check.headline
@@ -28,11 +28,11 @@ def standard_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
         yield chart("leverage", _about_rows(view), residuals.leverage(view))
         yield chart("qq", "normality", residuals.normal_quantiles(view))
         yield Chart("histogram", "standard", _usual_residuals(view), residuals.histogram(view))
-    if timeline:
-        yield chart("sequence", "independence", timeline.sequence())
-        if timeline.correlations.size:
-            title = f"Neighbouring residuals have a correlation of {fixed(timeline.correlations[0], 2)}"
-            yield Chart("autocorrelation", "standard", title, timeline.autocorrelation())
+    if series:
+        yield chart("sequence", "independence", series.sequence())
+        if series.correlations.size:
+            title = f"Neighbouring residuals have a correlation of {fixed(series.correlations[0], 2)}"
+            yield Chart("autocorrelation", "standard", title, series.autocorrelation())
     elif view.spec.cluster and not view.exact:
         yield chart("clusters", "independence", residuals.by_cluster(view))
     yield from _predictor_charts(view)

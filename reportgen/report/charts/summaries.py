@@ -75,8 +75,8 @@ def _local_weights(at: Floats, centres: Floats, sizes: Ints, share: float) -> Fl
     """What each bin contributes to the fit at each place, when a fit reaches over this share of the bins."""
     offset = centres - at[:, None]
     distance = np.abs(offset)
-    reach = 1.05 * np.sort(distance)[:, max(round(share * len(centres)), 4) - 1, None]
-    near = np.minimum(distance / reach, 1)
+    bandwidth = 1.05 * np.sort(distance)[:, max(round(share * len(centres)), 4) - 1, None]
+    near = np.minimum(distance / bandwidth, 1)
     near = 1 - near * near * near
     kernel = near * near * near * sizes
     kernel /= kernel.sum(1, keepdims=True)

@@ -11,7 +11,7 @@ from reportgen.config.settings import ModelSpec
 from reportgen.core.arrays import Floats, Ints
 from reportgen.data.table import Column
 from reportgen.report.charts.chart import Axis
-from reportgen.report.terms import expression, is_exact
+from reportgen.report.labels import expression, is_exact
 from reportgen.results.checks import Check, NamedRow
 from reportgen.results.model import Analysis
 

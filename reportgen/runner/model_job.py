@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from reportgen.analysis.main_coefficients import main_coefficients
 from reportgen.config.settings import Format, Style
 from reportgen.data.table import ModelInput
 from reportgen.formats.json import model_json
@@ -17,17 +18,16 @@ from reportgen.report.verdicts import standing
 from reportgen.results.model import ModelResult
 from reportgen.runner.jobs import explain
 from reportgen.runner.outcome import ModelDigest
-from reportgen.runner.terms import main_coefficients
 
 if TYPE_CHECKING:
     from reportgen.analysis import comparison
-    from reportgen.history.store import Entry, Past
+    from reportgen.history.store import Past, RunRecord
     from reportgen.report.charts.chart import Chart
     from reportgen.report.document import ModelContent
 
 
 @dataclass(frozen=True)
-class Brief:
+class ReportOptions:
     """What all the reports of a run have in common."""
 
     title: str
@@ -45,17 +45,17 @@ class Brief:
 
 @dataclass(frozen=True)
 class ModelJob:
-    brief: Brief
+    brief: ReportOptions
     model: ModelInput
     past: Past | None = None  # None without `history`
 
 
 @dataclass
-class Studied:
+class ModelOutput:
     digest: ModelDigest
     json: bytes
     failure: str | None
-    entry: Entry | None  # for the history
+    entry: RunRecord | None  # for the history
     result: ModelResult | None
     csv: bytes | None = None
     content: ModelContent | None = None
@@ -63,18 +63,18 @@ class Studied:
     rival: comparison.Entry | None = None
 
 
-def study(job: ModelJob) -> Studied:
+def study(job: ModelJob) -> ModelOutput:
     from reportgen.analysis.analyse import analyse
 
     return _presented(job, analyse(job.model))
 
 
-def failed(job: ModelJob, error: str) -> Studied:
+def failed(job: ModelJob, error: str) -> ModelOutput:
     model = job.model
     return _presented(job, ModelResult(model.spec, model.table.source, model.names, "error", error=error))
 
 
-def _presented(job: ModelJob, result: ModelResult) -> Studied:
+def _presented(job: ModelJob, result: ModelResult) -> ModelOutput:
     brief, entry, failure = job.brief, None, None
     if job.past is not None:
         from reportgen.history.review import review
@@ -85,7 +85,7 @@ def _presented(job: ModelJob, result: ModelResult) -> Studied:
         except Exception as error:
             failure = f"It could not be set against its history. {explain(error)}"
     failure = result.error or failure
-    studied = Studied(_digest(result), model_json(result), failure, entry, result if brief.keep_results else None)
+    studied = ModelOutput(_digest(result), model_json(result), failure, entry, result if brief.keep_results else None)
     if result.analysis and "csv" in brief.formats:
         from reportgen.formats.csv import rows_csv
 
@@ -99,7 +99,7 @@ def _presented(job: ModelJob, result: ModelResult) -> Studied:
 
         studied.content = model_content(result)
     if brief.drawn:
-        from reportgen.report.charts.charts import charts
+        from reportgen.report.charts.selection import charts
 
         studied.charts = charts(result)
     return studied

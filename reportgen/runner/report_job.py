@@ -9,17 +9,17 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 
 from reportgen.formats.json import report_json
-from reportgen.report.charts.picture import Picture, font_advice
 from reportgen.report.document import Document
+from reportgen.report.picture import Picture, font_advice
 from reportgen.results.checks import worst
 from reportgen.results.comparison import Comparison
 from reportgen.runner import pages
 from reportgen.runner.groups import Group, folder_names
 from reportgen.runner.jobs import JobError, explain
+from reportgen.runner.model_job import ModelJob, ModelOutput, ReportOptions, failed, study
 from reportgen.runner.outcome import Digest, Progress
-from reportgen.runner.study import Brief, ModelJob, Studied, failed, study
+from reportgen.runner.pool import Pool
 from reportgen.runner.tuning import one_blas_thread
-from reportgen.runner.workers import Pool
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,16 @@ class ReportJob:
 
 
 @dataclass
-class Made:
+class ReportOutput:
     digest: Digest
-    models: dict[str, Studied]  # in the config's order
+    models: dict[str, ModelOutput]  # in the config's order
     json: bytes = b""
     files: dict[str, bytes] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def make_group_report(job: ReportJob) -> Made:
+def make_group_report(job: ReportJob) -> ReportOutput:
     gc.collect(1)  # the last group's pages, which the collector's slow pace would let pile up
     here = Pool()
     made = make_report(job, here, here, here, Progress())
@@ -46,12 +46,12 @@ def make_group_report(job: ReportJob) -> Made:
     return made
 
 
-def make_report(job: ReportJob, fitters: Pool, drawers: Pool, printer: Pool, progress: Progress) -> Made:
+def make_report(job: ReportJob, fitters: Pool, drawers: Pool, printer: Pool, progress: Progress) -> ReportOutput:
     brief, heading = job.models[0].brief, job.group.heading if job.group else None
     with one_blas_thread():
         models = _study_all(job.models, fitters, progress)
     digests = tuple(studied.digest for studied in models.values())
-    made = Made(Digest.of(brief.title, worst(digest.verdict for digest in digests), digests), models)
+    made = ReportOutput(Digest.of(brief.title, worst(digest.verdict for digest in digests), digests), models)
     made.failures += [f'Model "{name}": {studied.failure}' for name, studied in models.items() if studied.failure]
     comparisons = _compare(made) if brief.compared else ()
     stems = dict(zip(models, folder_names(list(models)), strict=True))
@@ -66,7 +66,7 @@ def make_report(job: ReportJob, fitters: Pool, drawers: Pool, printer: Pool, pro
     return made
 
 
-def _study_all(jobs: Sequence[ModelJob], pool: Pool, progress: Progress) -> dict[str, Studied]:
+def _study_all(jobs: Sequence[ModelJob], pool: Pool, progress: Progress) -> dict[str, ModelOutput]:
     progress.stage("Fitting and checking", len(jobs))
     found = {}
     for job, future in pool.each(study, jobs):
@@ -76,7 +76,7 @@ def _study_all(jobs: Sequence[ModelJob], pool: Pool, progress: Progress) -> dict
     return {job.model.spec.name: found[job.model.spec.name] for job in jobs}
 
 
-def _compare(made: Made) -> tuple[Comparison, ...]:
+def _compare(made: ReportOutput) -> tuple[Comparison, ...]:
     from reportgen.analysis.comparison import compare
 
     try:
@@ -88,7 +88,7 @@ def _compare(made: Made) -> tuple[Comparison, ...]:
 
 
 def _document(
-    brief: Brief, models: Mapping[str, Studied], comparisons: Sequence[Comparison], heading: str | None
+    brief: ReportOptions, models: Mapping[str, ModelOutput], comparisons: Sequence[Comparison], heading: str | None
 ) -> Document:
     """With blanks for its pictures."""
     from reportgen.report.comparison import comparison_content
@@ -99,7 +99,9 @@ def _document(
     return Document(brief.title, brief.created, brief.style, contents, blanks, compared, heading)
 
 
-def _add_pages(made: Made, sketch: Document, brief: Brief, drawers: Pool, printer: Pool) -> dict[str, list[Picture]]:
+def _add_pages(
+    made: ReportOutput, sketch: Document, brief: ReportOptions, drawers: Pool, printer: Pool
+) -> dict[str, list[Picture]]:
     """The PDF is laid out while its pictures are still being drawn."""
     layout = printer.submit(pages.lay_out, sketch) if "pdf" in brief.formats else None
     drawings = {
@@ -127,7 +129,7 @@ def _add_pages(made: Made, sketch: Document, brief: Brief, drawers: Pool, printe
     return pictures
 
 
-def _finished(drawings: Sequence[Future[Picture]], model: str, made: Made) -> list[Picture]:
+def _finished(drawings: Sequence[Future[Picture]], model: str, made: ReportOutput) -> list[Picture]:
     errors = [drawing.exception() for drawing in drawings]
     made.failures += [f'Model "{model}": a plot could not be drawn: {error}' for error in errors if error]
     return [drawing.result() for drawing, error in zip(drawings, errors, strict=True) if not error]

@@ -28,7 +28,7 @@ from reportgen.report.charts.chart import (
     size_for,
     whiskers,
 )
-from reportgen.report.terms import fixed_effects, term_label
+from reportgen.report.labels import fixed_effects, term_label
 from reportgen.results.estimates import Coefficient
 from reportgen.results.history import Trend
 from reportgen.results.model import Analysis
@@ -185,5 +185,5 @@ def _dots_and_rings(x: Floats, y: Floats, rings: Mask, weight: float) -> tuple[P
 
 def _without_wild_intervals(estimate: Floats, low: Floats, high: Floats) -> tuple[float, float] | None:
     """Limits that let one tiny group's vast interval run off the plot, and not flatten all the others."""
-    reach = _usual(high - low)
-    return (estimate.min() - reach, estimate.max() + reach) if reach and (high - low > 4 * reach).any() else None
+    margin = _usual(high - low)
+    return (estimate.min() - margin, estimate.max() + margin) if margin and (high - low > 4 * margin).any() else None

@@ -8,7 +8,7 @@ from reportgen.core.wording import count, fixed, listed
 from reportgen.effects.sentences import is_clear
 from reportgen.formula.sample import MANY_LEVELS
 from reportgen.report.cells import places, share
-from reportgen.report.terms import columns_of, expression, response_units, response_words
+from reportgen.report.labels import columns_of, expression, response_units, response_words
 from reportgen.results.estimates import Effect
 from reportgen.results.model import Analysis, ModelResult
 
@@ -18,7 +18,7 @@ _LENGTH, _SOUND_LENGTH = 700, 1000
 _MOST_NAMED = 4  # predictors in one list
 
 
-def says(model: ModelResult, analysis: Analysis) -> list[str]:
+def effect_summary(model: ModelResult, analysis: Analysis) -> list[str]:
     if not analysis.predictors:
         return [_usual_level(model, analysis)]
     shown = _chosen(analysis)

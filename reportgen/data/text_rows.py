@@ -1,4 +1,4 @@
-"""What lies below a text file's header. Arrow parses a regular body directly; an irregular one is tidied first."""
+"""The rows below a text file's header. Arrow parses regular ones directly; irregular ones are tidied first."""
 
 import csv
 import io
@@ -16,10 +16,9 @@ from reportgen.config.settings import DataSource
 from reportgen.core.errors import DataError
 from reportgen.core.wording import count
 from reportgen.data import grid
-from reportgen.data.opened import Cells, Wanted
+from reportgen.data.raw_table import Cells, Unsettled, Wanted
 from reportgen.data.records import records
 from reportgen.data.spelling import MISSING_NUMBERS, is_reading, mostly_readings
-from reportgen.data.unsettled import Unsettled
 
 # Some programs leave off a row's empty last cells. Fewer short rows than this are damage, not such a habit.
 _HABIT = 3
@@ -41,7 +40,7 @@ def split(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterato
 
 
 @dataclass
-class Body:
+class TextRows:
     text: bytes
     start: int
     lines_above: int
@@ -84,9 +83,9 @@ class Body:
             return None
         spare = range(len(self.header), width)  # behind trailing separators
         options = pyarrow.csv.ParseOptions(delimiter=self.delimiter)
-        body = pa.py_buffer(self.text)[self.start : end]
+        buffer = pa.py_buffer(self.text)[self.start : end]
         try:
-            columns = _parse(body, options, width, [*wanted, *spare], numbers, decimal)
+            columns = _parse(buffer, options, width, [*wanted, *spare], numbers, decimal)
         except pa.ArrowInvalid:
             return None
         # Numbers throughout show that no heading stands among the rows, unless a name is a number too.
@@ -202,7 +201,7 @@ class Body:
 
 
 def _parse(
-    body: pa.Buffer,
+    buffer: pa.Buffer,
     options: pyarrow.csv.ParseOptions,
     width: int,
     positions: Sequence[int],
@@ -210,7 +209,7 @@ def _parse(
     decimal: str,
     first_try: bool = True,
 ) -> Sequence[Cells]:
-    if not body.size:
+    if not buffer.size:
         return [pa.chunked_array([], pa.string()) for _ in positions]
     names = [str(k) for k in range(width)]
     conversion = pyarrow.csv.ConvertOptions(
@@ -221,11 +220,11 @@ def _parse(
     )
     reading = pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES)
     try:
-        return list(pyarrow.csv.read_csv(pa.BufferReader(body), reading, options, conversion).columns)
+        return list(pyarrow.csv.read_csv(pa.BufferReader(buffer), reading, options, conversion).columns)
     except pa.ArrowInvalid as error:
         if not numbers:
             raise
         # Text is slower, so the first retry gives up only the column that Arrow names.
         culprit = re.search(r"column #(\d+)", str(error)) if first_try else None
         rest = set(numbers) - {int(culprit[1])} if culprit else set()
-        return _parse(body, options, width, positions, rest, decimal, first_try=False)
+        return _parse(buffer, options, width, positions, rest, decimal, first_try=False)

@@ -14,8 +14,8 @@ _HAIRLINE = Pen("dark", weight=0.35)
 _RING = 1.05 * MM  # the radius of the circle that shows which point is meant
 _CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 25))[:, None].view(float)
 _DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (0.7, 0.7), (-0.7, 0.7), (0.7, -0.7), (-0.7, -0.7))
-_REACHES = (1.6 * MM, 4 * MM, 7 * MM, 11 * MM)  # beyond the first, a line leads to the label
-_COST_OF_REACH = 0.015 / MM  # as a share of the label's box that hides other marks
+_DISTANCES = (1.6 * MM, 4 * MM, 7 * MM, 11 * MM)  # beyond the first, a line leads to the label
+_COST_OF_DISTANCE = 0.015 / MM  # as a share of the label's box that hides other marks
 
 
 def write_labels(panel: Panel, labels: tuple[Label, ...]) -> None:
@@ -40,14 +40,14 @@ def _clearest_spot(
     panel: Panel, x: float, y: float, size: tuple[int, int], marks: list[Box], written: list[Box]
 ) -> Box | None:
     best, lowest = None, math.inf
-    for reach, (across, up) in product(_REACHES, _DIRECTIONS):
-        if _COST_OF_REACH * reach >= lowest:
+    for distance, (across, up) in product(_DISTANCES, _DIRECTIONS):
+        if _COST_OF_DISTANCE * distance >= lowest:
             break
         anchor = (1 - (across > 0) + (across < 0)) / 2, (1 - (up > 0) + (up < 0)) / 2
-        box = box_at(x + across * reach, y + up * reach, *size, anchor)
+        box = box_at(x + across * distance, y + up * distance, *size, anchor)
         if not panel.frame.holds(box) or any(map(box.overlaps, marks + written)):
             continue
-        cost = _COST_OF_REACH * reach + panel.canvas.clutter(box)
+        cost = _COST_OF_DISTANCE * distance + panel.canvas.clutter(box)
         if cost < lowest and not any(
             other.holds(Box(*step, *step)) for step in _leader(x, y, box) for other in written
         ):
@@ -59,5 +59,5 @@ def _leader(x: float, y: float, box: Box) -> list[tuple[float, float]]:
     """Steps along the line from a point's ring to its label; none if the label is next to it."""
     across, up = min(max(x, box.left), box.right) - x, min(max(y, box.bottom), box.top) - y
     length = math.hypot(across, up)
-    shares = np.linspace(1.2 * _RING / length, 1, 8).tolist() if length > 1.5 * _REACHES[0] else []
+    shares = np.linspace(1.2 * _RING / length, 1, 8).tolist() if length > 1.5 * _DISTANCES[0] else []
     return [(x + share * across, y + share * up) for share in shares]

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reportgen.report.cells import text_width
-from reportgen.report.document import Row, Table
+from reportgen.report.document import Row, TextTable
 
 # CSS pixels, after print.css.
 _TEXT_WIDTH = 657
@@ -33,7 +33,7 @@ class Part:
     rows: tuple[tuple[Row, str], ...]
 
 
-def parts(table: Table) -> Iterator[Part]:
+def parts(table: TextTable) -> Iterator[Part]:
     heads = table.head[1:]
     needed = _GAP + max(map(_width, [*heads, *(cell for row in table.rows for cell in row.cells)]), default=0)
     names = _GAP + max(map(_width, [table.head[0], *(row.name for row in table.rows)]))

@@ -12,7 +12,7 @@ import pyarrow as pa
 from reportgen.config.settings import DataSource
 from reportgen.core.arrays import Floats
 from reportgen.data.arrow import from_strings, to_numpy
-from reportgen.data.opened import BadCell, Cells, Opened
+from reportgen.data.raw_table import BadCell, Cells, RawTable
 from reportgen.data.spelling import UNSAVED
 from reportgen.data.table import Column, Kind, compact_dates
 
@@ -23,13 +23,11 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _PER_DAY = {"s": 86400, "ms": 86400e3, "us": 86400e6, "ns": 86400e9}
 
 
-def to_column(cells: Cells, form: Form, source: DataSource, opened: Opened, position: int) -> tuple[Column, str]:
+def to_column(cells: Cells, form: Form, source: DataSource, raw: RawTable, position: int) -> tuple[Column, str]:
     """The column, and a phrase on how it was read if that is worth saying."""
     kind = cells.type
     if pa.types.is_dictionary(kind):  # a categorical
-        column, how = to_column(
-            cells.cast(kind.value_type), "text" if form == "any" else form, source, opened, position
-        )
+        column, how = to_column(cells.cast(kind.value_type), "text" if form == "any" else form, source, raw, position)
         return _in_own_order(column, cells) if kind.ordered and column.kind == "text" else column, how
     if pa.types.is_boolean(kind):
         codes = to_numpy(cells.cast(pa.int32()), np.int32, -1)
@@ -38,9 +36,9 @@ def to_column(cells: Cells, form: Form, source: DataSource, opened: Opened, posi
         with suppress(pa.ArrowInvalid):
             cells = cells.cast(pa.large_string())
     if is_text(cells) or (form == "text" and _is_exact(kind)):
-        return _from_text(cells, form, source, opened)
+        return _from_text(cells, form, source, raw)
     column = _from_values(cells, source)
-    labels = opened.value_labels.get(position, {})
+    labels = raw.value_labels.get(position, {})
     if form == "any" and labels and np.isin(column.values[~column.missing], list(labels)).all():
         return _as_levels(column, labels, source), "its value labels, as a factor"
     column, how = _dated(column, form, "")
@@ -102,7 +100,7 @@ def _numbers(values: Floats, source: DataSource) -> Column:
     return Column("number", values)
 
 
-def _from_text(cells: Cells, form: Form, source: DataSource, opened: Opened) -> tuple[Column, str]:
+def _from_text(cells: Cells, form: Form, source: DataSource, raw: RawTable) -> tuple[Column, str]:
     # Arrow's text functions take 40 ms to import, and a table of plain numbers needs none.
     from reportgen.data.dates import read_dates
     from reportgen.data.numbers import read_numbers, refuse_measures
@@ -112,12 +110,12 @@ def _from_text(cells: Cells, form: Form, source: DataSource, opened: Opened) -> 
         with suppress(pa.ArrowInvalid):  # Arrow reads plain ISO dates much faster, if all are such
             return _from_values(cells.cast(pa.timestamp("us")), source), "dates"
     words = Words.of(cells, source.missing)
-    if opened.has_unsaved and (unsaved := words.matching(UNSAVED)).any():
+    if raw.has_unsaved and (unsaved := words.matching(UNSAVED)).any():
         raise BadCell(
             words.bad_cell(unsaved, "").position,
             "holds a formula with no stored value. Open the workbook in a spreadsheet program, and save it.",
         )
-    if form not in ("text", "date") and (numbers := read_numbers(words, source, opened, form == "number")):
+    if form not in ("text", "date") and (numbers := read_numbers(words, source, raw, form == "number")):
         return _dated(_numbers(numbers[0], source), form, numbers[1] and f"numbers with {numbers[1]}")
     if form != "text" and (dates := read_dates(words, source, form == "date")):
         return Column("date", dates[0]), ", ".join(filter(None, ("dates", dates[1])))

@@ -21,7 +21,7 @@ _parsed = lru_cache(maxsize=256)(parse)
 
 
 @dataclass(frozen=True)
-class Screen:
+class Redactor:
     by: Sequence[str]
     own: Table
     whole: Table  # every group's rows

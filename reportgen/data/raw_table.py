@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 
 from reportgen.core.arrays import Mask
+from reportgen.core.errors import DataError
 from reportgen.data.arrow import from_objects, spelt
 from reportgen.data.grid import HEAD_ROWS, TAIL_ROWS
 
@@ -16,7 +17,7 @@ Wanted = Mapping[int, bool]  # columns by position; true for one whose text must
 
 
 @dataclass
-class Opened:
+class RawTable:
     header: Sequence[str]
     read: Callable[[Wanted], Sequence[Cells]]  # in the order asked for
     notes: list[str]  # how it was read; `read` may add to them
@@ -46,9 +47,17 @@ class BadCell(Exception):
         self.position, self.cell = position, cell
 
 
-def open_records(header: Sequence[str], rows: Sequence[Sequence[Any]], notes: list[str]) -> Opened:
+class Unsettled(DataError):
+    """A file with two readings, which a key under `data` settles. Carries the likelier answer, for `init` to offer."""
+
+    def __init__(self, message: str, key: str = "", answer: str | int = "") -> None:
+        super().__init__(message)
+        self.key, self.answer = key, answer
+
+
+def open_records(header: Sequence[str], rows: Sequence[Sequence[Any]], notes: list[str]) -> RawTable:
     """Rows of Python values."""
-    return Opened(
+    return RawTable(
         header,
         lambda wanted: [from_objects([row[k] for row in rows], as_text) for k, as_text in wanted.items()],
         notes,
