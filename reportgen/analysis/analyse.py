@@ -52,6 +52,7 @@ def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
         response_variable=sample.response.variables[0] if sample.undoable else None,
         transformed=sample.response.text != quote(sample.response.variables[0]),
         predictors=tuple(predictors),
+        logged=sample.recipe.formula.logged,
         method=fit.method,
         method_note=f"{fit.estimate.description}. {fit.covariance.label}.",
         notes=(*response_notes(fit, names), *cluster_notes(fit, names), *sample.notes),

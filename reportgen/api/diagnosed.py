@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import asdict
 from datetime import datetime
 from functools import cached_property
 from html import escape
@@ -64,7 +63,7 @@ class Diagnosis:
     @property
     def coefficients(self) -> pd.DataFrame:
         """term, estimate, se, t, p, low and high."""
-        return _frame([asdict(coefficient) for coefficient in self._analysis.coefficients])
+        return _frame([coefficient.published() for coefficient in self._analysis.coefficients])
 
     @property
     def rows(self) -> pd.DataFrame:

@@ -46,7 +46,7 @@ def model_json(model: ModelResult) -> bytes:
             "error": model.error,
             "rows": _rows(analysis),
             "fit": analysis.fit if analysis else dict.fromkeys(field.name for field in fields(FitSummary)),
-            "coefficients": analysis.coefficients if analysis else (),
+            "coefficients": [each.published() for each in analysis.coefficients] if analysis else (),
             "effects": [_effect(effect) for effect in analysis.effects] if analysis else (),
             "notes": analysis.notes if analysis else (),
             "checks": {name: _check(name, checks.get(name, _NOT_RUN)) for name in STANDARD_CHECKS},

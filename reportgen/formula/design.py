@@ -1,7 +1,7 @@
 """Terms to design columns, by R's rules, in a form that codes new cases as the fitted rows were coded."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import product
@@ -29,10 +29,12 @@ class Coding:
             return int(self.node.args[1].number)
         return len(self.levels) - self.skipped if self.levels else 1
 
-    def names(self, stem: str) -> list[str]:
+    @property
+    def suffixes(self) -> Sequence[str | None]:
+        """What tells its columns apart: a level, or a number in a basis. None for a lone column of numbers."""
         if self.node.operator in BASES:
-            return [f"{stem}[{k + 1}]" for k in range(self.width)]
-        return [f"{stem}[{level}]" for level in self.levels[self.skipped :]] or [stem]
+            return [str(k + 1) for k in range(self.width)]
+        return self.levels[self.skipped :] or [None]
 
     def block(self, evaluator: Evaluator) -> Floats | Mask:
         if not self.levels:
@@ -62,12 +64,19 @@ class Design:
     def width(self) -> int:
         return self.spans[-1].stop if self.terms else 1
 
-    def column_names(self, stems: Mapping[Node, str]) -> tuple[str, ...]:
-        names = ["Intercept"] * self.formula.intercept
+    def columns(self) -> Iterator[list[tuple[Node, str | None]]]:
+        """For each design column, its term's parts with their suffixes. The intercept has none."""
+        if self.formula.intercept:
+            yield []
         for term in self.terms:
-            parts = [coding.names(stems[coding.node]) for coding in reversed(term)]
-            names += [":".join(reversed(choice)) for choice in product(*parts)]
-        return tuple(names)
+            for choice in product(*(coding.suffixes for coding in reversed(term))):
+                yield [(coding.node, suffix) for coding, suffix in zip(term, reversed(choice), strict=True)]
+
+    def column_names(self, stems: Mapping[Node, str]) -> tuple[str, ...]:
+        def name(node: Node, suffix: str | None) -> str:
+            return stems[node] if suffix is None else f"{stems[node]}[{suffix}]"
+
+        return tuple(":".join(name(*part) for part in column) if column else "Intercept" for column in self.columns())
 
     def matrix(self, evaluator: Evaluator) -> Floats:
         rows = np.empty((evaluator.size, self.width), order="F")

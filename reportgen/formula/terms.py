@@ -10,7 +10,7 @@ from reportgen.core.errors import ConfigError
 from reportgen.formula.limits import MAX_COLUMNS, MAX_EXPANSION, MAX_ORDER
 from reportgen.formula.parser import check_value, parse
 from reportgen.formula.syntax import quote, refusal
-from reportgen.formula.tree import BASES, Node
+from reportgen.formula.tree import BASES, LOGS, Node
 
 _Terms = list[frozenset[int]]  # each term is a set of positions in _Expander.factors
 
@@ -31,6 +31,11 @@ class Formula:
     @property
     def variables(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for node in chain([self.response], *self.terms) for name in node.variables))
+
+    @property
+    def logged(self) -> frozenset[str]:
+        """The columns and expressions of which it takes a logarithm."""
+        return frozenset(node.args[0].plain for part in self.factors for node in part.walk() if node.operator in LOGS)
 
 
 @lru_cache(maxsize=256)

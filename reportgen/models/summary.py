@@ -3,9 +3,10 @@
 import numpy as np
 
 from reportgen.core.arrays import Mask
+from reportgen.formula.tree import BASES, Node
 from reportgen.models.contrast import JointTest
 from reportgen.models.fit import Fit
-from reportgen.results.estimates import Coefficient, FitSummary
+from reportgen.results.estimates import Coefficient, FitSummary, TermPart
 
 
 def coefficients(fit: Fit) -> tuple[Coefficient, ...]:
@@ -13,7 +14,18 @@ def coefficients(fit: Fit) -> tuple[Coefficient, ...]:
     t, p = (np.full_like(fit.beta, np.nan),) * 2 if fit.exact else (found.t, found.p)
     limits = found.estimate - found.half_width, found.estimate + found.half_width
     table = np.where(fit.kept, [found.estimate, found.se, t, p, *limits], np.nan).T
-    return tuple(Coefficient(term, *row) for term, row in zip(fit.sample.column_names, table.tolist(), strict=True))
+    columns = zip(fit.sample.column_names, table.tolist(), fit.sample.recipe.columns(), strict=True)
+    return tuple(_coefficient(*column) for column in columns)
+
+
+def _coefficient(label: str, figures: list[float], column: list[tuple[Node, str | None]]) -> Coefficient:
+    estimate, se, t, p, low, high = figures
+    variables = tuple(dict.fromkeys(name for node, _ in column for name in node.variables))
+    parts = tuple(
+        TermPart((node if level is None else node.within("I", "C")).plain, level, node.operator in BASES)
+        for node, level in column
+    )
+    return Coefficient(label, estimate, se, t, p, low, high, variables, parts)
 
 
 def fit_summary(fit: Fit) -> FitSummary:

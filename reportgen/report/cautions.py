@@ -1,9 +1,9 @@
 """What a client should keep in mind, whatever the verdict: which rows count, and what the checks could not settle."""
 
+from reportgen.analysis.judgements import is_handled, standing
 from reportgen.core.wording import count, listed
 from reportgen.effects.sentences import in_words
 from reportgen.report.cells import share
-from reportgen.report.verdicts import is_handled, standing
 from reportgen.results.model import Analysis, ModelResult
 
 _MANY_LEFT_OUT = 0.05  # of the rows read

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator, Mapping
 from textwrap import shorten
 
+from reportgen.analysis.judgements import standing
 from reportgen.core.wording import count, listed
 from reportgen.report import findings, remedies, tables
 from reportgen.report.cautions import rows_left_out
 from reportgen.report.cells import cell, significant
 from reportgen.report.document import CauseText, DataNote, Details, ModelContent, Passage
 from reportgen.report.labels import response_words
-from reportgen.report.verdicts import brief, sentence, standing
+from reportgen.report.verdicts import brief, sentence
 from reportgen.results.model import Analysis, ModelResult
 
 _FORMULA_CHARACTERS = 180

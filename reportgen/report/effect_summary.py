@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
+from reportgen.analysis.judgements import shows_no_link
 from reportgen.config.names import Names
 from reportgen.core.wording import count, fixed, listed
-from reportgen.effects.sentences import is_clear
 from reportgen.formula.sample import MANY_LEVELS
 from reportgen.report.cells import places, share
 from reportgen.report.labels import columns_of, expression, response_units, response_words
@@ -23,7 +23,7 @@ def effect_summary(model: ModelResult, analysis: Analysis) -> list[str]:
         return [_usual_level(model, analysis)]
     shown = _chosen(analysis)
     told = [name for each in shown for name in (each.variable, each.moderator) if name]
-    unclear = [each.variable for each in analysis.effects if _no_link(each) and each.variable not in told]
+    unclear = [each.variable for each in analysis.effects if shows_no_link(each) and each.variable not in told]
     named = {column for name in told + unclear for column in columns_of(name, analysis)}
     closing = []
     if others := [name for name in analysis.predictors if name not in named]:
@@ -42,17 +42,14 @@ def effect_summary(model: ModelResult, analysis: Analysis) -> list[str]:
 def _chosen(analysis: Analysis) -> Sequence[Effect]:
     """The strongest first, but an interaction's second side only after the rest, and fixed effects only if alone."""
     few = len(analysis.predictors) < _MOST_NAMED
-    telling = [each for each in analysis.effects if (few or not _no_link(each)) and len(each.levels) <= MANY_LEVELS]
+    telling = [
+        each for each in analysis.effects if (few or not shows_no_link(each)) and len(each.levels) <= MANY_LEVELS
+    ]
     pairs = [{each.variable, each.moderator} for each in telling]
     again = {each.variable for at, each in enumerate(telling) if pairs[at] in pairs[:at]}
     ranked = sorted(telling or analysis.effects[:1], key=lambda each: each.variable in again)[:_MOST_EFFECTS]
     room = _LENGTH if analysis.causes else _SOUND_LENGTH
     return ranked[: max(sum(length <= room for length in accumulate(len(each.sentence) for each in ranked)), 1)]
-
-
-def _no_link(effect: Effect) -> bool:
-    """One contrast speaks for the whole predictor, and cannot be told from zero."""
-    return len(effect.contrasts) == 1 and not is_clear(effect.contrasts[0])
 
 
 def _some(columns: list[str], names: Names) -> str:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 
+from reportgen.analysis.judgements import decisive_causes, helpful_remedy
 from reportgen.effects.sentences import long_date
-from reportgen.report.advice import helpful_remedy
 from reportgen.report.cautions import cautions, rows_covered
 from reportgen.report.document import Passage
 from reportgen.report.effect_summary import effect_summary
 from reportgen.report.mended import once_mended
 from reportgen.report.predicted import doubted, predicted
 from reportgen.report.verdicts import outcome, sentence
-from reportgen.results.checks import Check
 from reportgen.results.history import History
 from reportgen.results.model import Analysis, ModelResult
 
@@ -34,7 +33,7 @@ def gist(model: ModelResult, analysis: Analysis) -> tuple[Passage, ...]:
     doubts = [*analysis.notes[:1], *rows_covered(model, analysis), doubted(analysis.predictions)]
     return _with_text(
         ("What it says", effect_summary(model, analysis)[:1]),
-        ("Why it matters", [check.consequence for check in _decisive(model, analysis)[:1]]),
+        ("Why it matters", [check.consequence for check in decisive_causes(model, analysis)[:1]]),
         ("What to do", [sentence(remedy.description) if remedy else _advice(analysis)]),
         ("Keep in mind", [" ".join(doubts)]),
         ("Since last run", [change.summary for change in changes[:1]]),
@@ -43,15 +42,10 @@ def gist(model: ModelResult, analysis: Analysis) -> tuple[Passage, ...]:
 
 def _wrong(model: ModelResult, analysis: Analysis) -> list[tuple[str, list[str]]]:
     """Of several causes, each keeps its consequence beside it."""
-    causes, decisive = [analysis.checks[name] for name in analysis.causes], _decisive(model, analysis)
+    causes, decisive = [analysis.checks[name] for name in analysis.causes], decisive_causes(model, analysis)
     if len(causes) == 1:
         return [("What is wrong", [causes[0].summary]), ("Why it matters", [causes[0].consequence])]
     return [("What is wrong", [f"{check.summary} {check.consequence * (check in decisive)}" for check in causes])]
-
-
-def _decisive(model: ModelResult, analysis: Analysis) -> list[Check]:
-    """The causes that set the verdict. That the conclusions survive a lesser one would contradict it."""
-    return [check for name in analysis.causes if (check := analysis.checks[name]).verdict == model.verdict]
 
 
 def _with_text(*parts: tuple[str, Iterable[str]]) -> tuple[Passage, ...]:

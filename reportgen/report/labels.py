@@ -1,19 +1,17 @@
 """A model's response and terms, as a reader knows them."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
 from reportgen.config.names import Names
 from reportgen.core.wording import bare
 from reportgen.effects.sentences import Units, chance_of, is_chance
 from reportgen.formula.sample import MANY_LEVELS
-from reportgen.results.estimates import Coefficient
+from reportgen.results.estimates import Coefficient, TermPart
 from reportgen.results.model import Analysis
 
 ROUNDING = 1e-13  # residuals this small, as a share of the response, are the arithmetic's and not the data's
-_INTERACTION = re.compile(r":(?! )(?![^\[]*\])")
-_LEVEL = re.compile(r"(?:C\(|factor\()?(`[^`]+`|[^()\[\]:]+)\)?\[([^\[\]]*)\]")
 
 
 def is_exact(analysis: Analysis) -> bool:
@@ -38,26 +36,26 @@ def response_words(analysis: Analysis, names: Names) -> str:
     return names.prose(column) if column else expression(analysis)
 
 
-def term_label(term: str, names: Names) -> str:
-    if term not in names.columns and len(parts := _INTERACTION.split(term)) > 1:
-        return " × ".join(term_label(part, names) for part in parts)
-    if level := _LEVEL.fullmatch(term):
-        return f"{names.label(level[1].strip('`'))}: {level[2]}"
-    return names.label(re.sub(r"^`([^`]*)`$", r"\1", term))
+def term_label(coefficient: Coefficient, names: Names) -> str:
+    def label(part: TermPart) -> str:
+        if part.own_basis:
+            return f"{part.name}[{part.level}]"
+        return names.label(part.name) if part.level is None else f"{names.label(part.name)}: {part.level}"
 
-
-def columns_in(term: str, columns: Iterable[str]) -> set[str]:
-    stem = re.sub(r"\[.*?\]", "", term)
-    return {name for name in columns if name in stem and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.(])", stem)}
+    return " × ".join(map(label, coefficient.parts))
 
 
 def columns_of(variable: str, analysis: Analysis) -> set[str]:
     """Of an effect's variable or moderator, which is a column or a compound of them."""
-    return {variable} if variable in analysis.predictors else columns_in(variable, analysis.predictors)
+    if variable in analysis.predictors:
+        return {variable}
+    return {name for name in analysis.predictors if re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.(])", variable)}
 
 
 def fixed_effects(coefficients: Sequence[Coefficient]) -> set[str]:
     """The levels of factors that have many. They are there to be allowed for, and would crowd out the other terms."""
-    factors = {each.term: each.term.partition("[")[0] for each in coefficients if "[" in each.term}
-    sizes = Counter(factors.values())
-    return {term for term, factor in factors.items() if sizes[factor] > MANY_LEVELS}
+    by_factor = defaultdict(list)  # a factor's own levels count together with those of the interactions that it leads
+    for each in coefficients:
+        if places := [at for at, part in enumerate(each.parts) if part.level is not None]:
+            by_factor[tuple(part.name for part in each.parts[: places[0] + 1])].append(each.term)
+    return {term for terms in by_factor.values() if len(terms) > MANY_LEVELS for term in terms}

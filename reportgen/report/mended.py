@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reportgen.core.wording import listed
 from reportgen.effects.sentences import Units, is_clear, statement
 from reportgen.formula.sample import MANY_LEVELS
-from reportgen.report.labels import columns_in, columns_of, response_units, response_words
+from reportgen.report.labels import columns_of, response_units, response_words
 from reportgen.results.estimates import Contrast, Effect
 from reportgen.results.model import Analysis, ModelResult, Remedy
 
@@ -70,10 +70,8 @@ def once_mended(model: ModelResult, analysis: Analysis, remedy: Remedy) -> str:
 
 def _dropped(analysis: Analysis, remedy: Remedy) -> list[str]:
     """The predictors that the remedy no longer holds fixed."""
-    gone = {each.term for each in analysis.coefficients} - {each.term for each in remedy.coefficients}
-    touched = {name for term in gone for name in columns_in(term, analysis.predictors)}
-    kept = {name for each in remedy.coefficients for name in columns_in(each.term, touched)}
-    return [name for name in analysis.predictors if name in touched - kept]
+    kept = {name for each in remedy.coefficients for name in each.variables}
+    return [name for name in analysis.predictors if name not in kept]
 
 
 def _before(pair: Pair, units: Units) -> str:

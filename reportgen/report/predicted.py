@@ -1,17 +1,12 @@
 """Predictions as page 1 tells them."""
 
 import math
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
-import numpy as np
-
+from reportgen.analysis.judgements import PredictionBasis, prediction_basis
 from reportgen.config.names import Names
 from reportgen.core.wording import decimals_for, fixed, listed
-from reportgen.report.advice import helpful_remedy, in_the_same_units
 from reportgen.report.cells import places, with_unit
 from reportgen.report.labels import response_units, response_words
-from reportgen.report.verdicts import misleads_single_cases
 from reportgen.results.estimates import Predictions
 from reportgen.results.model import Analysis, ModelResult
 
@@ -25,15 +20,6 @@ _DOUBTS = {
 }
 
 
-class _Basis(NamedTuple):
-    """The fit whose predictions are told, and which of its ranges no fault undermines."""
-
-    predictions: Predictions
-    subject: str
-    reliable: bool
-    ranges: Literal["single", "average", "none"]
-
-
 def predicted(model: ModelResult, analysis: Analysis) -> list[str]:
     """A few are told one by one, though no figure is given from a model that is not to be relied on."""
     own, names = analysis.predictions, model.names
@@ -41,8 +27,9 @@ def predicted(model: ModelResult, analysis: Analysis) -> list[str]:
         return []
     if len(own.flags) > _MOST_CASES or not 0 < len(own.inputs) <= _MOST_INPUTS:
         return [_NOT_YET * (model.verdict == "fail"), doubted(own)]
-    basis = _basis(model, analysis, own)
-    told = [_NOT_YET] * (not basis.reliable)
+    basis = prediction_basis(model, analysis, own)
+    subject = "the mended model" if basis.mended else "the model"
+    told = [] if basis.reliable else [_NOT_YET]
     for case, note in enumerate(basis.predictions.notes):
         values = {name: column.text(case) for name, column in own.inputs.items()}
         where = listed([f"{names.prose(k)} is {with_unit(text, k, names)}" for k, text in values.items() if text])
@@ -51,28 +38,11 @@ def predicted(model: ModelResult, analysis: Analysis) -> list[str]:
         elif math.isnan(basis.predictions.estimate[case]):
             told.append(f"There is no prediction for case {case + 1}. {note}")
         elif basis.reliable:
-            told.append(f"Where {where}, {basis.subject} predicts {_figures(basis, case, names, analysis)}. {note}")
+            told.append(f"Where {where}, {subject} predicts {_figures(basis, case, names, analysis)}. {note}")
     return told
 
 
-def _basis(model: ModelResult, analysis: Analysis, own: Predictions) -> _Basis:
-    """The advised remedy, unless it needs a value that the cases lack."""
-    remedy, rough = helpful_remedy(analysis), misleads_single_cases(analysis)
-    mended = remedy.predictions if remedy and in_the_same_units(analysis, remedy) else None
-    if remedy and mended and (np.isnan(mended.estimate) == np.isnan(own.estimate)).all():
-        # Robust errors and robust fits allow for such a fault, and leave it in the errors.
-        robust = model.spec.error_kind != "classical" or not analysis.method.plain
-        allowed_for = {"errors", "method"} & remedy.model.keys() or robust
-        rough = bool(allowed_for) or "normality" in remedy.causes_after
-        return _Basis(mended, "the mended model", remedy.verdict_after != "fail", _ranges(remedy.causes_after, rough))
-    return _Basis(own, "the model", model.verdict != "fail", _ranges(analysis.causes, rough))
-
-
-def _ranges(causes: Sequence[str], rough: bool) -> Literal["single", "average", "none"]:
-    return "none" if {"homoscedasticity", "independence"} & set(causes) else "average" if rough else "single"
-
-
-def _figures(basis: _Basis, case: int, names: Names, analysis: Analysis) -> str:
+def _figures(basis: PredictionBasis, case: int, names: Names, analysis: Analysis) -> str:
     predictions, chance = basis.predictions, response_units(analysis, names).chance
     limits, of = (predictions.low, predictions.high), " for a single case"
     if basis.ranges == "average":

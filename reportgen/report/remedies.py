@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import fields
 
 import yaml
 
+from reportgen.analysis.judgements import comparable_coefficients, in_the_same_units
 from reportgen.config.settings import ModelSpec
-from reportgen.report.advice import in_the_same_units
 from reportgen.report.cells import cell, places, significant, span
 from reportgen.report.document import Recipe, Row, TextTable
-from reportgen.report.labels import columns_in, columns_of, fixed_effects
+from reportgen.report.labels import columns_of, fixed_effects
 from reportgen.report.verdicts import outcome
-from reportgen.results.estimates import Coefficient, Effect
+from reportgen.results.estimates import Coefficient, Effect, Interval
 from reportgen.results.model import Analysis, ModelResult, Remedy
 
 _MOST_REMEDIES = 3
@@ -20,19 +20,7 @@ _MOST_ESTIMATES = 4
 _LINE = 90  # characters of YAML across the page
 _SHORT_VERDICTS = {"pass": "Sound", "warn": "Use with care", "fail": "Do not rely", "error": "Not fitted"}
 # Not `data` or `predict`, which can hold a path, a password or another group's cases.
-_PUBLIC_KEYS = (
-    "formula",
-    "label",
-    "where",
-    "omit",
-    "weights",
-    "order",
-    "cluster",
-    "errors",
-    "lags",
-    "method",
-    "components",
-)
+_PUBLIC_KEYS = [field.name for field in fields(ModelSpec) if field.name not in ("name", "data", "predict")]
 
 
 def settings(spec: ModelSpec, changes: Mapping[str, object]) -> dict[str, object]:
@@ -92,18 +80,9 @@ def before_after(model: ModelResult, analysis: Analysis) -> TextTable | None:
     return TextTable(head, (*rows, *estimates), " ".join(caption))
 
 
-def _comparable(analysis: Analysis, remedy: Remedy) -> dict[str, Coefficient]:
-    """A coefficient changes its meaning with the response's scale, and with any other term in its columns."""
-    if not remedy.same_scale:
-        return {}
-    old, new = ({c.term: c for c in each.coefficients} for each in (analysis, remedy))
-    altered = {name for term in old.keys() ^ new.keys() for name in columns_in(term, analysis.predictors)}
-    return {term: new[term] for term in old if term in new and term != "Intercept" and not columns_in(term, altered)}
-
-
 def _coefficient_rows(analysis: Analysis, remedies: Sequence[Remedy], most: int) -> list[Row]:
     """The terms that a remedy moves most, in the model's order."""
-    refits = [_comparable(analysis, remedy) for remedy in remedies]
+    refits = [comparable_coefficients(analysis, remedy) for remedy in remedies]
     background = fixed_effects(analysis.coefficients)
 
     def interest(old: Coefficient) -> tuple[bool, float]:
@@ -124,9 +103,8 @@ def _coefficient_rows(analysis: Analysis, remedies: Sequence[Remedy], most: int)
 def _fitted_rows(model: ModelResult, analysis: Analysis) -> list[Row]:
     """Along the strongest predictor whose coefficients lose their meaning. Fitted values keep theirs."""
     remedies = analysis.remedies[:_MOST_REMEDIES]
-    kept = set.intersection(*(set(_comparable(analysis, remedy)) for remedy in remedies))
-    lost = {each.term for each in analysis.coefficients} - kept
-    altered = {name for term in lost for name in columns_in(term, analysis.predictors)}
+    kept = set.intersection(*(set(comparable_coefficients(analysis, remedy)) for remedy in remedies))
+    altered = {name for each in analysis.coefficients if each.term not in kept for name in each.variables}
     own = next((each for each in analysis.effects if columns_of(each.variable, analysis) & altered), None)
     if own is None:
         return []
@@ -152,20 +130,16 @@ def _fitted_rows(model: ModelResult, analysis: Analysis) -> list[Row]:
     ]
 
 
-class _Range(NamedTuple):
-    estimate: float
-    low: float
-    high: float
-
-
-def _fitted_at(effect: Effect | None, place: str, setting: str) -> _Range | None:
+def _fitted_at(effect: Effect | None, place: str, setting: str) -> Interval | None:
     if effect is None or (at := effect.landmarks.get(place)) is None:
         return None
-    found = (_Range(each.estimate[at], each.low[at], each.high[at]) for each in effect.curves if each.label == setting)
+    found = (
+        Interval(each.estimate[at], each.low[at], each.high[at]) for each in effect.curves if each.label == setting
+    )
     return next(found, None)
 
 
-def _estimate_rows(name: str, figures: Sequence[Coefficient | _Range | None]) -> list[Row]:
+def _estimate_rows(name: str, figures: Sequence[Coefficient | Interval | None]) -> list[Row]:
     """Estimates over their intervals, all to the decimals that the narrowest supports."""
     known = [each for each in figures if each]
     ranged = [each for each in known if each.high > each.low] or known

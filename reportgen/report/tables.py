@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from reportgen.analysis.judgements import misleads_single_cases
 from reportgen.config.names import Names
 from reportgen.core.wording import fixed, number
 from reportgen.report.cells import cell, p_value, places, significant, span, with_unit
 from reportgen.report.document import Row, TextTable
 from reportgen.report.labels import ROUNDING, is_exact
-from reportgen.report.verdicts import misleads_single_cases
 from reportgen.results.checks import NamedRow
 from reportgen.results.estimates import Coefficient, Predictions
 from reportgen.results.model import Analysis

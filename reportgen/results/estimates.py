@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from reportgen.core.arrays import Floats
 from reportgen.data.table import Column
@@ -20,15 +20,35 @@ class MethodTraits:
     blends_predictors: bool = False
 
 
+class Interval(NamedTuple):
+    estimate: float
+    low: float
+    high: float
+
+
+class TermPart(NamedTuple):
+    """What a coefficient takes from one part of its term. An interaction has several."""
+
+    name: str  # a column or an expression, without backticks or the C() around a factor
+    level: str | None  # of a factor, or the number of a column in a basis
+    own_basis: bool  # built anew from each sample, as poly() and bs() are
+
+
 @dataclass(frozen=True)
 class Coefficient:
-    term: str
+    term: str  # its label, such as "region[South]:spend"
     estimate: float
     se: float
     t: float
     p: float
     low: float
     high: float
+    variables: tuple[str, ...]  # the data's columns that its term reads
+    parts: tuple[TermPart, ...]  # none for the intercept
+
+    def published(self) -> dict[str, object]:
+        """As results.json and the API's table give it."""
+        return {key: getattr(self, key) for key in ("term", "estimate", "se", "t", "p", "low", "high")}
 
 
 @dataclass(frozen=True)

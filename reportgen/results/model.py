@@ -74,6 +74,7 @@ class Analysis:
     response_variable: str | None  # its one column, if the scale can be undone
     transformed: bool
     predictors: tuple[str, ...]  # columns, the strongest first
+    logged: frozenset[str]  # the columns and expressions of which the formula takes a logarithm
     method: MethodTraits
     method_note: str  # how it was fitted and what its standard errors are
     notes: tuple[str, ...]  # for the client: a 0/1 response, a perfect fit, a level seen once

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from reportgen.analysis.judgements import standing
 from reportgen.analysis.main_coefficients import main_coefficients
 from reportgen.config.settings import Format, Style
 from reportgen.data.table import ModelInput
 from reportgen.formats.json import model_json
-from reportgen.report.verdicts import standing
 from reportgen.results.model import ModelResult
 from reportgen.runner.jobs import explain
 from reportgen.runner.outcome import ModelDigest

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from reportgen.results.checks import Verdict
+    from reportgen.results.estimates import Interval
     from reportgen.results.model import ModelResult
 
 DONE, FAILED, UNUSABLE, FAIL_ON_MET = 0, 1, 2, 3
-
-Interval = tuple[float, float, float]  # estimate, low, high
 
 
 class Progress:

@@ -67,7 +67,10 @@ def test_a_lesser_cause_does_not_reassure_about_a_failing_model(build, shops):
 def test_a_coefficient_is_compared_only_where_it_means_the_same(build, shops):
     [result] = build(shops, [{"formula": "slip ~ spend + region"}]).results
     remedy = result.analysis.remedies[0]
-    curved = replace(remedy, coefficients=(*remedy.coefficients, replace(remedy.coefficients[1], term="I(spend^2)")))
+    curved = replace(
+        remedy,
+        coefficients=(*remedy.coefficients, replace(remedy.coefficients[1], term="I(spend^2)", variables=("spend",))),
+    )
     table = model_content(with_analysis(result, remedies=(remedy, curved))).details.before_after
     cells = {row.name: row.cells for row in table.rows}
     assert cells["Coefficient of spend"][1] != "–" == cells["Coefficient of spend"][2]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.effects.sentences import is_clear
 from reportgen.effects.story import VARIES
 from reportgen.report.charts.chart import (
     SERIES,
@@ -128,7 +129,7 @@ def effect_title(view: View, effect: Effect) -> str:
     if not effect.contrasts or not np.isfinite(curve.estimate).any():
         return f"The effect of {x} cannot be estimated"
     # Judged on the contrasts, as the report's sentence is, so that the two agree.
-    if all(contrast.low <= 0 <= contrast.high for contrast in effect.contrasts):
+    if not any(map(is_clear, effect.contrasts)):
         if len(effect.levels) > 2:
             return f"No level of {x} differs clearly from “{effect.levels[0]}”"
         return f"No clear link between {x} and {y}"

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.analysis.judgements import helpful_remedy, in_the_same_units
 from reportgen.core.arrays import Floats
 from reportgen.core.wording import number
-from reportgen.report.advice import helpful_remedy, in_the_same_units
 from reportgen.report.charts.chart import (
     DARK,
     FLAGGED,

@@ -45,11 +45,7 @@ def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
     A single term, or the levels of one factor, need no such help and are drawn as the table has them.
     """
     spreads = zip(analysis.coefficients, analysis.column_spread, strict=True)
-    terms = [
-        (each, spread)
-        for each, spread in spreads
-        if spread > 0 and np.isfinite(each.estimate) and each.term != "Intercept"
-    ]
+    terms = [(each, spread) for each, spread in spreads if spread > 0 and np.isfinite(each.estimate) and each.parts]
     if not terms:
         return
     background = fixed_effects(analysis.coefficients)
@@ -66,7 +62,7 @@ def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
         Points(at[clear], estimate[clear], replace(BRAND, weight=1.15)),
         Points(at[~clear], estimate[~clear], replace(_UNCLEAR, weight=1.15)),
     ]
-    labels = tuple(term_label(each.term, names) for each, _ in shown)
+    labels = tuple(term_label(each, names) for each, _ in shown)
     name = "Coefficients with 95% intervals" + "; a ring if zero is inside" * (not clear.all())
     if len(shown) < len(terms):
         name = f"The {len(shown)} largest of {len(terms):,} c{name[1:]}"

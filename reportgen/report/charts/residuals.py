@@ -158,7 +158,8 @@ def correlations_size(view: View) -> Size:
 def correlations(view: View, size: Size) -> Plot:
     """The lower triangle. Columns go by number where their names would not fit side by side."""
     terms, matrix = view.analysis.correlations
-    names = [term_label(term, view.names) for term in terms[:_MOST_CORRELATED]]
+    by_term = {each.term: each for each in view.analysis.coefficients}
+    names = [term_label(by_term[term], view.names) for term in terms[:_MOST_CORRELATED]]
     across, down = names[:-1], names[1:]
     if max(map(len, names)) * len(across) > 0.36 * size[0]:
         across = [f"({position})" for position in range(1, len(names))]

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reportgen.analysis.judgements import has_finding
 from reportgen.core.wording import decimals_for, fixed
 from reportgen.report.charts import residuals
 from reportgen.report.charts.chart import THIRD, Chart, Plot, Size
 from reportgen.report.charts.sequence import ResidualSeries
-from reportgen.report.charts.view import View, is_finding
+from reportgen.report.charts.view import View
 
 MOST_PREDICTORS = 24
 
@@ -44,7 +45,7 @@ def standard_charts(view: View, series: ResidualSeries | None) -> Iterator[Chart
 def _about_rows(view: View) -> str:
     """The plot shows outliers too, and must not be titled as if all were well when it marks some."""
     checks = view.analysis.checks
-    return "outliers" if is_finding(checks["outliers"]) and not is_finding(checks["influence"]) else "influence"
+    return "outliers" if has_finding(checks["outliers"]) and not has_finding(checks["influence"]) else "influence"
 
 
 def _usual_residuals(view: View) -> str:
@@ -58,7 +59,7 @@ def _usual_residuals(view: View) -> str:
 def _predictor_charts(view: View) -> Iterator[Chart]:
     """Residuals against each predictor: those that a check names first, then the strongest."""
     checks = [view.analysis.checks["linearity"], view.analysis.checks["homoscedasticity"]]
-    findings = {name: check for check in reversed(checks) if is_finding(check) for name in check.variables}
+    findings = {name: check for check in reversed(checks) if has_finding(check) for name in check.variables}
     predictors = sorted(view.analysis.predictors, key=lambda name: name not in findings)
     capped = len(predictors) > MOST_PREDICTORS
     caption = f"{MOST_PREDICTORS} of {len(predictors):,} predictors: any that a check names, then the strongest."
@@ -69,7 +70,7 @@ def _predictor_charts(view: View) -> Iterator[Chart]:
         elif any(check.verdict == "skipped" for check in checks):
             title = f"Residuals along {label}"
         else:
-            blamed = view.analysis.causes or any(map(is_finding, checks))
+            blamed = view.analysis.causes or any(map(has_finding, checks))
             title = f"No {'fault traced to' if blamed else 'sign of a pattern along'} {label}"
         kind = (
             f"Predictor {place} of {len(predictors):,}; {MOST_PREDICTORS} are drawn"

@@ -1,18 +1,18 @@
 """A model's rows as every chart sees them: variables with their axes, and the rows that must be shown."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from reportgen.analysis.judgements import has_finding
 from reportgen.config.names import Names
 from reportgen.config.settings import ModelSpec
 from reportgen.core.arrays import Floats, Ints
 from reportgen.data.table import Column
 from reportgen.report.charts.chart import Axis
 from reportgen.report.labels import expression, is_exact
-from reportgen.results.checks import Check, NamedRow
+from reportgen.results.checks import NamedRow
 from reportgen.results.model import Analysis
 
 _SAMPLE = 8_000  # rows that a smoother reads; more would hardly move it
@@ -37,10 +37,6 @@ class Variable:
     def along(self, values: Floats) -> Floats:
         """Where other values of the same quantity lie on this axis."""
         return np.log10(np.where(values > 0, values, np.nan)) if self.axis.kind == "log" else values
-
-
-def is_finding(check: Check) -> bool:
-    return check.verdict in ("warn", "fail") or check.hint or bool(check.pattern)
 
 
 @dataclass(frozen=True)
@@ -97,7 +93,7 @@ class View:
         if column is None:
             return self.order if name == self.spec.order else self.cluster
         variable = self._as_variable(name, column)
-        if column.kind == "number" and self._logs(name) and variable.range[0] > 0:
+        if column.kind == "number" and name in self.analysis.logged and variable.range[0] > 0:
             return Variable(replace(variable.axis, kind="log"), np.log10(column.values))
         return variable
 
@@ -117,15 +113,11 @@ class View:
         whole = column.kind == "number" and not (column.values[:1000] % 1).any()
         return Variable(Axis(label, "count" if whole else column.kind), column.values)
 
-    def _logs(self, name: str) -> bool:
-        call = re.compile(rf"\blog(2|10)?\(`?{re.escape(name)}`?\)")
-        return any(map(call.search, [self.analysis.response, *(each.term for each in self.analysis.coefficients)]))
-
     @cached_property
     def _named_rows(self) -> list[tuple[NamedRow, bool]]:
         """Rows to look up, those at fault first."""
-        checks = sorted(self.analysis.checks.values(), key=lambda check: not is_finding(check))
-        return [(row, is_finding(check)) for check in checks for row in check.rows]
+        checks = sorted(self.analysis.checks.values(), key=lambda check: not has_finding(check))
+        return [(row, has_finding(check)) for check in checks for row in check.rows]
 
     @cached_property
     def flagged(self) -> Ints:
@@ -140,7 +132,7 @@ class View:
         """The rows that set a smoother's course: never those that are a cause, which would drag it."""
         blamed = [self.analysis.checks[name] for name in ("outliers", "influence")]
         at_fault = [
-            row.position for check in blamed if is_finding(check) and not check.explained_by for row in check.rows
+            row.position for check in blamed if has_finding(check) and not check.explained_by for row in check.rows
         ]
         if self.size <= _SAMPLE:
             return np.delete(np.arange(self.size), at_fault)
