@@ -26,8 +26,13 @@ from reportgen.results.checks import Check, worst
 from reportgen.results.model import Analysis, ModelResult, Observations
 
 
-@np.errstate(all="ignore")
 def analyse(model: ModelInput) -> ModelResult:
+    result, _ = analyse_keeping_fit(model)
+    return result
+
+
+@np.errstate(all="ignore")
+def analyse_keeping_fit(model: ModelInput) -> tuple[ModelResult, Fit | None]:
     spec, source, names = model.spec, model.table.source, model.names
     try:
         sample = prepare(spec, model.table, names)
@@ -35,11 +40,12 @@ def analyse(model: ModelInput) -> ModelResult:
             table = replace(model.table, values={dated: model.table.times[dated], **model.table.values})
             model = replace(model, table=table)
             sample = prepare(replace(spec, order=dated), table, names, like=sample)
-        analysis = _analysis(diagnose_fit(fit_model(sample), model, KINDS), model)
+        fit = fit_model(sample)
+        analysis = _analysis(diagnose_fit(fit, model, KINDS), model)
         verdict = worst("fail" if analysis.checks[name].verdict == "fail" else "warn" for name in analysis.causes)
-        return ModelResult(sample.spec, source, names, verdict, analysis)
+        return ModelResult(sample.spec, source, names, verdict, analysis), fit
     except ModelError as error:
-        return ModelResult(spec, source, names, "error", error=str(error))
+        return ModelResult(spec, source, names, "error", error=str(error)), None
 
 
 def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:

@@ -18,9 +18,10 @@ from reportgen.data.table import Column
 from reportgen.deliver.files import write_files
 from reportgen.formats.json import model_json
 from reportgen.report.content import model_content
-from reportgen.report.document import VERDICT_WORDS, Document
+from reportgen.report.document import Document
 from reportgen.results.checks import Verdict
 from reportgen.results.model import Analysis, ModelResult
+from reportgen.results.standings import VERDICT_WORDS
 from reportgen.runner.pages import draw
 from reportgen.runner.tuning import PROCESS_LOCK
 

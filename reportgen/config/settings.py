@@ -13,6 +13,7 @@ MethodName = Literal["ols", "huber", "mm", "ransac", "gls", "pcr"]
 Format = Literal["html", "pdf", "json", "csv"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Addresses = tuple[str, ...]
+EXPRESSIONS = ("formula", "where", "weights")  # a model's keys that are written in the formula language
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from email.utils import formataddr, make_msgid
 from reportgen.config.settings import Style
 from reportgen.core.errors import DeliveryError
 from reportgen.formats.html import fill
-from reportgen.report.document import VERDICT_WORDS, ModelContent, Passage
+from reportgen.report.document import ModelContent, Passage
+from reportgen.results.standings import VERDICT_WORDS
 
 # With more models than this, each gets one line.
 _MODELS_IN_FULL = 5

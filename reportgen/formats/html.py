@@ -18,9 +18,10 @@ from reportgen.config.settings import Style
 from reportgen.core.errors import RenderError
 from reportgen.core.version import __version__
 from reportgen.formats.tab_stops import parts
-from reportgen.report.document import VERDICT_WORDS, Document
+from reportgen.report.document import Document
 from reportgen.report.outline import outline
 from reportgen.report.picture import Picture
+from reportgen.results.standings import VERDICT_WORDS
 
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package in a wheel, and beside it in a checkout.

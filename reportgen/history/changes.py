@@ -11,14 +11,13 @@ from scipy import special
 
 from reportgen.config.names import Names
 from reportgen.core.wording import count, decimals_for, fixed, listed, number
-from reportgen.effects.response import describe_response
-from reportgen.formula.sample import Sample
-from reportgen.history.snapshot import Estimate, Snapshot
-from reportgen.models.fit import Fit
-from reportgen.report.document import VERDICT_WORDS
+from reportgen.data.table import Column
+from reportgen.results.backtest import Backtest, Pair
 from reportgen.results.checks import Verdict
 from reportgen.results.history import Change
-from reportgen.results.model import ModelResult
+from reportgen.results.model import Analysis, ModelResult
+from reportgen.results.snapshot import Snapshot, same_formula
+from reportgen.results.standings import VERDICT_WORDS
 
 # The chance of a false alarm about any coefficient; and about the scatter, any range, or any level.
 COEFFICIENT_ALARM, OTHER_ALARM = 0.005, 0.002
@@ -28,30 +27,35 @@ SCATTER_RATIO = 1.25
 ROWS_SHARE, ROWS_LEAST = 0.1, 3
 # An end of a range matters once it moves by this share of the range.
 RANGE_SHARE = 0.1
-_ROUNDING = 1e-9
 _MOST_LISTED = 5
+_PUBLIC_KINDS = {"level": "coefficient", "settings": "model"}  # results.json does not tell these apart
 
 
 class News(NamedTuple):
-    subject: str  # a kind of change, then the coefficient or predictor if there is one
+    kind: str
     summary: str
+    about: str = ""  # a coefficient or a predictor
+
+    @property
+    def subject(self) -> str:
+        """As in `Snapshot.subjects`."""
+        return f"{self.kind} {self.about}" if self.about else self.kind
+
+    def after(self, opening: str) -> "News":
+        return self._replace(summary=opening + self.summary[0].lower() + self.summary[1:])
 
 
 def abridged(found: Sequence[News]) -> tuple[Change, ...]:
     """Only a few of the coefficients, and a few of the predictors, get a sentence each."""
-    terms = [news for news in found if news.subject.startswith("coefficient ")][_MOST_LISTED:]
-    predictors = [news for news in found if news.subject.startswith(("range ", "levels "))][_MOST_LISTED:]
-    cut, kinds = {*terms, *predictors}, {"level": "coefficient", "settings": "model"}
-    told = [(news.subject.partition(" ")[0], news.summary) for news in found if news not in cut]
+    terms = [news for news in found if news.kind == "coefficient"][_MOST_LISTED:]
+    predictors = [news for news in found if news.kind in ("range", "levels")][_MOST_LISTED:]
+    cut = {*terms, *predictors}
+    told = [Change(_PUBLIC_KINDS.get(news.kind, news.kind), news.summary) for news in found if news not in cut]
     if predictors:
-        told.append(("range", f"The predictors show {count(len(predictors), 'more change')}."))
-    if rest := [news.subject.partition(" ")[2] for news in terms]:
-        told.append(("coefficient", f"{count(len(rest), 'more coefficient')} moved: {listed(rest)}."))
-    return tuple(Change(kinds.get(kind, kind), summary) for kind, summary in told)
-
-
-def same_formula(one: str, other: str) -> bool:
-    return "".join(one.split()) == "".join(other.split())
+        told.append(Change("range", f"The predictors show {count(len(predictors), 'more change')}."))
+    if rest := [news.about for news in terms]:
+        told.append(Change("coefficient", f"{count(len(rest), 'more coefficient')} moved: {listed(rest)}."))
+    return tuple(told)
 
 
 def of_verdict(last: Verdict, result: ModelResult) -> list[News]:
@@ -77,67 +81,55 @@ def of_rows(last: Snapshot, today: Snapshot) -> list[News]:
     return [News("rows", f"The rows used {way} from {last.rows:,} to {today.rows:,}.")]
 
 
-def of_scatter(last: Snapshot, error: float, noise: float, fit: Fit, names: Names) -> list[News]:
-    rounding = _ROUNDING * np.abs(fit.sample.y).max()
-    shift = abs(math.log(max(error, rounding) / max(last.error, rounding)))
-    chance = -special.stdtrit(min(last.df, fit.df), OTHER_ALARM / 2) * math.hypot(last.error_noise, noise)
+def of_scatter(last: Snapshot, test: Backtest, analysis: Analysis, names: Names) -> list[News]:
+    shift = abs(math.log(max(test.error, test.rounding) / max(last.error, test.rounding)))
+    chance = -special.stdtrit(min(last.df, test.df), OTHER_ALARM / 2) * math.hypot(last.error_noise, test.error_noise)
     if shift < max(chance, math.log(SCATTER_RATIO)):
         return []
-    was, now = (on_response_scale(fit.sample, names, value) for value in (last.error, error))
-    way = "rose" if error > last.error else "fell"
+    was, now = (size_of(value, test, analysis, names) for value in (last.error, test.error))
+    way = "rose" if test.error > last.error else "fell"
     return [News("scatter", f"The model’s typical error {way} from {was} to {now}.")]
 
 
-def on_response_scale(sample: Sample, names: Names, value: float) -> str:
-    """The size of a difference on the formula's scale. For a logarithm, that is a percentage."""
-    response = describe_response(sample, names)
-    if response.scale == "relative" and response.log_of_base > 0:
-        return f"{number(abs(100 * np.expm1(response.log_of_base * value)))}%"
-    text, column, size = sample.response.text, sample.response.variables[0], number(abs(value))
-    return names.amount(column, size) if text.strip("`") == column else f"{size} in {text}"
+def size_of(difference: float, test: Backtest, analysis: Analysis, names: Names) -> str:
+    """Of a difference on the formula's scale. For a logarithm, that is a percentage."""
+    if test.log_of_base:
+        return f"{number(abs(100 * np.expm1(test.log_of_base * difference)))}%"
+    text, size = analysis.response, number(abs(difference))
+    return names.amount(text.strip("`"), size) if text.strip("`") == analysis.response_variable else f"{size} in {text}"
 
 
-def of_coefficients(
-    last: Snapshot, today: Mapping[str, Estimate], level: Estimate | None, fit: Fit, names: Names
-) -> list[News]:
+def of_coefficients(last: Snapshot, test: Backtest, analysis: Analysis, names: Names) -> list[News]:
     """Welch's test on each, with Bonferroni's correction. It errs towards silence if the two runs share rows."""
-    sample = fit.sample
-    terms = [term for term in today if term in last.coefficients and term != "Intercept"]
-    limit = -special.stdtrit(min(last.df, fit.df), COEFFICIENT_ALARM / 2 / (len(terms) + 1))
-    rounding = _ROUNDING * np.abs(sample.y).max()
-    sizes = dict(zip(sample.column_names, np.maximum(sample.x.max(axis=0), -sample.x.min(axis=0)), strict=True))
-    shifts = {term: _shift(last.coefficients[term], today[term], rounding / (sizes[term] or 1)) for term in terms}
-    moved = sorted((term for term in terms if shifts[term] > limit), key=lambda term: -shifts[term])
+    limit = -special.stdtrit(min(last.df, test.df), COEFFICIENT_ALARM / 2 / (len(test.coefficients) + 1))
+    moved = {term: pair for term, pair in test.coefficients.items() if _shift(pair) > limit}
     found = []
-    for term in moved:
-        went = _went(last.coefficients[term][0], today[term][0])
-        found.append(
-            News(f"coefficient {term}", f"The coefficient of {names.prose(term)} {went}, more than its noise.")
-        )
+    for term in sorted(moved, key=lambda term: -_shift(moved[term])):
+        went = _went(moved[term].was.value, moved[term].now.value)
+        found.append(News("coefficient", f"The coefficient of {names.prose(term)} {went}, more than its noise.", term))
     # The intercept is the level where every predictor is zero, which is often far from the data and too noisy to tell.
-    if level and _shift(last.level, level, rounding) > limit:
-        response = sample.response.variables[0] if sample.undoable else sample.response.text
-        was, now = sample.undo(np.array([last.level[0], level[0]]))
-        went = _went(was, now, partial(names.amount, response))
+    if test.level and _shift(test.level) > limit:
+        response = analysis.response_variable or analysis.response
+        went = _went(*test.level_undone, partial(names.amount, response))
         found.append(News("level", f"With the predictors at their earlier averages, {names.prose(response)} {went}."))
     return found
 
 
-def of_predictors(last: Snapshot, today: Snapshot, sample: Sample, names: Names) -> list[News]:
+def of_predictors(last: Snapshot, today: Snapshot, columns: Mapping[str, Column], names: Names) -> list[News]:
     found = []
     shared = [name for name in today.deciles if name in last.deciles]
     for name in shared:
         was, now = last.deciles[name], today.deciles[name]
-        if now[-1] > was[-1] and (name == sample.spec.order or sample.variables[name].kind == "date"):
+        if now[-1] > was[-1] and (name == today.settings.get("order") or columns[name].kind == "date"):
             continue  # time moves on at every run
         chance = min(_chance_beyond(now, today.rows, was, last.rows), _chance_beyond(was, last.rows, now, today.rows))
         if chance < OTHER_ALARM / 4 / len(shared):  # either end, in either direction
-            ends = replace(sample.variables[name], values=np.array([now[0], now[-1], was[0], was[-1]]))
+            ends = replace(columns[name], values=np.array([now[0], now[-1], was[0], was[-1]]))
             shown = [
                 ends.text(k) if ends.kind == "date" else names.amount(name, number(ends.values[k])) for k in range(4)
             ]
             summary = "The range of {} is now {} to {}; it was {} to {}.".format(names.prose(name), *shown)
-            found.append(News(f"range {name}", summary))
+            found.append(News("range", summary, name))
     for name in (name for name in today.levels if name in last.levels):
         for words, one, other in (("now include", today, last), ("no longer include", last, today)):
             # A rare level comes and goes by chance.
@@ -145,15 +137,15 @@ def of_predictors(last: Snapshot, today: Snapshot, sample: Sample, names: Names)
             only = {level: rows for level, rows in one.levels[name].items() if level not in other.levels[name]}
             if levels := [level for level, rows in only.items() if _chance_in_one(rows, one.rows, other.rows) < alarm]:
                 summary = f"The values of {names.prose(name)} {words} {listed(sorted(levels))}."
-                found.append(News(f"levels {name}", summary))
+                found.append(News("levels", summary, name))
     return found
 
 
-def _shift(last: Estimate, today: Estimate, rounding: float) -> float:
+def _shift(pair: Pair) -> float:
     """In standard errors of the difference; 0 where there are none."""
-    if last[1] is None or today[1] is None:
+    if pair.was.se is None or pair.now.se is None:
         return 0
-    return abs(today[0] - last[0]) / max(math.hypot(last[1], today[1]), rounding)
+    return abs(pair.now.value - pair.was.value) / max(math.hypot(pair.was.se, pair.now.se), pair.rounding)
 
 
 def _went(last: float, today: float, with_unit: Callable[[str], str] = str) -> str:

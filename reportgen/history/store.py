@@ -11,10 +11,10 @@ from pathlib import Path
 
 import msgspec
 
+from reportgen.config.settings import EXPRESSIONS
 from reportgen.core.errors import DeliveryError
-from reportgen.history.snapshot import Snapshot
 from reportgen.results.checks import Verdict
-from reportgen.runner.redaction import EXPRESSIONS
+from reportgen.results.snapshot import Snapshot
 
 FORMAT = 1  # SQLite's user_version. Raise it, and keep reading the old, when a column or a key changes its meaning.
 _TREND_RUNS = 59
@@ -74,6 +74,12 @@ class Past:
     baseline: RunRecord | None = None  # the last that was fitted
     before: "Past | None" = None  # the past as the last run saw it, if that run failed and this may be its rerun
     told: tuple[RunRecord, ...] = ()  # the runs that the baseline's `told` names, or the latest of them
+
+    @property
+    def snapshots(self) -> dict[int, Snapshot]:
+        """Those that today's fit may be set against, by their runs' ids."""
+        own = {run.id: run.snapshot for run in (self.baseline, *self.told) if run and run.snapshot}
+        return own | self.before.snapshots if self.before else own
 
 
 class Store:

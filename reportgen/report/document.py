@@ -7,14 +7,14 @@ from datetime import datetime
 from reportgen.config.settings import Style
 from reportgen.report.picture import Picture
 
-# The verdicts, and two kinds of pass that must not read as a plain one. Best first.
-VERDICT_WORDS = {
-    "pass": "Sound",
-    "thin": "Sound, on few rows",
-    "unchecked": "Could not be checked",
-    "warn": "Use with care",
-    "fail": "Do not rely on this yet",
-    "error": "Could not be fitted",
+# Each standing as it follows a count: "3 sound".
+TALLY_WORDS = {
+    "pass": "sound",
+    "thin": "sound on few rows",
+    "unchecked": "not checked",
+    "warn": "to use with care",
+    "fail": "not to be relied on yet",
+    "error": "not fitted",
 }
 
 

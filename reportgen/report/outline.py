@@ -9,8 +9,9 @@ from textwrap import wrap
 
 from reportgen.core.wording import count, listed
 from reportgen.report.cells import text_width
-from reportgen.report.document import VERDICT_WORDS, Document, ModelContent, Passage
+from reportgen.report.document import TALLY_WORDS, Document, ModelContent, Passage
 from reportgen.report.picture import Picture
+from reportgen.results.standings import VERDICT_WORDS, urgency
 
 # Millimetres, after print.css. Page 1's room is what the paper leaves between title and small print.
 TEXT_WIDTH = 174
@@ -44,14 +45,6 @@ _SMALL = _Type(verdict=17, line=4.6, gap=1.2, characters=98)
 _LONG_MODELS = 3
 _LONG_TERMS = 100
 _MOST_IN_SMALL_TYPE = 2  # models with all their findings; more would make a wall of text
-_TALLY_WORDS = {
-    "pass": "sound",
-    "thin": "sound on few rows",
-    "unchecked": "not checked",
-    "warn": "to use with care",
-    "fail": "not to be relied on yet",
-    "error": "not fitted",
-}
 
 
 @dataclass(frozen=True)
@@ -95,7 +88,7 @@ def outline(document: Document) -> dict[str, object]:
         "created": document.created,
         "group": document.group,
         "chapters": chapters,
-        "worst_first": sorted(chapters, key=lambda chapter: -[*VERDICT_WORDS].index(chapter.model.standing)),
+        "worst_first": sorted(chapters, key=lambda chapter: -urgency(chapter.model.standing)),
         "comparisons": document.comparisons,
         "sources": list(dict.fromkeys(model.data for model in models)),
         "data": listed(list(dict.fromkeys(model.data.name for model in models)), most=3),
@@ -113,8 +106,8 @@ def outline(document: Document) -> dict[str, object]:
 def _tally(models: Sequence[ModelContent]) -> str:
     tally, total = Counter(model.standing for model in models), count(len(models), "model")
     if len(tally) == 1:
-        return f"{total}, {'both' if len(models) == 2 else 'all'} {_TALLY_WORDS[models[0].standing]}"
-    return f"{total}: {listed([f'{tally[each]} {_TALLY_WORDS[each]}' for each in VERDICT_WORDS if tally[each]])}"
+        return f"{total}, {'both' if len(models) == 2 else 'all'} {TALLY_WORDS[models[0].standing]}"
+    return f"{total}: {listed([f'{tally[each]} {TALLY_WORDS[each]}' for each in VERDICT_WORDS if tally[each]])}"
 
 
 def _detail(document: Document, fitted: Sequence[Strip]) -> tuple[str, _Type, float]:

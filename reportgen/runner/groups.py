@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.config.settings import EXPRESSIONS
 from reportgen.core.arrays import Ints, Mask
 from reportgen.core.errors import DataError
 from reportgen.core.wording import count, listed
 from reportgen.data.table import Column, ModelInput, Table, without_unused
 from reportgen.formula.parser import parse_expression
-from reportgen.runner.redaction import EXPRESSIONS, Redactor
+from reportgen.runner.redaction import Redactor
 
 Key = tuple[str, ...]
 

@@ -10,9 +10,10 @@ from urllib.parse import quote
 from reportgen.core.wording import count
 from reportgen.formats.json import SCHEMA, encode
 from reportgen.report.charts.intervals import across_groups
-from reportgen.report.document import VERDICT_WORDS, Passage, Row, TextTable
+from reportgen.report.document import Passage, Row, TextTable
 from reportgen.report.picture import Picture
 from reportgen.results.checks import SEVERITY
+from reportgen.results.standings import VERDICT_WORDS
 from reportgen.runner.groups import Groups
 from reportgen.runner.jobs import JobError
 from reportgen.runner.model_job import ReportOptions

@@ -22,6 +22,7 @@ from reportgen.runner.outcome import ModelDigest
 if TYPE_CHECKING:
     from reportgen.analysis import comparison
     from reportgen.history.store import Past, RunRecord
+    from reportgen.models.fit import Fit
     from reportgen.report.charts.chart import Chart
     from reportgen.report.document import ModelContent
 
@@ -64,23 +65,25 @@ class ModelOutput:
 
 
 def study(job: ModelJob) -> ModelOutput:
-    from reportgen.analysis.analyse import analyse
+    from reportgen.analysis.analyse import analyse_keeping_fit
 
-    return _presented(job, analyse(job.model))
+    return _presented(job, *analyse_keeping_fit(job.model))
 
 
 def failed(job: ModelJob, error: str) -> ModelOutput:
     model = job.model
-    return _presented(job, ModelResult(model.spec, model.table.source, model.names, "error", error=error))
+    return _presented(job, ModelResult(model.spec, model.table.source, model.names, "error", error=error), None)
 
 
-def _presented(job: ModelJob, result: ModelResult) -> ModelOutput:
+def _presented(job: ModelJob, result: ModelResult, fit: Fit | None) -> ModelOutput:
     brief, entry, failure = job.brief, None, None
     if job.past is not None:
+        from reportgen.analysis.backtest import look_back
         from reportgen.history.review import review
 
         try:
-            history, entry = review(job.model, result, job.past, brief.created)
+            seen = look_back(fit, job.model.spec, result.names, job.past.snapshots) if fit else None
+            history, entry = review(result, seen, job.past, brief.created)
             result = replace(result, history=history)
         except Exception as error:
             failure = f"It could not be set against its history. {explain(error)}"

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from reportgen.results.standings import urgency
+
 if TYPE_CHECKING:
     from reportgen.results.checks import Verdict
     from reportgen.results.estimates import Interval
@@ -64,9 +66,8 @@ class Digest:
 
     @property
     def standing(self) -> str:
-        from reportgen.report.document import VERDICT_WORDS
 
-        return max((model.standing for model in self.models), key=[*VERDICT_WORDS].index, default=self.verdict)
+        return max((model.standing for model in self.models), key=urgency, default=self.verdict)
 
     @classmethod
     def of(cls, title: str, verdict: Verdict, parts: Sequence[ModelDigest | Digest]) -> Digest:

@@ -11,8 +11,8 @@ from reportgen.analysis.inputs import load_inputs
 from reportgen.config.settings import ModelSpec
 from reportgen.data.table import ModelInput
 from reportgen.deliver.files import locked, write_report
-from reportgen.report.document import VERDICT_WORDS
 from reportgen.results.checks import SEVERITY
+from reportgen.results.standings import VERDICT_WORDS
 from reportgen.runner.groups import Group, Groups
 from reportgen.runner.jobs import explain
 from reportgen.runner.model_job import ModelJob, ReportOptions

@@ -15,7 +15,6 @@ from reportgen.formula.syntax import TRUTH, tokenize
 from reportgen.formula.tree import Node
 from reportgen.runner.filters import evaluated, without_idle_tests, without_tests_of
 
-EXPRESSIONS = ("formula", "where", "weights")
 _EQUALITY = {"==", "!="}
 _parsed = lru_cache(maxsize=256)(parse)
 

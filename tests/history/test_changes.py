@@ -7,7 +7,8 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy.signal import lfilter
 
-from reportgen.analysis.analyse import analyse
+from reportgen.analysis.analyse import analyse_keeping_fit
+from reportgen.analysis.backtest import look_back
 from reportgen.analysis.inputs import frame_input
 from reportgen.history.review import review
 from reportgen.history.store import Past
@@ -25,7 +26,8 @@ def rows(seed, n=200, slope=2.0, level=0.0, low=1, high=9, kinds="abc", curve=0.
 def history(before, after, formula="y ~ x + kind", then=None, **keys):
     def reviewed(frame, formula, past):
         model = frame_input(formula, frame, **keys)
-        return review(model, analyse(model), past, NOW)
+        result, fit = analyse_keeping_fit(model)
+        return review(result, look_back(fit, model.spec, model.names, past.snapshots), past, NOW)
 
     _, entry = reviewed(before, formula, Past())
     return reviewed(after, then or formula, Past((entry,), entry))[0]

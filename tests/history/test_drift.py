@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.analysis.analyse import analyse
+from reportgen.analysis.analyse import analyse_keeping_fit
+from reportgen.analysis.backtest import look_back
 from reportgen.analysis.inputs import frame_input
 from reportgen.history.review import review
 from reportgen.history.store import Store
@@ -25,7 +26,8 @@ def weeks(tmp_path):
         with closing(Store(tmp_path, "report", date.max)) as store:
             for week, frame in enumerate(frames):
                 model, day = frame_input(formula, frame), datetime(2026, 1, 5, tzinfo=UTC) + timedelta(weeks=week)
-                history, entry = review(model, analyse(model), store.past("", "y"), day)
+                (result, fit), past = analyse_keeping_fit(model), store.past("", "y")
+                history, entry = review(result, look_back(fit, model.spec, model.names, past.snapshots), past, day)
                 store.record("", {"y": entry})
                 store.settle([""])
                 yield " ".join(change.summary for change in history.changes if change.kind != "verdict")

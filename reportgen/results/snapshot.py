@@ -1,13 +1,16 @@
 """What the history keeps of a fitted model.
 
-Its fields are the stored format. A further one needs no new `store.FORMAT` if it has a default: older records are
+Its fields are the stored format. A further one needs no new format number if it has a default: older records are
 read with that, and keys that are not known here are skipped. Give it `compare=False`, as equal snapshots are one fit.
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-Estimate = tuple[float, float | None]  # and its standard error, if there is one
+
+class Measured(NamedTuple):
+    value: float
+    se: float | None
 
 
 @dataclass(frozen=True)
@@ -20,9 +23,9 @@ class Snapshot:
     error_noise: float  # the standard error of its logarithm
     design: dict[str, Any]  # from `formula.replay.remember`
     beta: list[float]  # 0 where aliased
-    coefficients: dict[str, Estimate]  # those that the rows determine
+    coefficients: dict[str, Measured]  # those that the rows determine
     centre: list[float]  # the mean design row
-    level: Estimate  # the prediction there
+    level: Measured  # the prediction there
     deciles: dict[str, list[float]]  # of each numeric predictor, from its minimum to its maximum
     levels: dict[str, dict[str, int]]  # of each factor, with their rows
     news: tuple[str, ...] = field(default=(), compare=False)  # the changes that its report told
@@ -34,3 +37,7 @@ class Snapshot:
         """All that can change by steps too small to tell."""
         named = {"coefficient": [*self.coefficients], "range": [*self.deciles], "levels": [*self.levels]}
         return ["rows", "scatter", "level", *(f"{kind} {name}" for kind, names in named.items() for name in names)]
+
+
+def same_formula(one: str, other: str) -> bool:
+    return "".join(one.split()) == "".join(other.split())
