@@ -20,6 +20,8 @@ import yaml
 
 import reportgen
 
+pytest_plugins = ["tests.built_reports"]
+
 
 class Project:
     def __init__(self, folder):

@@ -12,17 +12,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from reportgen.config.settings import Style
+from reportgen.config.settings import Format, Style
 from reportgen.core.errors import ModelError
 from reportgen.data.table import Column
 from reportgen.deliver.files import write_files
-from reportgen.formats.json import model_json
+from reportgen.formats.json.encoding import model_json
+from reportgen.formats.png import draw
+from reportgen.formats.writer import writers
 from reportgen.report.content import model_content
 from reportgen.report.document import Document
 from reportgen.results.checks import Verdict
 from reportgen.results.model import Analysis, ModelResult
 from reportgen.results.standings import VERDICT_WORDS
-from reportgen.runner.pages import draw
 from reportgen.runner.tuning import PROCESS_LOCK
 
 if TYPE_CHECKING:
@@ -31,10 +32,10 @@ if TYPE_CHECKING:
 _LIMITS = ("estimate", "mean_low", "mean_high", "low", "high")
 
 
-def framed(page: str) -> str:
+def framed(page: bytes) -> str:
     """In a frame of its own, a page's styles cannot reach the notebook's."""
     style = "width: 100%; height: 46rem; border: 0; resize: vertical"
-    return f'<iframe title="Regression report" style="{style}" srcdoc="{escape(page)}"></iframe>'
+    return f'<iframe title="Regression report" style="{style}" srcdoc="{escape(page.decode())}"></iframe>'
 
 
 class Diagnosis:
@@ -89,13 +90,10 @@ class Diagnosis:
         return dict(json.loads(model_json(self._result)))
 
     def to_html(self, path: str | os.PathLike[str]) -> None:
-        _write(Path(path), self._html().encode())
+        _write(Path(path), self._page("html"))
 
     def to_pdf(self, path: str | os.PathLike[str]) -> None:
-        with PROCESS_LOCK:
-            from reportgen.formats.pdf import report_pdf
-
-            _write(Path(path), report_pdf(self._document).data)
+        _write(Path(path), self._page("pdf"))
 
     def __repr__(self) -> str:
         content = model_content(self._result)
@@ -103,13 +101,12 @@ class Diagnosis:
         return "\n".join([content.formula, f"{VERDICT_WORDS[content.standing]}. {content.brief}", *lines])
 
     def _repr_html_(self) -> str:
-        return framed(self._html())
+        return framed(self._page("html"))
 
-    def _html(self) -> str:
+    def _page(self, name: Format) -> bytes:
         with PROCESS_LOCK:
-            from reportgen.formats.html import report_html
-
-            return report_html(self._document)
+            (writer,) = writers([name])
+            return writer.write(self._document, {}).files[writer.file]
 
     @property
     def _analysis(self) -> Analysis:
@@ -122,7 +119,7 @@ class Diagnosis:
         from reportgen.report.charts.selection import charts
 
         pictures = {self.name: [draw(chart, self._style.color) for chart in charts(self._result)]}
-        return Document(self._title, self._created, self._style, (model_content(self._result),), pictures)
+        return Document(self._title, self._created, self._style, self.verdict, (model_content(self._result),), pictures)
 
 
 def _cells(column: Column) -> Any:

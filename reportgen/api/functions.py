@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen.config.settings import Format, Style
 from reportgen.core.errors import ConfigError, ModelError
-from reportgen.runner.outcome import Digest, Progress
-from reportgen.runner.session import ConfigSource, carry_out, formats_named, now, plan
+from reportgen.results.digest import Digest
+from reportgen.runner.invocation import ConfigSource, formats_named, invoke, now
+from reportgen.runner.outcome import Outcome, Progress
 from reportgen.runner.tuning import PROCESS_LOCK, one_blas_thread
 from reportgen.runner.workers import Workers
 
@@ -36,17 +37,17 @@ class RunResult:
     sent: int  # mails
     models: tuple[Diagnosis, ...] = field(repr=False)  # in the config's order; empty with `by`
     groups: tuple[Digest, ...] = field(repr=False)  # empty without `by`
-    _json: bytes = field(repr=False)
+    _json: bytes | None = field(repr=False)
     _html: bytes | None = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """As in results.json."""
-        return dict(json.loads(self._json))
+        return dict(json.loads(self._json or "{}"))
 
     def _repr_html_(self) -> str | None:
         from reportgen.api.diagnosed import framed
 
-        return framed(self._html.decode()) if self._html else None
+        return framed(self._html) if self._html else None
 
 
 class _Warnings(Progress):
@@ -75,27 +76,30 @@ def run(
         raise ConfigError(f"jobs is {jobs}. Give 1 or more, or None for every core.")
     wanted = None if formats is None else formats_named(formats if isinstance(formats, str) else ",".join(formats))
     with PROCESS_LOCK:
-        planned = plan(config, output=Path(output) if output else None, formats=wanted, email=email, resend=resend)
-    warnings = _Warnings()
-    with closing(Workers(jobs, scheduler)) as crew:
-        outcome = carry_out(planned, crew, warnings, keep_results=True)
-    with PROCESS_LOCK:
-        from reportgen.api.diagnosed import Diagnosis
-        from reportgen.results.checks import worst
-
+        invocation = invoke(config, output=Path(output) if output else None, formats=wanted, email=email, resend=resend)
+    outcome = Outcome(warnings := _Warnings())
+    with closing(Workers(jobs, scheduler)) as workers:
+        workers.start(invocation.config)
+        with PROCESS_LOCK:  # these are slow, so they come only once the workers are loading too
+            from reportgen.api.diagnosed import Diagnosis
+            from reportgen.formats.json.encoding import model_json, report_json
+            from reportgen.results.checks import worst
+            from reportgen.runner.pipeline import run_config
+        run_config(invocation, workers, outcome, keep_results=True)
+    document, title, style = outcome.document, invocation.config.title, invocation.config.style
     return RunResult(
         status=outcome.status,
         verdict=worst(report.verdict for report in outcome.reports) if outcome.reports else "error",
-        folder=outcome.folder,
+        folder=invocation.folder,
         failures=tuple(outcome.failures),
         warnings=tuple(warnings.heard),
         sent=outcome.sent,
-        models=tuple(
-            Diagnosis(r, planned.config.title, planned.created, planned.config.style) for r in outcome.results
-        ),
-        groups=tuple(outcome.reports) if planned.config.by else (),
-        _json=outcome.json,
-        _html=outcome.html,
+        models=tuple(Diagnosis(result, title, invocation.created, style) for result in outcome.results),
+        groups=tuple(outcome.reports) if invocation.config.by else (),
+        _json=report_json(document, map(model_json, outcome.results))
+        if document
+        else outcome.files.get("results.json"),
+        _html=outcome.files.get("report.html" if document else "index.html"),
     )
 
 

@@ -8,9 +8,10 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from types import FrameType
-from typing import NoReturn
+from typing import NoReturn, get_args
 
 from reportgen.cli.display import Log, open_display
+from reportgen.config.settings import Format
 from reportgen.core.errors import ConfigError, DataError, DeliveryError
 from reportgen.core.version import __version__
 from reportgen.core.wording import count
@@ -70,7 +71,7 @@ def _report(error: Exception | Stopped, log: Log) -> int:
 
 
 def _run(options: argparse.Namespace, log: Log) -> int:
-    from reportgen.runner.session import carry_out, formats_named, plan
+    from reportgen.runner.invocation import formats_named, invoke
 
     formats = None if options.formats is None else formats_named(options.formats)
     several = len(options.configs) > 1
@@ -78,23 +79,29 @@ def _run(options: argparse.Namespace, log: Log) -> int:
     statuses: list[int] = []
     not_run = 0
     owners: dict[Path, Path] = {}
-    crew = Workers(options.jobs, options.scheduler)
+    workers = Workers(options.jobs, options.scheduler)
     try:
         for path, name in zip(options.configs, _folder_names(options.configs), strict=True):
             log.prefix = f"{path}: " if several else ""
             output = options.output / name if options.output and several else options.output
             try:
-                planned = plan(path, output=output, formats=formats, email=options.email, resend=options.resend)
-                if (owner := owners.setdefault(planned.folder.resolve(), path)) is not path:
-                    raise ConfigError(f"{owner} also writes to {planned.folder}. Give each config its own output.dir.")
-                outcomes.append(Outcome(planned.folder))
-                statuses.append(carry_out(planned, crew, log, outcomes[-1]).status)
+                invocation = invoke(path, output=output, formats=formats, email=options.email, resend=options.resend)
+                if (owner := owners.setdefault(invocation.folder.resolve(), path)) is not path:
+                    raise ConfigError(
+                        f"{owner} also writes to {invocation.folder}. Give each config its own output.dir."
+                    )
+                outcomes.append(outcome := Outcome(log))
+                workers.start(invocation.config)
+                from reportgen.runner.pipeline import run_config  # slow, so only once the workers are loading too
+
+                run_config(invocation, workers, outcome)
+                statuses.append(outcome.status)
             except Exception as error:
                 statuses.append(_report(error, log))
                 not_run += 1
     except Stopped as stop:
         statuses = [_report(stop, log)]
-    crew.close()
+    workers.close()
     log.prefix, status = "", _overall(statuses)
     log.note(_last_line(outcomes, not_run, status))
     return status
@@ -130,10 +137,10 @@ def _last_line(outcomes: Sequence[Outcome], not_run: int, status: int) -> str:
 
 
 def _check(options: argparse.Namespace, log: Log) -> int:
+    from reportgen.runner.invocation import invoke
     from reportgen.runner.preflight import preflight
-    from reportgen.runner.session import plan
 
-    log.note(f"{options.config} is ready to run: {preflight(plan(options.config, email=options.email), log)}.")
+    log.note(f"{options.config} is ready to run: {preflight(invoke(options.config, email=options.email), log)}.")
     return DONE
 
 
@@ -186,7 +193,7 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", _run, "fit, check, write and deliver")
     run.add_argument("configs", nargs="+", type=Path, metavar="CONFIG", help="a YAML config; several run in turn")
     run.add_argument("-o", "--output", type=Path, metavar="DIR", help="write here, whatever output.dir says")
-    run.add_argument("--formats", metavar="LIST", help="any of html,pdf,json,csv")
+    run.add_argument("--formats", metavar="LIST", help=f"any of {','.join(get_args(Format))}")
     run.add_argument("-j", "--jobs", type=_jobs, metavar="N", help="worker processes (default: one for each core)")
     run.add_argument("--scheduler", metavar="ADDRESS", help="run the jobs on this Dask cluster")
     run.add_argument("--resend", action="store_true", help="also mail those who already have this report")

@@ -3,8 +3,10 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from typing import get_args
 
-from reportgen.config.settings import Config, DataSource, Email, ModelSpec
+from reportgen.config.settings import Config, DataSource, Email, Format, ModelSpec
+from reportgen.core.wording import listed
 
 Mistakes = Iterator[tuple[str, str]]  # a key's path, and what is wrong with it
 
@@ -28,7 +30,7 @@ def broken_rules(config: Config) -> Mistakes:
         if column.min is not None and column.max is not None and column.min >= column.max:
             yield f"columns.{name}.min", "must be below `max`."
     if not config.output.formats:
-        yield "output.formats", "is empty. Choose from html, pdf, json and csv."
+        yield "output.formats", f"is empty. Choose from {listed(get_args(Format), most=99)}."
     if len(set(config.by)) < len(config.by):
         yield "by", "names a column twice."
     if "time_limit" in config.places.lines and not config.by:

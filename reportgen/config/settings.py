@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 Errors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "cluster", "cluster_jackknife"]
 MethodName = Literal["ols", "huber", "mm", "ransac", "gls", "pcr"]
-Format = Literal["html", "pdf", "json", "csv"]
+Format = Literal["html", "pdf", "csv", "json"]  # each is a module in formats/, and is written in this order
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Addresses = tuple[str, ...]
 EXPRESSIONS = ("formula", "where", "weights")  # a model's keys that are written in the formula language

@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from reportgen.deliver.signals import uninterrupted
 
 _LOCK = ".reportgen-lock"
 _MANIFEST = ".reportgen-files"
-_SUFFIXES = {"html": (".html", ".png"), "pdf": (".pdf", ".png"), "json": (".json",), "csv": (".csv",)}
 
 
 @contextmanager
@@ -62,15 +61,14 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
                 leftover.unlink()
 
 
-def write_report(folder: Path, files: Mapping[str, bytes], formats: Collection[str]) -> None:
+def write_report(folder: Path, files: Mapping[str, bytes], suffixes: tuple[str, ...]) -> None:
     """Write a report, and clear away what would pass for part of it: a dropped model's figures, or an older PDF.
 
-    A file goes only if an earlier run wrote it, nobody has changed it since, and this run was asked for its format.
+    A file goes only if an earlier run wrote it, nobody has changed it since, and it has one of these `suffixes`.
     """
     earlier = _manifest(folder)
     listed = {name: zlib.crc32(content) for name, content in files.items()}
-    kinds = tuple(suffix for name in formats for suffix in _SUFFIXES[name])
-    kept = {name: checksum for name, checksum in earlier.items() if not name.endswith(kinds)}
+    kept = {name: checksum for name, checksum in earlier.items() if not name.endswith(suffixes)}
     write_files(folder, {**files, _MANIFEST: json.dumps(kept | listed).encode()})
     for name in earlier.keys() - listed.keys() - kept.keys():
         with suppress(OSError):

@@ -5,9 +5,10 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
 
 from reportgen.core.errors import DeliveryError
-from reportgen.runner.session import Plan
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sent (recipient TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, day TEXT NOT NULL);
@@ -19,14 +20,13 @@ CREATE TABLE IF NOT EXISTS unfinished (report TEXT PRIMARY KEY);
 class Ledger:
     """A mail is named by its group, or None for a single report or the overview."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._path, self._report = plan.lasting_folder / ".reportgen-deliveries", plan.name_within(plan.lasting_folder)
-        self._today = plan.created.date().isoformat()
+    def __init__(self, folder: Path, report: str, today: date, rerun_since: date) -> None:
+        self._path, self._report = folder / ".reportgen-deliveries", report
+        self._today, self._lately = today.isoformat(), rerun_since.isoformat()
         self._served: list[tuple[str]] = []
         with self._explained():
             self._db = sqlite3.connect(self._path, timeout=60)
             self._db.executescript(_SCHEMA)
-        self._lately = plan.rerun_since.isoformat()
         # The last run was stopped, or its server failed.
         self.resuming = self._holds("unfinished WHERE report = ?", self._report)
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from reportgen.config.settings import Style
 from reportgen.report.picture import Picture
+from reportgen.results.comparison import Comparison
 
 # Each standing as it follows a count: "3 sound".
 TALLY_WORDS = {
@@ -106,12 +107,15 @@ class ComparisonContent:
 
 @dataclass(frozen=True)
 class Document:
+    """One report. It has `models` only if a page or a mail is made of it."""
+
     title: str
     created: datetime
     style: Style
+    verdict: str
     models: tuple[ModelContent, ...]
     pictures: Mapping[str, Sequence[Picture]] = field(default_factory=dict)  # by the model's name
-    comparisons: tuple[ComparisonContent, ...] = ()
+    comparisons: tuple[Comparison, ...] = ()
     group: str | None = None
 
     @property

@@ -9,6 +9,7 @@ from textwrap import wrap
 
 from reportgen.core.wording import count, listed
 from reportgen.report.cells import text_width
+from reportgen.report.comparison import comparison_content
 from reportgen.report.document import TALLY_WORDS, Document, ModelContent, Passage
 from reportgen.report.picture import Picture
 from reportgen.results.standings import VERDICT_WORDS, urgency
@@ -89,7 +90,7 @@ def outline(document: Document) -> dict[str, object]:
         "group": document.group,
         "chapters": chapters,
         "worst_first": sorted(chapters, key=lambda chapter: -urgency(chapter.model.standing)),
-        "comparisons": document.comparisons,
+        "comparisons": [comparison_content(comparison, models) for comparison in document.comparisons],
         "sources": list(dict.fromkeys(model.data for model in models)),
         "data": listed(list(dict.fromkeys(model.data.name for model in models)), most=3),
         "rows": rows.pop() if len(rows) == 1 else "",

@@ -1,7 +1,7 @@
-"""A drawn chart. Importing this needs neither numpy nor matplotlib."""
+"""A chart as a page holds it. Importing this needs neither numpy nor matplotlib."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 _EAST_ASIAN = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH", "HALFWIDTH")
 
@@ -13,12 +13,11 @@ class Picture:
     title: str  # drawn in the image
     alt: str
     caption: str  # how to read it, and what a sound model would look like; empty if the title says enough
-    png: bytes  # 8-bit palette, not interlaced, no transparency
-    width: int  # pixels
-    height: int
     width_mm: float  # in print
     height_mm: float
-    missing: str = ""  # characters that no installed font has
+    # Pages are laid out before these are known, so they have no part in equality.
+    png: bytes = field(default=b"", compare=False)  # 8-bit palette, not interlaced, no transparency
+    missing: str = field(default="", compare=False)  # characters that no installed font has
 
 
 def font_advice(missing: str) -> str:

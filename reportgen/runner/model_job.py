@@ -6,25 +6,26 @@ Each step imports its own libraries, so that a process loads only those that its
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from reportgen.analysis.judgements import standing
 from reportgen.analysis.main_coefficients import main_coefficients
-from reportgen.config.settings import Format, Style
+from reportgen.config.settings import Style
 from reportgen.data.table import ModelInput
-from reportgen.formats.json import model_json
+from reportgen.formats.writer import Writer
+from reportgen.report.document import ModelContent
+from reportgen.results.digest import ModelDigest
 from reportgen.results.model import ModelResult
 from reportgen.runner.jobs import explain
-from reportgen.runner.outcome import ModelDigest
 
 if TYPE_CHECKING:
-    from reportgen.analysis import comparison
+    from reportgen.analysis.comparison import Entry
     from reportgen.history.store import Past, RunRecord
     from reportgen.models.fit import Fit
     from reportgen.report.charts.chart import Chart
-    from reportgen.report.document import ModelContent
 
 
 @dataclass(frozen=True)
@@ -34,78 +35,85 @@ class ReportOptions:
     title: str
     created: datetime
     style: Style
-    formats: tuple[Format, ...]
-    mailed: bool = False
-    compared: bool = False  # there are several models
-    keep_results: bool = False
+    writers: Sequence[Writer]
+    mailed: bool
+    compared: bool  # there are several models
+    keep_results: bool
 
     @property
     def drawn(self) -> bool:
-        return "html" in self.formats or "pdf" in self.formats
+        return any(writer.needs_pictures for writer in self.writers)
 
 
 @dataclass(frozen=True)
 class ModelJob:
-    brief: ReportOptions
+    options: ReportOptions
     model: ModelInput
-    past: Past | None = None  # None without `history`
+    past: Past | None  # None without `history`
 
 
 @dataclass
 class ModelOutput:
     digest: ModelDigest
-    json: bytes
     failure: str | None
-    entry: RunRecord | None  # for the history
-    result: ModelResult | None
-    csv: bytes | None = None
+    record: RunRecord | None  # for the history
+    extracts: dict[str, object]  # by their writer's file
+    result: ModelResult | None = None
     content: ModelContent | None = None
     charts: tuple[Chart, ...] = ()
-    rival: comparison.Entry | None = None
+    rival: Entry | None = None  # for a comparison with the other models
 
 
-def study(job: ModelJob) -> ModelOutput:
+def run_model(job: ModelJob) -> ModelOutput:
     from reportgen.analysis.analyse import analyse_keeping_fit
 
-    return _presented(job, *analyse_keeping_fit(job.model))
+    result, fit = analyse_keeping_fit(job.model)
+    result, record, failure = _with_history(job, result, fit)
+    del fit  # it holds the design twice over, which the charts need not compete with for memory
+    return _output(job.options, result, record, failure)
 
 
-def failed(job: ModelJob, error: str) -> ModelOutput:
+def failed_model(job: ModelJob, error: str) -> ModelOutput:
     model = job.model
-    return _presented(job, ModelResult(model.spec, model.table.source, model.names, "error", error=error), None)
+    result = ModelResult(model.spec, model.table.source, model.names, "error", error=error)
+    return _output(job.options, *_with_history(job, result, None))
 
 
-def _presented(job: ModelJob, result: ModelResult, fit: Fit | None) -> ModelOutput:
-    brief, entry, failure = job.brief, None, None
-    if job.past is not None:
-        from reportgen.analysis.backtest import look_back
-        from reportgen.history.review import review
+def _with_history(
+    job: ModelJob, result: ModelResult, fit: Fit | None
+) -> tuple[ModelResult, RunRecord | None, str | None]:
+    """The result, today's record, and what went wrong."""
+    if job.past is None:
+        return result, None, None
+    from reportgen.analysis.backtest import look_back
+    from reportgen.history.review import review
 
-        try:
-            seen = look_back(fit, job.model.spec, result.names, job.past.snapshots) if fit else None
-            history, entry = review(result, seen, job.past, brief.created)
-            result = replace(result, history=history)
-        except Exception as error:
-            failure = f"It could not be set against its history. {explain(error)}"
-    failure = result.error or failure
-    studied = ModelOutput(_digest(result), model_json(result), failure, entry, result if brief.keep_results else None)
-    if result.analysis and "csv" in brief.formats:
-        from reportgen.formats.csv import rows_csv
+    try:
+        seen = look_back(fit, job.model.spec, result.names, job.past.snapshots) if fit else None
+        history, record = review(result, seen, job.past, job.options.created)
+    except Exception as error:
+        return result, None, f"It could not be set against its history. {explain(error)}"
+    return replace(result, history=history), record, None
 
-        studied.csv = rows_csv(result.analysis.observations)
-    if brief.compared:
-        from reportgen.analysis import comparison
 
-        studied.rival = comparison.entry(result)
-    if brief.drawn or brief.mailed:
+def _output(options: ReportOptions, result: ModelResult, record: RunRecord | None, failure: str | None) -> ModelOutput:
+    extracts = {writer.file: writer.extract(result) for writer in options.writers}
+    output = ModelOutput(_digest(result), result.error or failure, record, extracts)
+    if options.keep_results:
+        output.result = result
+    if options.compared:
+        from reportgen.analysis.comparison import entry
+
+        output.rival = entry(result)
+    if options.drawn or options.mailed:
         from reportgen.report.content import model_content
 
-        studied.content = model_content(result)
-    if brief.drawn:
+        output.content = model_content(result)
+    if options.drawn:
         from reportgen.report.charts.selection import charts
 
-        studied.charts = charts(result)
-    return studied
+        output.charts = charts(result)
+    return output
 
 
 def _digest(result: ModelResult) -> ModelDigest:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reportgen.results.standings import urgency
+from reportgen.results.digest import Digest
+from reportgen.runner.jobs import explain
 
 if TYPE_CHECKING:
-    from reportgen.results.checks import Verdict
-    from reportgen.results.estimates import Interval
+    from reportgen.report.document import Document
     from reportgen.results.model import ModelResult
+    from reportgen.runner.groups import Group
 
 DONE, FAILED, UNUSABLE, FAIL_ON_MET = 0, 1, 2, 3
 
@@ -37,65 +37,41 @@ class Progress:
         """A model, a report or a delivery failed."""
 
 
-@dataclass(frozen=True)
-class ModelDigest:
-    name: str
-    verdict: Verdict
-    standing: str  # the verdict as it is shown, which tells a weak pass from a plain one
-    rows: int
-    brief: str  # its worst fault or its error, in one line
-    coefficients: Mapping[str, Interval]  # the main ones
-    changed: bool  # since the last recorded run, or there was none
-    news: str  # those changes, in sentences
-    fingerprint: str  # the same for the same findings, whenever they are made
-
-
-@dataclass(frozen=True)
-class Digest:
-    """The little that is kept of a report once it is written."""
-
-    verdict: Verdict
-    models: tuple[ModelDigest, ...] = ()
-    changed: bool = False
-    fingerprint: str = ""
-    group: str | None = None
-    dir: str = ""  # within the output folder
-    files: tuple[str, ...] = ()  # within `dir`, without the figures
-    error: str | None = None  # why there are no files
-    undelivered: bool = False  # its mail failed, for someone at least
-
-    @property
-    def standing(self) -> str:
-
-        return max((model.standing for model in self.models), key=urgency, default=self.verdict)
-
-    @classmethod
-    def of(cls, title: str, verdict: Verdict, parts: Sequence[ModelDigest | Digest]) -> Digest:
-        """Of a report's models, or of a batch's groups."""
-        fingerprint = hashlib.sha256(repr([title, *(part.fingerprint for part in parts)]).encode()).hexdigest()
-        models = tuple(part for part in parts if isinstance(part, ModelDigest))
-        return cls(verdict, models, any(part.changed for part in parts), fingerprint)
-
-
 @dataclass
 class Outcome:
-    """What one config's run wrote, sent and failed to do."""
+    """What one config's run wrote, sent and failed to do. Its caller holds it, however the run ends."""
 
-    folder: Path
+    progress: Progress
     reports: list[Digest] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    failed_groups: set[str | None] = field(default_factory=set)  # and None for the run as a whole
     sent: int = 0
     fail_on_met: bool = False
-    # For the Python API: a single report's models, and the report or the index itself.
-    results: list[ModelResult] = field(default_factory=list)
-    json: bytes = b"{}"
-    html: bytes | None = None
-
-    def fail(self, problem: str, progress: Progress) -> None:
-        self.failures.append(problem)
-        progress.error(problem)
+    # For the Python API: the files of a single report or of the overview, and what a single report was made from.
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    document: Document | None = None
+    results: Sequence[ModelResult] = ()
 
     @property
     def status(self) -> int:
         """As the command's exit status."""
         return FAILED if self.failures else FAIL_ON_MET if self.fail_on_met else DONE
+
+    def count_mail(self) -> None:
+        self.sent += 1
+
+    def fail(self, problem: str, group: Group | None = None) -> None:
+        self.failed_groups.add(group.name if group else None)
+        self.failures.append(f"{group.heading}: {problem}" if group else problem)
+        self.progress.error(self.failures[-1])
+
+    @contextmanager
+    def sparing_the_rest(self, group: Group | None = None) -> Iterator[None]:
+        """An error within is a failure of the run, or of this group, and the run goes on."""
+        try:
+            yield
+        except Exception as error:
+            problem = explain(error)
+            self.fail(problem, group)
+            if group and not (self.reports and self.reports[-1].group == group.name):
+                self.reports.append(Digest("error", changed=True, group=group.name, dir=group.folder, error=problem))

@@ -14,16 +14,16 @@ from reportgen.core.wording import count, listed
 from reportgen.data.table import ModelInput
 from reportgen.formula.rows import Selection
 from reportgen.runner.groups import Groups
+from reportgen.runner.invocation import Invocation
 from reportgen.runner.outcome import Progress
-from reportgen.runner.session import Plan
 
 
-def preflight(plan: Plan, progress: Progress) -> str:
+def preflight(invocation: Invocation, progress: Progress) -> str:
     """What the run would cover, in a few words."""
-    config = plan.config
+    config = invocation.config
     inputs = load_inputs(config)
     note_doubts(inputs, config.by, progress)
-    for key, folder in (("output.dir", plan.folder), ("history", config.history)):
+    for key, folder in (("output.dir", invocation.folder), ("history", config.history)):
         if folder and not _writable(folder.absolute()):
             raise ConfigError(f"{config.places.of(key)}: {folder} cannot be written. Check it, or choose another.")
     facts = [count(len(inputs), "model"), count(max(len(model.table.rows) for model in inputs), "row")]

@@ -20,12 +20,12 @@ def test_a_write_that_runs_out_of_room_keeps_the_last_report(project):
 
 
 def test_only_our_own_unchanged_leftovers_are_removed(tmp_path):
-    write_report(tmp_path, {"figures/old.png": b"1", "figures/edited.png": b"2", "m.rows.csv": b"3"}, ["html", "csv"])
+    write_report(tmp_path, {"figures/old.png": b"1", "figures/edited.png": b"2", "m.rows.csv": b"3"}, (".png", ".csv"))
     (tmp_path / "figures/edited.png").write_bytes(b"mine")
     (tmp_path / "figures/mine.png").write_bytes(b"mine")
-    write_report(tmp_path, {"results.json": b"{}"}, ["json"])
+    write_report(tmp_path, {"results.json": b"{}"}, (".json",))
     assert (tmp_path / "figures/old.png").exists()
-    write_report(tmp_path, {"figures/new.png": b"4"}, ["html"])
+    write_report(tmp_path, {"figures/new.png": b"4"}, (".png",))
     assert sorted(path.name for path in (tmp_path / "figures").iterdir()) == ["edited.png", "mine.png", "new.png"]
     assert (tmp_path / "m.rows.csv").exists()
 

@@ -1,14 +1,12 @@
 import email
 import email.policy
-from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reportgen.config.settings import Style
 from reportgen.core.errors import DeliveryError
-from reportgen.deliver.message import Letter, compose
+from reportgen.deliver.message import Attachment, Message, Recipients, compose
 
 WORDS = ["=?utf-8?q?a=0D=0AReply-To:_b@example.org=0A?=", "=?utf-8?b?CkJjYzogYg==?=", "=", "?", "?=", "utf-8?q?=0AX:"]
 MARKS = ["\r", "\n", "\0", "\x1b", "\x85", "\u2028", "\u202e", " ", '"', "\\", ";", ",", "é", "東", "x" * 90]
@@ -16,9 +14,11 @@ TEXTS = st.lists(st.sampled_from(WORDS + MARKS), max_size=12).map("".join)
 
 
 def received(title="Sales", name="Team", address="a@example.org"):
-    letter = Letter(title, "Sound", datetime(2026, 1, 5, tzinfo=UTC), [], {"report.pdf": b"%PDF"})
+    content = Message(
+        f"{title}: Sound", "text", "html", [Attachment(title, " 2026-01-05.pdf", "application/pdf", b"%PDF")]
+    )
     mailbox = f"{name} <{address}>"
-    raw = compose(letter, Style(), mailbox, [mailbox], [mailbox]).as_bytes()
+    raw = compose(content, mailbox, Recipients([mailbox], [mailbox])).as_bytes()
     return email.message_from_bytes(raw, policy=email.policy.default)
 
 

@@ -30,7 +30,9 @@ def history(before, after, formula="y ~ x + kind", then=None, **keys):
         return review(result, look_back(fit, model.spec, model.names, past.snapshots), past, NOW)
 
     _, entry = reviewed(before, formula, Past())
-    return reviewed(after, then or formula, Past((entry,), entry))[0]
+    found, _ = reviewed(after, then or formula, Past((entry,), entry))
+    assert found.forecast  # or the two runs were not compared, and of course nothing changed
+    return found
 
 
 def kinds(found):
@@ -133,6 +135,20 @@ def test_a_new_reference_level_moves_no_coefficient():
     assert typical_error(found) == pytest.approx(np.sqrt(np.mean(misses**2)), abs=0.006)
     assert [trend.term for trend in found.trends] == ["x"]
     assert kinds(history(after, before)) <= {"levels", "verdict"}
+
+
+def test_a_model_with_a_history_is_fitted_only_once(project, monkeypatch):
+    project.run(history="history")
+    monkeypatch.delattr("reportgen.analysis.backtest.fit_model")
+    monkeypatch.delattr("reportgen.analysis.snapshot.fit_weighted")
+    done = project.run(project.line(slope=5), history="history")
+    assert done.status == 0 and done.to_dict()["models"][0]["changes"]
+
+
+def test_an_order_that_was_found_in_the_data_is_no_change_of_settings():
+    model = frame_input("y ~ x", rows(0).assign(day=pd.date_range("2020-01-01", periods=200)))
+    result, fit = analyse_keeping_fit(model)
+    assert result.spec.order == "day" and "order" not in look_back(fit, model.spec, model.names, {}).snapshot.settings
 
 
 def test_what_cannot_be_compared_is_said():

@@ -28,6 +28,7 @@ def weeks(tmp_path):
                 model, day = frame_input(formula, frame), datetime(2026, 1, 5, tzinfo=UTC) + timedelta(weeks=week)
                 (result, fit), past = analyse_keeping_fit(model), store.past("", "y")
                 history, entry = review(result, look_back(fit, model.spec, model.names, past.snapshots), past, day)
+                assert history.forecast or not week  # or the runs were not compared
                 store.record("", {"y": entry})
                 store.settle([""])
                 yield " ".join(change.summary for change in history.changes if change.kind != "verdict")

@@ -97,7 +97,8 @@ def test_a_stopped_run_leaves_whole_files_and_no_worker(project, inbox, stop):
         inbox.speak.set()
         log, errors = run.communicate()
     assert workers and all(map(ends, workers))
-    assert all(project.results(path.parent.name)["models"] for path in project.out.glob("*/results.json"))
+    written = list(project.out.glob("*/results.json"))
+    assert written and all(project.results(path.parent.name)["models"] for path in written)
     if stop != signal.SIGKILL:
         assert run.returncode == 128 + stop and stop.name in errors and not list(project.out.rglob("*.part"))
         assert "Stopped: 1 report written (1 pass), 1 mail sent" in log.splitlines()[-1]

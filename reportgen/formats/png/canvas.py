@@ -19,7 +19,7 @@ from PIL import Image, ImageColor
 
 from reportgen.core.arrays import Floats
 from reportgen.formats.png.lettering import Type, coverage
-from reportgen.report.charts.chart import Ink, Pen
+from reportgen.report.charts.marks import Ink, Pen
 
 MM = 9  # pixels: 229 to the inch
 _LINE_WIDTH = 0.36 * MM

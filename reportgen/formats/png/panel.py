@@ -9,7 +9,8 @@ from reportgen.core.arrays import Floats
 from reportgen.formats.png.canvas import MM, Box, Canvas
 from reportgen.formats.png.lettering import Type
 from reportgen.formats.png.ticks import Ticks, ticks
-from reportgen.report.charts.chart import THIRD, Axis, Band, Chart, Grid, Line, Mark, Plot, Points
+from reportgen.report.charts.chart import THIRD, Axis, Chart, Plot
+from reportgen.report.charts.marks import Band, Grid, Line, Mark, Points
 
 _MARGIN = 1.5 * MM
 _GAP = 0.8 * MM
@@ -21,9 +22,9 @@ class Panel:
     """Lays a chart out from the edges inwards. What is left, `frame`, is for the marks."""
 
     def __init__(self, chart: Chart) -> None:
-        self.canvas = Canvas(round(chart.width_mm * MM), round(chart.height_mm * MM))
+        self.canvas = Canvas(round(chart.size.width * MM), round(chart.size.height * MM))
         # A wider picture shrinks more on a phone, so its type is larger.
-        self.zoom = 1 + 0.22 * (chart.width_mm / THIRD[0] - 1)
+        self.zoom = 1 + 0.22 * (chart.size.width / THIRD.width - 1)
         self.type = Type(round(6.8 * _POINT * self.zoom))
         self.frame = Box(_MARGIN, _MARGIN, self.canvas.width - 2 * _MARGIN, self.canvas.height - _MARGIN)
         plot = chart.plot

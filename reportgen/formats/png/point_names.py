@@ -8,7 +8,8 @@ import numpy as np
 from reportgen.formats.png.canvas import MM, Box, box_at
 from reportgen.formats.png.lettering import Type
 from reportgen.formats.png.panel import Panel
-from reportgen.report.charts.chart import Label, Pen
+from reportgen.report.charts.chart import Label
+from reportgen.report.charts.marks import Pen
 
 _HAIRLINE = Pen("dark", weight=0.35)
 _RING = 1.05 * MM  # the radius of the circle that shows which point is meant

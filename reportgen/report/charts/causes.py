@@ -8,7 +8,8 @@ import numpy as np
 from reportgen.core.arrays import Floats, Mask
 from reportgen.core.wording import listed, number
 from reportgen.report.charts import residuals
-from reportgen.report.charts.chart import DARK, LARGE, SERIES, Axis, Chart, Line, Mark, Plot, Points, floats
+from reportgen.report.charts.chart import LARGE, Axis, Chart, Plot
+from reportgen.report.charts.marks import DARK, SERIES, Line, Mark, Points, floats
 from reportgen.report.charts.scatter import MOST_POINTS, cloud, jittered, level_means, point_pen, scatter, with_marks
 from reportgen.report.charts.sequence import ResidualSeries
 from reportgen.report.charts.summaries import smooth

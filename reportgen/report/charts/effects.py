@@ -7,22 +7,8 @@ import numpy as np
 
 from reportgen.effects.sentences import is_clear
 from reportgen.effects.story import VARIES
-from reportgen.report.charts.chart import (
-    SERIES,
-    SHADE,
-    WASH,
-    Axis,
-    Band,
-    Chart,
-    Line,
-    Mark,
-    Pen,
-    Plot,
-    Points,
-    Size,
-    floats,
-    whiskers,
-)
+from reportgen.report.charts.chart import Axis, Chart, Plot, Size
+from reportgen.report.charts.marks import SERIES, SHADE, WASH, Band, Line, Mark, Pen, Points, floats, whiskers
 from reportgen.report.charts.view import Variable, View
 from reportgen.report.labels import response_units, response_words
 from reportgen.results.estimates import Curve, Effect

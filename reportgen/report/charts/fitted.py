@@ -8,33 +8,15 @@ import numpy as np
 from reportgen.analysis.judgements import helpful_remedy, in_the_same_units
 from reportgen.core.arrays import Floats
 from reportgen.core.wording import number
-from reportgen.report.charts.chart import (
-    DARK,
-    FLAGGED,
-    LARGE,
-    MOST_LISTED,
-    SERIES,
-    SHADE,
-    THIRD,
-    Axis,
-    Band,
-    Chart,
-    Line,
-    Mark,
-    Plot,
-    Points,
-    Size,
-    floats,
-    list_size,
-    size_for,
-)
+from reportgen.report.charts.chart import LARGE, MOST_LISTED, THIRD, Axis, Chart, Plot, Size, list_size, size_for
 from reportgen.report.charts.effects import curve_marks, effect_charts, effect_title, of_levels, response_variable
+from reportgen.report.charts.marks import DARK, FLAGGED, SERIES, SHADE, Band, Line, Mark, Points, floats
 from reportgen.report.charts.scatter import MOST_POINTS, point_pen, scatter, with_marks
 from reportgen.report.charts.view import Variable, View
 from reportgen.report.labels import columns_of
 from reportgen.results.estimates import Curve, Effect
 
-_MAIN: Size = (LARGE[0], 78)
+_MAIN = Size(LARGE.width, 78)
 _MENDED = replace(FLAGGED, weight=1.2)
 _MOST_EFFECTS = 8
 
@@ -56,7 +38,7 @@ def fitted_charts(view: View) -> Iterator[Chart]:
         yield Chart(
             "fitted", "fitted", effect_title(view, grouped), _data_by_group(view, grouped), _MAIN, grouped.sentence
         )
-        yield _observed_against_fitted(view, (THIRD[0], _MAIN[1]))
+        yield _observed_against_fitted(view, Size(THIRD.width, _MAIN.height))
     else:
         size = size_for(len(effects) + 1)
         yield from effect_charts(view, effects, size)

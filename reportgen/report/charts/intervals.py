@@ -1,6 +1,7 @@
 """Estimates with their intervals: a model's terms, one term over time, and one term across groups."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -9,32 +10,18 @@ import numpy as np
 from reportgen.config.names import Names
 from reportgen.core.arrays import Floats, Mask
 from reportgen.core.wording import count, decimals_for, fixed
-from reportgen.report.charts.chart import (
-    BRAND,
-    GUIDE,
-    LARGE,
-    MOST_LISTED,
-    Axis,
-    Band,
-    Chart,
-    Label,
-    Line,
-    Mark,
-    Pen,
-    Plot,
-    Points,
-    floats,
-    list_size,
-    size_for,
-    whiskers,
-)
+from reportgen.report.charts.chart import LARGE, MOST_LISTED, Axis, Chart, Label, Plot, list_size, size_for
+from reportgen.report.charts.marks import BRAND, GUIDE, Band, Line, Mark, Pen, Points, floats, whiskers
 from reportgen.report.labels import fixed_effects, term_label
-from reportgen.results.estimates import Coefficient
+from reportgen.results.digest import Digest
+from reportgen.results.estimates import Coefficient, Interval
 from reportgen.results.history import Trend
 from reportgen.results.model import Analysis
 
 MOST_TERMS = 25
 _MOST_GROUPS = 300
+_OVERVIEW_CHARTS = 12  # in all, though each model gets at least one
+_ABSENT = Interval(np.nan, np.nan, np.nan)
 _MOST_RUNS = 260  # five years of weeks
 _UNCLEAR = Pen(symbol="ring")
 
@@ -127,17 +114,23 @@ def trend_charts(trends: Sequence[Trend], names: Names) -> Iterator[Chart]:
         )
 
 
-def across_groups(
-    term: str,
-    groups: Sequence[str],
-    estimate: Sequence[float],
-    low: Sequence[float],
-    high: Sequence[float],
-    key: str = "across-groups",
-    doubtful: Sequence[bool] = (),
-) -> Chart:
+def overview_charts(groups: Sequence[Digest]) -> dict[str, list[Chart]]:
+    """For each model, the coefficients that most groups have, in the formula's order."""
+    models = list(dict.fromkeys(model.name for group in groups for model in group.models))
+    charts: dict[str, list[Chart]] = {}
+    for position, name in enumerate(models):
+        found = {group.group or "": model for group in groups for model in group.models if model.name == name}
+        terms = Counter(term for model in found.values() for term in model.coefficients)
+        doubtful = [model.verdict == "fail" for model in found.values()]
+        for rank, (term, _) in enumerate(terms.most_common(max(_OVERVIEW_CHARTS // len(models), 1))):
+            intervals = {group: model.coefficients.get(term, _ABSENT) for group, model in found.items()}
+            charts.setdefault(name, []).append(across_groups(f"across-{position}-{rank}", term, intervals, doubtful))
+    return charts
+
+
+def across_groups(key: str, term: str, intervals: Mapping[str, Interval], doubtful: Sequence[bool] = ()) -> Chart:
     """One coefficient in every group, highest first. A group whose estimate is NaN is counted and not drawn."""
-    values = np.array([estimate, low, high], dtype=float)
+    groups, values = list(intervals), np.reshape(list(intervals.values()), (-1, 3)).T
     known, unsure = np.flatnonzero(np.isfinite(values[0])), np.isin(np.arange(len(groups)), np.flatnonzero(doubtful))
     name = "Each group’s coefficient and 95% interval; the median is dashed"
     name += "; a ring is not to be relied on" * bool(unsure[known].any())

@@ -6,25 +6,8 @@ import numpy as np
 
 from reportgen.core.arrays import Floats
 from reportgen.core.wording import count, number, round_up
-from reportgen.report.charts.chart import (
-    BRAND,
-    DARK,
-    FLAGGED,
-    GUIDE,
-    LARGE,
-    SHADE,
-    THIRD,
-    Axis,
-    Band,
-    Grid,
-    Label,
-    Line,
-    Pen,
-    Plot,
-    Points,
-    Size,
-    whiskers,
-)
+from reportgen.report.charts.chart import LARGE, THIRD, Axis, Label, Plot, Size
+from reportgen.report.charts.marks import BRAND, DARK, FLAGGED, GUIDE, SHADE, Band, Grid, Line, Pen, Points, whiskers
 from reportgen.report.charts.scatter import MOST_POINTS, average, point_pen, scatter, with_marks
 from reportgen.report.charts.summaries import group_means, normal_envelope, normal_quantile, plotted_ranks, smooth
 from reportgen.report.charts.view import Variable, View
@@ -152,7 +135,7 @@ def by_cluster(view: View) -> Plot:
 
 def correlations_size(view: View) -> Size:
     terms = min(len(view.analysis.correlations[0]), _MOST_CORRELATED)
-    return THIRD if terms <= 5 else (LARGE[0], max(THIRD[1], 20 + 4.2 * terms))
+    return THIRD if terms <= 5 else Size(LARGE.width, max(THIRD.height, 20 + 4.2 * terms))
 
 
 def correlations(view: View, size: Size) -> Plot:
@@ -161,7 +144,7 @@ def correlations(view: View, size: Size) -> Plot:
     by_term = {each.term: each for each in view.analysis.coefficients}
     names = [term_label(by_term[term], view.names) for term in terms[:_MOST_CORRELATED]]
     across, down = names[:-1], names[1:]
-    if max(map(len, names)) * len(across) > 0.36 * size[0]:
+    if max(map(len, names)) * len(across) > 0.36 * size.width:
         across = [f"({position})" for position in range(1, len(names))]
         down = [f"{name}  ({position})" for position, name in enumerate(names, 1)]
     first = len(names) - len(down)

@@ -5,23 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.core.arrays import Floats, Ints
-from reportgen.report.charts.chart import (
-    DARK,
-    FLAGGED,
-    SHADE,
-    THIRD,
-    Axis,
-    Band,
-    Grid,
-    Label,
-    Line,
-    Mark,
-    Pen,
-    Plot,
-    Points,
-    Size,
-    whiskers,
-)
+from reportgen.report.charts.chart import THIRD, Axis, Label, Plot, Size
+from reportgen.report.charts.marks import DARK, FLAGGED, SHADE, Band, Grid, Line, Mark, Pen, Points, whiskers
 from reportgen.report.charts.summaries import cell_counts, group_means, smooth
 from reportgen.report.charts.view import Variable, View
 
@@ -37,7 +22,7 @@ def scatter(view: View, name: str, x: Variable, y: Variable, size: Size = THIRD)
     x = jittered(x)
     flagged = thinned(x, y, view.flagged)
     marks = (*cloud(x, y, size), Points(x.values[flagged], y.values[flagged], FLAGGED))
-    positions = view.flagged[: 8 if size[0] > THIRD[0] else 4].tolist()
+    positions = view.flagged[: 8 if size.width > THIRD.width else 4].tolist()
     if not positions and size == THIRD:  # as a way into the data; a large plot makes one point, and they would blur it
         positions = view.notable[:2] or _farthest(y, view)
     labels = tuple(Label(float(x.values[at]), float(y.values[at]), view.row_name(at)) for at in positions)
@@ -63,7 +48,7 @@ def point_pen(rows: int) -> Pen:
 def cloud(x: Variable, y: Variable, size: Size) -> tuple[Mark, ...]:
     if len(x.values) <= MOST_POINTS:
         return (Points(x.values, y.values, point_pen(len(x.values))),)
-    shape = round(size[0] * _CELLS_A_MILLIMETRE), round(size[1] * _CELLS_A_MILLIMETRE * 0.75)
+    shape = round(size.width * _CELLS_A_MILLIMETRE), round(size.height * _CELLS_A_MILLIMETRE * 0.75)
     if x.range[0] == x.range[1] or y.range[0] == y.range[1]:
         shown = thinned(x, y, np.arange(len(x.values)))
         return (Points(x.values[shown], y.values[shown], point_pen(MOST_POINTS)),)

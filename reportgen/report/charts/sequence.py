@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.report.charts.chart import BRAND, DARK, SHADE, THIRD, Axis, Band, Line, Pen, Plot, Points, Size, whiskers
+from reportgen.report.charts.chart import THIRD, Axis, Plot, Size
+from reportgen.report.charts.marks import BRAND, DARK, SHADE, Band, Line, Pen, Points, whiskers
 from reportgen.report.charts.scatter import average, cloud, scatter, with_marks
 from reportgen.report.charts.summaries import autocorrelations
 from reportgen.report.charts.view import Variable, View

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 FAULTS = ["linearity", "outliers", "influence", "homoscedasticity", "independence", "normality", "collinearity"]
 
@@ -34,12 +34,13 @@ def test_an_impossible_prediction_is_flagged(build):
 
 
 def test_the_comparison_ranks_and_tests_nested_models(build):
-    [comparison] = build(EXAMPLES / "comparison.yaml").document.comparisons
+    [comparison] = build(EXAMPLES / "comparison.yaml").comparisons
     ranking, _, nested = comparison.tables
     assert ranking.rows[0].name == "1. With flipper length" and nested.rows
 
 
 def test_the_gallery_lists_every_example():
     gallery = (ROOT / "docs/gallery.md").read_text(encoding="utf-8")
-    assert [path.name for path in EXAMPLES.glob("*.yaml") if f"../examples/{path.name}" not in gallery] == []
-    assert all((ROOT / "docs" / image).is_file() for image in re.findall(r'src="(.*?)"', gallery))
+    examples, images = list(EXAMPLES.glob("*.yaml")), re.findall(r'src="(.*?)"', gallery)
+    assert examples and [path.name for path in examples if f"../examples/{path.name}" not in gallery] == []
+    assert images and all((ROOT / "docs" / image).is_file() for image in images)

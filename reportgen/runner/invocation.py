@@ -1,4 +1,4 @@
-"""The start of a run, before any heavy import: configs are loaded, and workers set going."""
+"""What a run is asked to do: a config with the caller's overrides, at one moment. It needs no heavy import."""
 
 import os
 from collections.abc import Mapping
@@ -10,9 +10,6 @@ from typing import get_args
 from reportgen.config.load import InvalidConfig, load_config
 from reportgen.config.settings import Config, Format
 from reportgen.core.errors import ConfigError, did_you_mean
-from reportgen.runner.outcome import Outcome, Progress
-from reportgen.runner.tuning import PROCESS_LOCK
-from reportgen.runner.workers import Workers
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, object]
 
@@ -21,9 +18,7 @@ _DAYS_TO_RERUN = 5  # under a week, so that next Monday's run is a new one
 
 
 @dataclass(frozen=True)
-class Plan:
-    """A config with the caller's overrides, at one moment."""
-
+class Invocation:
     config: Config
     path: Path | None  # None for a mapping
     created: datetime
@@ -67,14 +62,14 @@ def now() -> datetime:
         raise ConfigError(f'SOURCE_DATE_EPOCH is "{epoch}". Set it to whole seconds since 1970, or unset it.') from None
 
 
-def plan(
+def invoke(
     source: ConfigSource,
     *,
     output: Path | None = None,
     formats: tuple[Format, ...] | None = None,
     email: bool = True,
     resend: bool = False,
-) -> Plan:
+) -> Invocation:
     given = source if isinstance(source, Mapping) else Path(source)
     try:
         config = load_config(given, email=email)
@@ -83,7 +78,9 @@ def plan(
 
         raise with_data_problems(error) from None
     wanted = replace(config.output, dir=output or config.output.dir, formats=formats or config.output.formats)
-    return Plan(replace(config, output=wanted), given if isinstance(given, Path) else None, now(), resend, not email)
+    return Invocation(
+        replace(config, output=wanted), given if isinstance(given, Path) else None, now(), resend, not email
+    )
 
 
 def formats_named(text: str) -> tuple[Format, ...]:
@@ -92,14 +89,3 @@ def formats_named(text: str) -> tuple[Format, ...]:
         if name not in known:
             raise ConfigError(f'The format "{name}" is not one of {", ".join(known)}.{did_you_mean(name, known)}')
     return tuple(name for name in known if name in names)
-
-
-def carry_out(
-    plan: Plan, crew: Workers, progress: Progress, outcome: Outcome | None = None, *, keep_results: bool = False
-) -> Outcome:
-    """A caller that passes its own `outcome` knows how far the run got, however it ends."""
-    crew.start(plan.config)
-    with PROCESS_LOCK:
-        from reportgen.runner.pipeline import Run
-
-    return Run(plan, crew, progress, outcome or Outcome(plan.folder), keep_results).all()

@@ -44,3 +44,4 @@ def test_no_sideways_scroll_broken_image_or_dead_link(seen, request, name, width
     page = seen[f"{name} {width}"]
     assert (page["overflow"], page["broken"], page["dead"], page["fetched"]) == (0, 0, [], 0)
     assert page["images"] == len(request.getfixturevalue(name).document.all_pictures) and page["links"] >= 4
+    assert page["images"] or name == "many"

@@ -1,7 +1,11 @@
+"""Fixtures for the tests of pages and pictures: a few reports, built once and step by step."""
+
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from io import BytesIO
+from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,13 +16,27 @@ from reportgen.analysis.analyse import analyse
 from reportgen.analysis.comparison import compare, entry
 from reportgen.analysis.inputs import load_inputs
 from reportgen.config.load import load_config
-from reportgen.formats.html import report_html
-from reportgen.formats.pdf import report_pdf
-from reportgen.formats.png.draw import draw
+from reportgen.formats import html, pdf
+from reportgen.formats.png import draw
+from reportgen.formats.png.canvas import Box
+from reportgen.formats.png.painting import paint
 from reportgen.report.charts.selection import charts
-from reportgen.report.comparison import comparison_content
 from reportgen.report.content import model_content
 from reportgen.report.document import Document
+from reportgen.report.outline import outline
+from reportgen.results.checks import worst
+
+CREATED = datetime(2026, 3, 9, tzinfo=UTC)
+
+
+def report_html(document):
+    return html.WRITER.write(document, {}).files["report.html"].decode()
+
+
+def report_pdf(document):
+    """Its bytes, and the warnings."""
+    written = pdf.WRITER.write(document, {})
+    return SimpleNamespace(data=written.files["report.pdf"], warnings=written.warnings)
 
 
 @dataclass
@@ -33,10 +51,15 @@ class Built:
         style = self.config.style
         models = tuple(map(model_content, self.results))
         pictures = {r.spec.name: [draw(chart, style.color) for chart in charts(r)] for r in self.results}
-        comparisons = tuple(
-            comparison_content(comparison, models) for comparison in compare([*map(entry, self.results)])
-        )
-        return Document(self.config.title, datetime(2026, 3, 9, tzinfo=UTC), style, models, pictures, comparisons)
+        return self.holding(models, pictures)
+
+    def holding(self, models, pictures):
+        verdict, comparisons = worst(r.verdict for r in self.results), compare([*map(entry, self.results)])
+        return Document(self.config.title, CREATED, self.config.style, verdict, models, pictures, comparisons)
+
+    @property
+    def comparisons(self):
+        return outline(self.document)["comparisons"]
 
     def styled(self, **style):
         return replace(self.document, style=replace(self.document.style, **style))
@@ -47,9 +70,9 @@ class Built:
 
     @cached_property
     def pdf(self):
-        pdf = report_pdf(self.document)
-        assert pdf.warnings == ()
-        return pdf.data
+        made = report_pdf(self.document)
+        assert made.warnings == ()
+        return made.data
 
     @cached_property
     def pages(self):
@@ -112,9 +135,20 @@ def many(build, shops):
     formulas = [f"sound ~ poly(spend, {degree}){more}" for degree in range(1, 7) for more in ("", " + region")]
     models = [{"name": f"a_long_name_for_model_number_{k}", "formula": formula} for k, formula in enumerate(formulas)]
     built = build(shops, [*models, {"name": "broken", "formula": "log(sound - 100) ~ spend"}])
-    contents = tuple(map(model_content, built.results))
-    comparisons = tuple(
-        comparison_content(comparison, contents) for comparison in compare([*map(entry, built.results)])
-    )
-    built.document = Document("Many", datetime(2026, 3, 9, tzinfo=UTC), built.config.style, contents, {}, comparisons)
+    built.document = built.holding(tuple(map(model_content, built.results)), {})
     return built
+
+
+@pytest.fixture
+def written():
+    """The texts of a chart as drawn, once it is known that none collides with another or leaves the picture."""
+
+    def texts_of(chart):
+        panel = paint(chart)
+        texts, picture = panel.canvas.texts, Box(0, 0, panel.canvas.width, panel.canvas.height)
+        assert [text for text, box in texts if not picture.holds(box)] == [], chart.key
+        assert [(a, b) for (a, one), (b, other) in combinations(texts, 2) if one.overlaps(other)] == [], chart.key
+        assert panel.frame.width > picture.width / 3 and panel.frame.height > picture.height / 6, chart.key
+        return [text for text, _ in texts]
+
+    return texts_of

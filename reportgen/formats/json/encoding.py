@@ -1,12 +1,13 @@
-"""results.json: strict JSON at full precision, in which an undefined number is null."""
+"""Results as strict JSON at full precision, in which an undefined number is null."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import fields
 
 import msgspec
 
-from reportgen.results.checks import STANDARD_CHECKS, Check, Verdict
-from reportgen.results.comparison import Comparison
+from reportgen.report.document import Document
+from reportgen.report.overview import Overview
+from reportgen.results.checks import STANDARD_CHECKS, Check
 from reportgen.results.estimates import Effect, FitSummary, Predictions
 from reportgen.results.model import Analysis, ModelResult, Remedy
 
@@ -17,21 +18,20 @@ _ENCODER = msgspec.json.Encoder(enc_hook=lambda scalar: scalar.item())
 _NOT_RUN = Check("skipped", headline="", summary="The model could not be fitted.")
 
 
-def encode(value: object) -> bytes:
+def _file(value: object) -> bytes:
     return msgspec.json.format(_ENCODER.encode(value), indent=1) + b"\n"
 
 
-def report_json(
-    title: str,
-    verdict: Verdict,
-    models: Sequence[bytes],
-    comparisons: Sequence[Comparison] = (),
-    group: str | None = None,
-) -> bytes:
+def report_json(document: Document, models: Iterable[bytes]) -> bytes:
     """The whole file, around models that `model_json` has encoded."""
-    encoded = [msgspec.Raw(model) for model in models]
-    head = {"schema": SCHEMA, "title": title, "group": group, "verdict": verdict}
-    return encode(head | {"models": encoded, "comparisons": comparisons})
+    head = {"schema": SCHEMA, "title": document.title, "group": document.group, "verdict": document.verdict}
+    return _file(head | {"models": list(map(msgspec.Raw, models)), "comparisons": document.comparisons})
+
+
+def overview_json(overview: Overview) -> bytes:
+    groups = [{key: getattr(g, key) for key in ("group", "dir", "verdict", "error", "files")} for g in overview.groups]
+    head = {"schema": SCHEMA, "title": overview.title, "verdict": overview.ranked[0].verdict, "by": overview.by}
+    return _file(head | {"groups": groups, "rows_without_group": overview.rows_without_group})
 
 
 def model_json(model: ModelResult) -> bytes:

@@ -10,22 +10,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from reportgen.formats.png.draw import draw, paint
+from reportgen.formats.png import draw
 from reportgen.formats.png.lettering import Type, coverage
-from reportgen.report.charts.chart import (
-    FLAGGED,
-    HALF,
-    LARGE,
-    THIRD,
-    Axis,
-    Chart,
-    Grid,
-    Label,
-    Line,
-    Plot,
-    Points,
-    floats,
-)
+from reportgen.formats.png.painting import paint
+from reportgen.report.charts.chart import HALF, LARGE, THIRD, Axis, Chart, Label, Plot
+from reportgen.report.charts.marks import FLAGGED, Grid, Line, Points, floats
 from reportgen.report.picture import font_advice
 
 NAVY = "#1f4e79"
@@ -42,8 +31,8 @@ def color_at(chart, x, y, color=NAVY):
 def test_a_picture_is_a_palette_png_of_the_stated_size():
     picture = draw(CHART, NAVY)
     image = Image.open(BytesIO(picture.png))
-    assert (image.mode, image.size) == ("P", (picture.width, picture.height)) and "transparency" not in image.info
-    assert picture.width / picture.width_mm * 25.4 > 200
+    assert image.mode == "P" and "transparency" not in image.info
+    assert image.width / picture.width_mm == image.height / picture.height_mm > 200 / 25.4
 
 
 def test_points_land_where_their_numbers_say_in_the_brand_colour():
@@ -116,11 +105,11 @@ def test_rows_on_one_spot_are_all_named(written):
 SCRIPT = """
 import hashlib, sys
 import matplotlib
-from reportgen.formats.png.draw import draw
+from reportgen.formats.png import draw
 from reportgen.report.charts.intervals import across_groups
 before = dict(dict.items(matplotlib.rcParams))
 values = [k ** 0.5 for k in range(200)]
-chart = across_groups("x", [f"g{k}" for k in range(200)], values, [v - 1 for v in values], [v + 1 for v in values])
+chart = across_groups("key", "x", {f"g{k}": (v, v - 1, v + 1) for k, v in enumerate(values)})
 print(hashlib.sha256(draw(chart, "#1f4e79").png).hexdigest())
 assert before == dict(dict.items(matplotlib.rcParams))
 assert not {"matplotlib.pyplot", "matplotlib.figure", "scipy"} & set(sys.modules)

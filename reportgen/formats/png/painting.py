@@ -10,28 +10,17 @@ from reportgen.formats.png.canvas import Box
 from reportgen.formats.png.lettering import Type, missing_from
 from reportgen.formats.png.panel import Panel
 from reportgen.formats.png.point_names import write_labels
-from reportgen.report.charts.chart import Band, Chart, Grid, Line, Mark, Pen, Points
+from reportgen.report.charts.chart import Chart
+from reportgen.report.charts.marks import Band, Grid, Line, Mark, Pen, Points
 from reportgen.report.picture import Picture
 
 _RULE = Pen("grey", weight=0.6)
 _PALEST_CELL, _DARKEST_CELL = 0.06, 0.85
 
 
-def draw(chart: Chart, color: str) -> Picture:
+def picture_of(chart: Chart, color: str) -> Picture:
     canvas = paint(chart).canvas
-    return Picture(
-        key=chart.key,
-        section=chart.section,
-        title=chart.title,
-        alt=chart.alt,
-        caption=chart.caption,
-        png=canvas.png(color),
-        width=canvas.width,
-        height=canvas.height,
-        width_mm=chart.width_mm,
-        height_mm=chart.height_mm,
-        missing=missing_from("".join(text for text, _ in canvas.texts)),
-    )
+    return replace(chart.blank, png=canvas.png(color), missing=missing_from("".join(text for text, _ in canvas.texts)))
 
 
 def paint(chart: Chart) -> Panel:

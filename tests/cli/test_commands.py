@@ -15,7 +15,7 @@ import reportgen
 from reportgen.config.load import load_config
 
 STAMP = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d\d:\d\d "
-CONFIGS = Path(__file__).parents[1] / "configs"
+CONFIGS = Path(__file__).parents[2] / "configs"
 
 
 def test_a_log_has_timestamps_verdicts_paths_and_a_last_line(project):

@@ -2,18 +2,21 @@
 
 WeasyPrint re-encodes every PNG, which would cost more than the layout. So it is given a small blank JPEG of each
 picture's shape, and the finished file's streams are swapped for the PNGs' own compressed data. Layout thus needs no
-pixels, and can run while they are still being drawn.
+pixels, and can run while they are still being drawn. This rests on how WeasyPrint and pydyf hold a JPEG, so their
+versions are capped, and `check_swap` refuses one that would leave the pictures blank.
 """
 
 import re
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from io import BytesIO
+from typing import Any
 
 import pydyf
 from PIL import Image
-from weasyprint.urls import URLFetcher, URLFetcherResponse
 
+from reportgen.core.errors import RenderError
+from reportgen.formats.pdf.engine import weasyprint
 from reportgen.report.picture import Picture
 
 _ADDRESS = re.compile(r"reportgen-picture:(\d+)/(\d+)x(\d+)")
@@ -25,26 +28,40 @@ def address(number: int, picture: Picture) -> str:
     return f"reportgen-picture:{number}/{width}x{height}"
 
 
-class Fetcher(URLFetcher):  # type: ignore[misc]
+class Fetcher(weasyprint.urls.URLFetcher):  # type: ignore[misc]
     """Serves stand-ins and inline data, and stops the rendering at any other address."""
 
     def __init__(self) -> None:
         super().__init__(allowed_protocols={"data"}, fail_on_errors=True)
 
-    def fetch(self, url: str, headers: Mapping[str, str] | None = None) -> URLFetcherResponse:
+    def fetch(self, url: str, headers: Mapping[str, str] | None = None) -> Any:
         wanted = _ADDRESS.fullmatch(url)
         if wanted is None:
             return super().fetch(url, headers)
         blank = BytesIO()
         Image.new("L", (int(wanted[2]), int(wanted[3]))).save(blank, "JPEG", comment=url + ";")
-        return URLFetcherResponse(url, blank.getvalue())
+        return weasyprint.urls.URLFetcherResponse(url, blank.getvalue())
 
 
-def swap_in(pdf: pydyf.PDF, pngs: Sequence[bytes]) -> None:
+def swap_in(pdf: pydyf.PDF, pictures: Sequence[Picture]) -> None:
+    for number, image in _stand_ins(pdf):
+        _fill(image, pictures[number].png)
+
+
+def check_swap(fonts: object) -> None:
+    found: list[object] = []
+    page = weasyprint.HTML(string='<img src="reportgen-picture:0/1x1">', url_fetcher=Fetcher())
+    page.write_pdf(font_config=fonts, finisher=lambda _, pdf: found.extend(_stand_ins(pdf)))
+    if not found:
+        versions = f"WeasyPrint {weasyprint.__version__} with pydyf {pydyf.__version__}"
+        raise RenderError(f"{versions} would leave the pictures blank. Install the versions that reportgen asks for.")
+
+
+def _stand_ins(pdf: pydyf.PDF) -> Iterator[tuple[int, pydyf.Stream]]:
     for image in pdf.objects:
         jpeg = isinstance(image, pydyf.Stream) and image.extra.get("Filter") == "/DCTDecode"
         if jpeg and (stand_in := _ADDRESS.search(image.stream[0].data[:100].decode("latin-1"))):
-            _fill(image, pngs[int(stand_in[1])])
+            yield int(stand_in[1]), image
 
 
 def _fill(image: pydyf.Stream, png: bytes) -> None:

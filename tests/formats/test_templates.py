@@ -5,8 +5,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 from reportgen.core.errors import RenderError
-from reportgen.formats.html import report_html
-from reportgen.formats.pdf import report_pdf
+from tests.built_reports import report_html, report_pdf
 
 
 def overridden(built, folder, name, text):

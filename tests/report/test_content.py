@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from reportgen.formats.png.draw import paint
+from reportgen.formats.png.painting import paint
 from reportgen.report.charts.selection import charts
 from reportgen.report.content import model_content
 from reportgen.results.history import Change, History
@@ -226,7 +226,7 @@ def test_many_models_stay_an_overview_with_the_worst_first(many):
     ],
 )
 def test_a_comparison_shows_only_measures_that_compare(build, shops, other, measures):
-    [comparison] = build(shops, [{"formula": "sound ~ spend"}, {"formula": other}]).document.comparisons
+    [comparison] = build(shops, [{"formula": "sound ~ spend"}, {"formula": other}]).comparisons
     assert comparison.tables[0].head[1:] == measures
 
 
@@ -260,8 +260,10 @@ def test_any_model_gets_its_pictures_and_whole_sentences(build, shops, response,
     frame = shops.assign(promo=shops.index % 2, size=10 + shops.index % 17)
     case = {"spend": 5, "promo": 1, "region": "north", "size": 12}
     [result] = build(frame, [{"formula": f"{response} ~ {joint.join(terms)}", "predict": [case]}]).results
+    assert result.error is None and "What it says" in findings(result)
     assert not re.search(r"\bnan\b|\binf\b|–|\(\)", " ".join(findings(result).values()))
-    assert all(paint(chart).canvas.texts for chart in charts(result) if chart.section == "fitted")
+    fitted = [chart for chart in charts(result) if chart.section == "fitted"]
+    assert fitted and all(paint(chart).canvas.texts for chart in fitted)
 
 
 def test_an_endless_term_is_clipped_on_the_page(build, shops):
@@ -273,6 +275,8 @@ def test_a_logged_ratio_is_not_set_beside_the_ratio_itself(build, shops):
     frame = shops.assign(size=2 + shops.index % 3)
     frame["total"] = frame["size"] * np.exp(frame.sound / 25)
     [result] = build(frame, [{"formula": "I(total / size) ~ spend", "predict": [{"spend": 5}]}]).results
+    alike = with_analysis(result, remedies=(replace(result.analysis.remedies[0], same_scale=True),))
+    assert "mended model" in findings(alike)["Predictions"]
     remedy = replace(result.analysis.remedies[0], same_scale=False)
     result = with_analysis(result, remedies=(remedy,))
     assert "mended model" not in findings(result)["Predictions"]

@@ -12,8 +12,9 @@ from scipy.signal import lfilter
 
 from reportgen.analysis.analyse import analyse
 from reportgen.analysis.inputs import frame_input
-from reportgen.formats.png.draw import draw
-from reportgen.report.charts.chart import FLAGGED, Band, Grid, Line, Points
+from reportgen.analysis.main_coefficients import main_coefficients
+from reportgen.formats.png import draw
+from reportgen.report.charts.marks import FLAGGED, Band, Grid, Line, Points
 from reportgen.report.charts.selection import charts
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -120,7 +121,7 @@ def test_each_cause_has_a_plot_titled_with_its_finding(written, pattern, rows):
     name = model.analysis.causes[0]
     check, chart = model.analysis.checks[name], found[f"cause-{name}"]
     assert (check.pattern, chart.title, chart.section) == (pattern, check.headline, name)
-    assert "sound model" in chart.caption and check.summary in chart.alt
+    assert "sound model" in chart.caption and check.summary in chart.blank.alt
     assert all(written(chart) for chart in found.values())
 
 
@@ -181,7 +182,7 @@ def test_a_panels_series_are_kept_apart(written):
     found = charts_of("y ~ x + z", frame.sample(frac=1, random_state=0), order="day", cluster="g")
     (line,) = marks(found["sequence"], Line)
     assert np.isnan(line.x).sum() == 2 and np.nanmin(np.diff(line.x)) == 7
-    assert "Jul 2024" in written(found["sequence"]) and "within clusters" in found["autocorrelation"].alt
+    assert "Jul 2024" in written(found["sequence"]) and "within clusters" in found["autocorrelation"].blank.alt
 
 
 AWKWARD = {
@@ -210,9 +211,19 @@ AWKWARD = {
 @pytest.mark.parametrize("case", AWKWARD)
 def test_awkward_models_draw_with_no_raw_nan(written, case):
     formula, frame, keys = AWKWARD[case]
-    for chart in charts_of(formula, frame, **keys).values():
-        assert len(chart.alt) >= 20
-        assert not re.search(r"\b(nan|inf|None)\b|\de[+-]\d", " ".join([chart.alt, *written(chart)]))
+    found = charts_of(formula, frame, **keys)
+    assert "residuals" in found
+    for chart in found.values():
+        assert len(chart.blank.alt) >= 20
+        assert not re.search(r"\b(nan|inf|None)\b|\de[+-]\d", " ".join([chart.blank.alt, *written(chart)]))
+
+
+def test_a_level_may_hold_the_signs_that_a_label_is_built_from():
+    frame = data().assign(g=np.resize(["a", "[0,5):x", "poly(z)"], 120))
+    model = model_of("y ~ x * g + z", frame, columns={"g": {"label": "Band", "reference": "a"}})
+    forest = next(chart for chart in charts(model) if chart.key == "forest")
+    assert {"Band: [0,5):x", "x × Band: [0,5):x", "Band: poly(z)"} <= set(forest.plot.x.levels)
+    assert "g[poly(z)] against a" in main_coefficients(model)
 
 
 def test_a_failed_model_has_no_charts():

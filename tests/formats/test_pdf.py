@@ -11,8 +11,9 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader, PdfWriter
 
-from reportgen.formats.json import model_json
-from reportgen.formats.pdf import lay_out_report, report_pdf
+from reportgen.formats.json.encoding import model_json
+from reportgen.formats.pdf import WRITER
+from tests.built_reports import report_pdf
 
 NUMBER = r"−?[\d,]+(?:\.\d+)?(?:e−?\d+)?"
 
@@ -70,13 +71,47 @@ def test_a_model_takes_under_two_megabytes_whatever_its_rows(build):
     assert max(len(built.pdf), len(built.html.encode())) < 2e6
 
 
-def test_pictures_arrive_unchanged_though_the_layout_never_saw_them(sound):
-    document = sound.document
+def pictures_on_page_one(data):
+    return {image.image.convert("RGB").tobytes() for image in reader(data).pages[0].images}
+
+
+def test_pictures_arrive_unchanged_though_the_layout_never_saw_them(sound, monkeypatch):
+    document, expected = sound.document, sound.pdf
     blank = {name: [replace(picture, png=b"") for picture in pictures] for name, pictures in document.pictures.items()}
-    pdf = lay_out_report(replace(document, pictures=blank)).write([picture.png for picture in document.all_pictures])
-    assert pdf.data == sound.pdf
-    embedded = {image.image.convert("RGB").tobytes() for image in reader(pdf.data).pages[0].images}
-    assert embedded == {Image.open(BytesIO(picture.png)).convert("RGB").tobytes() for picture in document.all_pictures}
+    WRITER.lay_out(replace(document, pictures=blank))
+    monkeypatch.delattr("reportgen.formats.pdf._laid_out")  # no second layout
+    assert report_pdf(document).data == expected and document.all_pictures
+    drawn = {Image.open(BytesIO(picture.png)).convert("RGB").tobytes() for picture in document.all_pictures}
+    assert pictures_on_page_one(expected) == drawn
+
+
+def test_a_layout_is_made_anew_if_a_picture_could_not_be_drawn(sound):
+    fewer = replace(sound.document, pictures={name: some[1:] for name, some in sound.document.pictures.items()})
+    expected = report_pdf(fewer).data
+    WRITER.lay_out(sound.document)
+    assert report_pdf(fewer).data == expected != sound.pdf
+
+
+def test_a_weasyprint_that_hides_the_stand_ins_is_refused():
+    code = """
+from PIL import Image
+save = Image.Image.save  # the marks are lost, as they would be if each JPEG were encoded anew
+Image.Image.save = lambda image, *args, **options: save(image, *args, **options | {"comment": b""})
+import reportgen.formats.pdf.layout
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "RenderError" in done.stderr and "pictures blank" in done.stderr.splitlines()[-1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is the search patched")
+def test_weasyprint_loads_without_the_search_that_it_would_run():
+    def programs_run(load):
+        hook = "import sys; sys.addaudithook(lambda event, _: event == 'subprocess.Popen' and print(file=sys.stderr))"
+        done = subprocess.run([sys.executable, "-c", f"{hook}\n{load}"], capture_output=True, text=True, check=True)
+        return len(done.stderr.splitlines())
+
+    patched = "from reportgen.formats.pdf import library_search as s\nwith s.no_library_search(): import weasyprint"
+    assert programs_run(patched) == 0 < programs_run("import weasyprint")
 
 
 @pytest.mark.parametrize("report", ["wide", "many"])
@@ -85,6 +120,7 @@ def test_nothing_is_cut_off_and_no_heading_is_stranded(report, request, tmp_path
     pdf = reader(built.pdf)
     width, height = map(float, pdf.pages[0].mediabox[2:])
     headings = {mark.title for entry in pdf.outline for mark in (entry if isinstance(entry, list) else [entry])}
+    assert "Appendix" in headings
     for page, words in zip(pdf.pages, word_boxes(built.pdf, tmp_path), strict=True):
         assert min(word[1] for word in words) > 45 and max(word[3] for word in words) < width - 45
         lowest = max((top for _, _, top, _ in words if 40 < top < height - 54), default=0)  # within the margins
@@ -131,8 +167,8 @@ def absent(self, name, *flags):
     raise OSError(name)
 cffi.FFI.dlopen = absent
 from reportgen.config.settings import Style
-from reportgen.formats.pdf import warm_up
-warm_up(Style())
+from reportgen.formats.pdf import WRITER
+WRITER.warm_up(Style())
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "" and "RenderError" in done.stderr and "libpango-1.0-0" in done.stderr.splitlines()[-1]

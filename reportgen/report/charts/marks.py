@@ -1,0 +1,86 @@
+"""What is drawn within a plot's axes, and the pens that draw it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reportgen.core.arrays import Floats
+
+Ink = Literal["brand", "accent", "dark", "grey"]
+Dash = Literal["solid", "dashed", "dotted"]
+Symbol = Literal["dot", "ring", "diamond", "square", "triangle"]
+
+
+@dataclass(frozen=True)
+class Pen:
+    ink: Ink = "brand"
+    dash: Dash = "solid"
+    symbol: Symbol = "dot"
+    weight: float = 1  # times the usual thickness of a line or size of a point
+    opacity: float = 1
+
+
+BRAND = Pen()
+DARK = Pen("dark")
+GUIDE = Pen("grey", "dashed", weight=0.7)
+FLAGGED = Pen("accent", "dashed", "diamond", weight=1.15)
+WASH = Pen(opacity=0.2)
+SHADE = Pen("dark", opacity=0.14)
+# Series differ in dash or symbol as well as in colour, so that they survive greyscale.
+SERIES = (
+    BRAND,
+    Pen("accent", "dashed", "triangle"),
+    Pen("dark", "dotted", "square"),
+    Pen("grey", "solid", "diamond"),
+    Pen("brand", "dashed", "ring"),
+    Pen("accent", "dotted", "ring"),
+)
+
+
+@dataclass(frozen=True)
+class Points:
+    x: Floats
+    y: Floats
+    pen: Pen = BRAND
+
+
+@dataclass(frozen=True)
+class Line:
+    x: Floats  # NaN lifts the pen
+    y: Floats
+    pen: Pen = BRAND
+    cropped: bool = False  # the axes do not grow to hold it
+
+
+@dataclass(frozen=True)
+class Band:
+    x: Floats
+    low: Floats
+    high: Floats
+    pen: Pen = WASH
+    cropped: bool = False
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells shaded from the accent at -1 through white to the brand colour at 1. NaN is left blank."""
+
+    x: tuple[float, float]  # the outer edges
+    y: tuple[float, float]
+    shades: Floats  # indexed by x, then y
+    numbered: bool = False
+
+
+Mark = Points | Line | Band | Grid
+
+
+def floats(*values: float) -> Floats:
+    return np.array(values, dtype=float)
+
+
+def whiskers(x: ArrayLike, low: ArrayLike, high: ArrayLike, pen: Pen = BRAND, *, cropped: bool = False) -> Line:
+    """A stroke from low to high at each x."""
+    at, start, end, gap = np.broadcast_arrays(x, low, high, np.nan)
+    return Line(np.column_stack([at, at, gap]).ravel(), np.column_stack([start, end, gap]).ravel(), pen, cropped)
