@@ -58,10 +58,9 @@ def frame_input(formula: str, frame: "pd.DataFrame", **model_keys: Any) -> Model
     try:
         return _Loader(config, Problems(config.places), raw, cases).load()[0]
     except DataError as error:
-        advice = " A DataFrame takes no keys under `data`, so mend the column itself." * (
-            "under `data`" in str(error).lower()
-        )
-        raise DataError(f"{error}{advice}") from None
+        if "under `data`" not in str(error).lower():
+            raise
+        raise DataError(f"{error} A DataFrame takes no keys under `data`, so mend the column itself.") from None
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,8 @@ def starter_config(data_path: str | os.PathLike[str], formula: str | None = None
     formula = formula or _guessed_formula(found, path)
     model = load_inputs(load_config({**keys, "models": [{"formula": formula}]}))[0]
     listing = [f"#   {quote(name)}: {_described(column)}" for name, column in found.columns.items()]
-    listing[_MOST_LISTED:] = [f"#   and {len(listing) - _MOST_LISTED:,} more"] * (len(listing) > _MOST_LISTED)
+    if len(listing) > _MOST_LISTED:
+        listing[_MOST_LISTED:] = [f"#   and {len(listing) - _MOST_LISTED:,} more"]
     if found.faults:
         listing += ["# These cannot be used as they stand:", *(f"#   {fault}" for fault in found.faults[:_MOST_LISTED])]
     response = parse_formula(formula).response.variables[0]

@@ -32,6 +32,10 @@ def count(how_many: int, noun: str) -> str:
     return f"{how_many:,} {noun}{'' if how_many == 1 else 's'}"
 
 
+def were_left_out(rows: int) -> str:
+    return "1 row was left out" if rows == 1 else f"{rows:,} rows were left out"
+
+
 def listed(items: Sequence[str], most: int = 6) -> str:
     """Items joined as "a, b and c", or "a, b and 7 more"."""
     shown = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1:,} more"]

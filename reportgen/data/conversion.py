@@ -116,9 +116,11 @@ def _from_text(cells: Cells, form: Form, source: DataSource, raw: RawTable) -> t
             "holds a formula with no stored value. Open the workbook in a spreadsheet program, and save it.",
         )
     if form not in ("text", "date") and (numbers := read_numbers(words, source, raw, form == "number")):
-        return _dated(_numbers(numbers[0], source), form, numbers[1] and f"numbers with {numbers[1]}")
+        values, how = numbers
+        return _dated(_numbers(values, source), form, f"numbers with {how}" if how else "")
     if form != "text" and (dates := read_dates(words, source, form == "date")):
-        return Column("date", dates[0]), ", ".join(filter(None, ("dates", dates[1])))
+        days, order = dates
+        return Column("date", days), f"dates, {order}" if order else "dates"
     if form != "text":
         refuse_measures(words)
     return words.as_text(), ""

@@ -85,7 +85,7 @@ def read_source(raw: RawTable, header: Header, source: DataSource, requests: Col
     wanted = {position: position in as_text for position, _ in requests}
     candidates = time_candidates(raw, header)
     cells = read_cells(raw, source, wanted, candidates)
-    size = len(cells[requests[0][0]])
+    size = len(cells[next(iter(wanted))])
     unread = {k: cells[k] for k in candidates}
     reader = ColumnReader(raw, source)
     columns = _converted(cells, requests, raw, header, reader)

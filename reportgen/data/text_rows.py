@@ -144,7 +144,7 @@ class TextRows:
             ends_empty = ends_empty or not row[named - 1]
             writer.writerow([row[position] for position in wanted])
         # Where a last cell can be empty, a stray separator pushes nothing past the header but shifts what follows it.
-        if ends_empty and max(lengths) > max(width, lengths.most_common(1)[0][0]):
+        if ends_empty and max(lengths) > max(width, max(lengths, key=lengths.__getitem__)):
             raise self._too_long(first_of_length[max(lengths)], max(lengths))
         if short := [length for length in first_of_length if length < named]:
             self._judge_short(sum(lengths[length] for length in short), lengths.total(), first_of_length[short[0]])

@@ -67,9 +67,9 @@ class Words:
     def bad_cell(self, chosen: Mask, complaint: str) -> BadCell:
         first = int(chosen.argmax())
         cell = self.distinct[first].as_py()
-        shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in cell[:60]) + "…" * (
-            len(cell) > 60
-        )
+        shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in cell[:60])
+        if len(cell) > 60:
+            shown += "…"
         return BadCell(int((self.codes == first).argmax()), f'"{shown}" {complaint}', cell)
 
     def as_text(self) -> Column:

@@ -2,6 +2,7 @@
 
 One line holds the row's name. The other, raised beside it, holds the cells between tab stops. That line runs from right
 to left, so each cell ends on its stop and aligns on the right in any font, while the PDF's text stays in reading order.
+This rests on how WeasyPrint draws a tab, so its version is capped and a test measures where the cells end.
 """
 
 from collections.abc import Iterator, Sequence

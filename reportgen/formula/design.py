@@ -80,7 +80,8 @@ class Design:
 
     def matrix(self, evaluator: Evaluator) -> Floats:
         rows = np.empty((evaluator.size, self.width), order="F")
-        rows[:, : self.formula.intercept] = 1
+        if self.formula.intercept:
+            rows[:, 0] = 1
         self.fill(rows, evaluator, range(len(self.terms)))
         return rows
 

@@ -38,7 +38,8 @@ def _undo_call(node: Node, values: Floats, learned: Learned) -> Floats:
         case "sqrt":
             return _root(values, 0.5)
         case "center" | "scale":
-            return values * float(learned[node][1]) + float(learned[node][0])
+            centre, spread = learned[node]
+            return values * float(spread) + float(centre)
     return np.full_like(values, np.nan)
 
 

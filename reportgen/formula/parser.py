@@ -98,7 +98,7 @@ class _Parser:
         text, plain = [], []
         end = self.tokens[start].start
         for token in self.tokens[start : self.position]:
-            gap, typed, end = " " * (token.start > end), self.source[token.start : token.end], token.end
+            gap, typed, end = " " if token.start > end else "", self.source[token.start : token.end], token.end
             text.append(gap + typed)
             plain.append(gap + (token.value if token.kind == "name" else typed))
         return Node(kind, word, number, args, operators, "".join(text), "".join(plain))

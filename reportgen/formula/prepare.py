@@ -76,17 +76,11 @@ def _coded(spec: ModelSpec, formula: Formula, selection: Selection, names: Names
         column_names=design.column_names(stems),
         y=_response(formula.response, evaluator),
         x=like.x if like else design.matrix(evaluator),
-        weights=None,
         rows=selection.rows,
-        labels=None,
         variables=evaluator.columns,
-        order=None,
-        cluster=None,
         rows_read=len(selection.table.rows),
-        left_out=(),
         notes=(*selection.doubts, *_notes(predictors, evaluator.columns, factors, names)),
         recipe=design,
-        weights_learned={},
     )
 
 

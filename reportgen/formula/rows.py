@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.config.settings import ModelSpec
 from reportgen.core.arrays import Floats, Ints, Mask
 from reportgen.core.errors import ModelError
-from reportgen.core.wording import count, listed
+from reportgen.core.wording import count, listed, were_left_out
 from reportgen.data.table import Column, Table, without_unused
 from reportgen.formula.evaluate import Evaluator, Learned
 from reportgen.formula.parser import parse_expression
@@ -108,7 +108,7 @@ class Selection:
         if names:
             lost = int((np.any([columns[name].missing for name in names], axis=0) & self._lacking).sum())
             self.doubts.append(
-                f"{count(lost, 'row')} {'was' if lost == 1 else 'were'} left out for want of a value for "
+                f"{were_left_out(lost)} for want of a value for "
                 f"{' or '.join(names)}, where NA or its like was taken to mean missing."
             )
 

@@ -1,7 +1,7 @@
 """One model's rows and design, finite and aligned, so that later stages need not recheck them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -75,17 +75,17 @@ class Sample:
     column_names: tuple[str, ...]
     x: Floats  # rows by columns, in Fortran order
     y: Floats
-    weights: Floats | None
     rows: Ints
-    labels: Column | None
     variables: Mapping[str, Column]  # the formula's columns; one used only as a factor is text, its reference first
-    order: Column | None
-    cluster: Column | None  # text with no unused level
     rows_read: int
-    left_out: tuple[LeftOut, ...]
     notes: tuple[str, ...]  # true statements about degenerate terms, such as a level seen once
     recipe: Design
-    weights_learned: Learned
+    weights: Floats | None = None
+    weights_learned: Learned = field(default_factory=dict)
+    labels: Column | None = None
+    order: Column | None = None
+    cluster: Column | None = None  # text with no unused level
+    left_out: tuple[LeftOut, ...] = ()
 
     @np.errstate(all="ignore")
     def design(self, variables: Mapping[str, Column]) -> Floats:

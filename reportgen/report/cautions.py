@@ -1,7 +1,7 @@
 """What a client should keep in mind, whatever the verdict: which rows count, and what the checks could not settle."""
 
 from reportgen.analysis.judgements import is_handled, standing
-from reportgen.core.wording import count, listed
+from reportgen.core.wording import count, listed, were_left_out
 from reportgen.effects.sentences import in_words
 from reportgen.report.cells import share
 from reportgen.results.model import Analysis, ModelResult
@@ -45,12 +45,8 @@ def rows_covered(model: ModelResult, analysis: Analysis) -> list[str]:
     total = sum(left.count for left in lost)
     if (part := total / (total + analysis.fit.n)) >= _MANY_LEFT_OUT:
         commonest = max(lost, key=lambda left: left.count)
-        why = rows_left_out(total, commonest.reason)
+        why = f"{were_left_out(total)} because {commonest.reason}."
         if len(lost) > 1:
             why = f"{total:,} rows were left out, {commonest.count:,} of them because {commonest.reason}."
         told.append(f"{why} That is {share(part)} of the data, and the results may not hold for rows like them.")
     return told
-
-
-def rows_left_out(how_many: int, reason: str) -> str:
-    return f"{count(how_many, 'row')} {'was' if how_many == 1 else 'were'} left out because {reason}."

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping
 from textwrap import shorten
 
 from reportgen.analysis.judgements import standing
-from reportgen.core.wording import count, listed
+from reportgen.core.wording import count, listed, were_left_out
 from reportgen.report import findings, remedies, tables
-from reportgen.report.cautions import rows_left_out
 from reportgen.report.cells import cell, significant
 from reportgen.report.document import CauseText, DataNote, Details, ModelContent, Passage
 from reportgen.report.labels import response_words
@@ -74,8 +73,11 @@ def _scorecard(analysis: Analysis) -> Iterator[Passage]:
     others = [name for name, check in checks.items() if name not in analysis.causes and not check.explained_by]
     for name in sorted(others, key=lambda name: (not checks[name].hint, checks[name].verdict == "skipped")):
         check = checks[name]
-        text = "A hint only. " * check.hint + re.sub(r"`([^`]*)`", r"“\1”", check.summary)
-        yield Passage(check.title, text, "hint" if check.hint else check.verdict)
+        text = re.sub(r"`([^`]*)`", r"“\1”", check.summary)
+        if check.hint:
+            yield Passage(check.title, f"A hint only. {text}", "hint")
+        else:
+            yield Passage(check.title, text, check.verdict)
 
 
 def _faults(analysis: Analysis) -> Iterator[CauseText]:
@@ -96,7 +98,8 @@ def _record(analysis: Analysis) -> Iterator[Passage]:
     reasons = []
     for left in analysis.left_out:
         rows = ", ".join(map(str, left.rows)) + (", …" if left.count > len(left.rows) else ".")
-        reasons.append(f"{rows_left_out(left.count, left.reason)} Row{'s' * (left.count > 1)} {rows}")
+        which = "Rows" if left.count > 1 else "Row"
+        reasons.append(f"{were_left_out(left.count)} because {left.reason}. {which} {rows}")
     if reasons:
         yield Passage("Rows left out", "\n".join(reasons))
 

@@ -30,7 +30,7 @@ def effect_summary(model: ModelResult, analysis: Analysis) -> list[str]:
         closing.append(f"The model also allows for {_some(others, model.names)}.")
     if unclear:
         which = _some(unclear, model.names)
-        closing.append(f"With the rest held fixed, {which} show{'s' * (len(unclear) == 1)} no clear link.")
+        closing.append(f"With the rest held fixed, {which} {'shows' if len(unclear) == 1 else 'show'} no clear link.")
     if not analysis.fit.centred:
         closing.append("The model has no intercept, and these figures rest on that assumption.")
     elif 0 <= analysis.fit.r2 <= 1:
@@ -59,7 +59,7 @@ def _some(columns: list[str], names: Names) -> str:
 
 def _variation(model: ModelResult, analysis: Analysis) -> str:
     """What R² is a share of."""
-    words = f"the {'weighted ' * bool(model.spec.weights)}variation"
+    words = "the weighted variation" if model.spec.weights else "the variation"
     if analysis.method.allows_for_serial or response_units(analysis, model.names).chance:
         return words
     words += f" in {response_words(analysis, model.names)}"

@@ -45,7 +45,8 @@ def _wrong(model: ModelResult, analysis: Analysis) -> list[tuple[str, list[str]]
     causes, decisive = [analysis.checks[name] for name in analysis.causes], decisive_causes(model, analysis)
     if len(causes) == 1:
         return [("What is wrong", [causes[0].summary]), ("Why it matters", [causes[0].consequence])]
-    return [("What is wrong", [f"{check.summary} {check.consequence * (check in decisive)}" for check in causes])]
+    told = [f"{check.summary} {check.consequence}" if check in decisive else check.summary for check in causes]
+    return [("What is wrong", told)]
 
 
 def _with_text(*parts: tuple[str, Iterable[str]]) -> tuple[Passage, ...]:

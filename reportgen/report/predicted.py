@@ -26,7 +26,7 @@ def predicted(model: ModelResult, analysis: Analysis) -> list[str]:
     if own is None:
         return []
     if len(own.flags) > _MOST_CASES or not 0 < len(own.inputs) <= _MOST_INPUTS:
-        return [_NOT_YET * (model.verdict == "fail"), doubted(own)]
+        return [_NOT_YET, doubted(own)] if model.verdict == "fail" else [doubted(own)]
     basis = prediction_basis(model, analysis, own)
     subject = "the mended model" if basis.mended else "the model"
     told = [] if basis.reliable else [_NOT_YET]
@@ -46,18 +46,21 @@ def _figures(basis: PredictionBasis, case: int, names: Names, analysis: Analysis
     predictions, chance = basis.predictions, response_units(analysis, names).chance
     limits, of = (predictions.low, predictions.high), " for a single case"
     if basis.ranges == "average":
-        limits, of = (predictions.mean_low, predictions.mean_high), " for such cases taken together" * (not chance)
+        limits, of = (predictions.mean_low, predictions.mean_high), "" if chance else " for such cases taken together"
     estimate, low, high = (float(each[case]) * (100 if chance else 1) for each in (predictions.estimate, *limits))
     decimals = places(estimate, (high - low) / 2)
-    decimals += decimals_for(estimate) > decimals  # a wide range must not round the prediction away
+    if decimals_for(estimate) > decimals:  # a wide range must not round the prediction away
+        decimals += 1
 
     def amount(value: float) -> str:
         digits = fixed(value, decimals)
         return f"{digits}%" if chance else names.amount(analysis.response_variable or "", digits)
 
-    subject = response_words(analysis, names)
-    middle = amount(estimate) + f" for {subject}" * (chance or not analysis.response_variable)
-    middle += " as a typical value" * predictions.typical
+    middle = amount(estimate)
+    if chance or not analysis.response_variable:
+        middle += f" for {response_words(analysis, names)}"
+    if predictions.typical:
+        middle += " as a typical value"
     if basis.ranges == "none":
         return f"{middle}, with no range that can be trusted yet"
     return f"{middle} (between {amount(low)} and {amount(high)}{of})" if high > low else middle

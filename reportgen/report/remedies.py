@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from typing import Any
 
 import yaml
 
@@ -40,11 +41,8 @@ def recipes(spec: ModelSpec, remedies: Sequence[Remedy]) -> tuple[Recipe, ...]:
 class _EntryDumper(yaml.SafeDumper):
     """Writes keys one to a line, and a list on the line of its key."""
 
-
-for _sequence in (list, tuple):
-    _EntryDumper.add_representer(
-        _sequence, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=True)
-    )
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> yaml.SequenceNode:
+        return super().represent_sequence(tag, sequence, flow_style=True)
 
 
 def _entry(spec: ModelSpec, remedy: Remedy) -> str:
@@ -70,7 +68,7 @@ def before_after(model: ModelResult, analysis: Analysis) -> TextTable | None:
     fitted, caption = _fitted_rows(model, analysis), []
     estimates = fitted + _coefficient_rows(analysis, remedies, _MOST_ESTIMATES // 2 if fitted else _MOST_ESTIMATES)
     if fitted:
-        others = ", with the other predictors at their averages" * (len(analysis.effects) > 1)
+        others = ", with the other predictors at their averages" if len(analysis.effects) > 1 else ""
         caption.append(
             f"Fitted values are in the response’s own units{others}; on a transformed scale they are medians."
         )
@@ -108,14 +106,7 @@ def _fitted_rows(model: ModelResult, analysis: Analysis) -> list[Row]:
     own = next((each for each in analysis.effects if columns_of(each.variable, analysis) & altered), None)
     if own is None:
         return []
-    refits = [
-        next(
-            (each for each in remedy.effects if (each.variable, each.moderator) == (own.variable, own.moderator)), None
-        )
-        if in_the_same_units(analysis, remedy)
-        else None
-        for remedy in remedies
-    ]
+    refits = [_same_effect(own, remedy) if in_the_same_units(analysis, remedy) else None for remedy in remedies]
     setting = own.curves[len(own.curves) // 2].label
     also = f" and {model.names.prose(own.moderator)} is {setting}" if own.moderator else ""
     if not any(refits):
@@ -128,6 +119,10 @@ def _fitted_rows(model: ModelResult, analysis: Analysis) -> list[Row]:
             [_fitted_at(effect, place, setting) for effect in (own, *refits)],
         )
     ]
+
+
+def _same_effect(own: Effect, remedy: Remedy) -> Effect | None:
+    return next((e for e in remedy.effects if (e.variable, e.moderator) == (own.variable, own.moderator)), None)
 
 
 def _fitted_at(effect: Effect | None, place: str, setting: str) -> Interval | None:

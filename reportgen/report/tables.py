@@ -61,9 +61,9 @@ def measure_table(analysis: Analysis) -> TextTable:
 
 def lookup_table(analysis: Analysis, names: Names) -> TextTable | None:
     """The rows of the causes come first."""
-    checks = sorted(analysis.checks.items(), key=lambda item: item[0] not in analysis.causes)
     found: dict[int, Row] = {}
-    for name, check in checks:
+    for name in sorted(analysis.checks, key=lambda name: name not in analysis.causes):
+        check = analysis.checks[name]
         for row in check.rows:
             if row.row not in found:
                 found[row.row] = _lookup_row(row, analysis, names, check.verdict if name in analysis.causes else "")
@@ -139,10 +139,7 @@ def statistic_table(analysis: Analysis) -> TextTable:
     fit = analysis.fit
     rows = [Row("All terms together: F", (significant(fit.f), p_value(fit.f_p)))] if not math.isnan(fit.f) else []
     rows += [
-        Row(
-            f"{check.title}: {test.name}",
-            (significant(test.statistic), p_value(test.p)),
-        )
+        Row(f"{check.title}: {test.name}", (significant(test.statistic), p_value(test.p)))
         for check in analysis.checks.values()
         for test in check.tests.values()
         if not math.isnan(test.statistic)

@@ -11,8 +11,9 @@ def sentence(text: str) -> str:
 
 def brief(analysis: Analysis) -> str:
     """A good verdict must not seem to cover a prediction that is flagged."""
-    flagged = sum(map(bool, analysis.predictions.flags)) if analysis.predictions and not analysis.causes else 0
-    return _reason(analysis) + f" Do not rely on {count(flagged, 'flagged prediction')}." * bool(flagged)
+    if analysis.predictions and not analysis.causes and (flagged := sum(map(bool, analysis.predictions.flags))):
+        return f"{_reason(analysis)} Do not rely on {count(flagged, 'flagged prediction')}."
+    return _reason(analysis)
 
 
 def _reason(analysis: Analysis) -> str:

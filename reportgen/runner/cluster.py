@@ -12,7 +12,7 @@ from reportgen.config.settings import Style
 from reportgen.core.errors import ConfigError
 from reportgen.core.version import __version__
 from reportgen.deliver.files import write_files
-from reportgen.runner.jobs import JobError, pack
+from reportgen.runner.jobs import JobError
 from reportgen.runner.pool import Process
 
 _CONNECT_SECONDS = 20
@@ -32,7 +32,7 @@ def _run_on_dask_worker(job: bytes, limit: float, version: str, branding: dict[s
     folder.mkdir(exist_ok=True)
     write_files(folder, {name: content for name, content in branding.items() if not (folder / name).exists()})
     if not hasattr(_here, "process"):
-        _here.process = Process(pack(int), folder)
+        _here.process = Process(folder=folder)
     answer: bytes = _here.process.call(job, limit)
     return answer
 

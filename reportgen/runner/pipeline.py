@@ -111,8 +111,8 @@ class _Run:
         options, outcome = self.options, self.outcome
         self.progress.stage("Making the index")
         with outcome.sparing_the_rest():
-            about = (groups.by, outcome.reports, groups.rows_without_group, groups.left_out)
-            overview = Overview(options.title, options.created, options.style, *about)
+            left_out = groups.rows_without_group, groups.left_out
+            overview = Overview(options.title, options.created, options.style, groups.by, outcome.reports, *left_out)
             wanted = [writer for writer in writers() if writer.in_overview == "always"]
             wanted += [writer for writer in options.writers if writer.in_overview == "if asked"]
             outcome.files = make_overview(overview, wanted, self.workers.for_overview(), outcome, drawn=options.drawn)

@@ -24,6 +24,7 @@ from reportgen.runner.tuning import ONE_BLAS_THREAD
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_NOTHING = pack(int)  # a job that does nothing
 _SECONDS_TO_WARM_UP = 120  # beyond the job's own limit
 
 
@@ -47,7 +48,7 @@ class Worker(Protocol):
 class Process:
     """A worker on this machine. It starts at once with its `warm_up` job, and is replaced when it dies."""
 
-    def __init__(self, warm_up: bytes, folder: Path | None = None) -> None:
+    def __init__(self, warm_up: bytes = _NOTHING, folder: Path | None = None) -> None:
         self._warm_up, self._folder = warm_up, folder
         self._stopped = False
         self._start()

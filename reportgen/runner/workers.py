@@ -34,7 +34,7 @@ class Workers:
             return
         if (printing := _printing(config)) and not self.printer.workers:
             self.printer.add(Process(pack(_warm_up, printing, config.style)))
-        self.fitters(config, cells=0)
+        self.fitters(config, cells=0)  # starts them now if the models alone are enough to share
         if _drawn(config):
             self._grow(config, min(max(self.jobs - 1, 1), len(config.models)), fitting=False)
 
@@ -52,7 +52,7 @@ class Workers:
     def for_overview(self) -> Pool:
         """On this machine, so that the index can tell of a cluster that went away."""
         if self._scheduler and not self.printer.workers:
-            self.printer.add(Process(pack(int)))
+            self.printer.add(Process())
         return self.printer if self._scheduler else self.pool
 
     def fitters(self, config: Config, cells: int) -> Pool:

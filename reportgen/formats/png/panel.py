@@ -58,12 +58,8 @@ class Panel:
 
     def _heading(self, chart: Chart) -> None:
         bold = Type(round(7.8 * _POINT * self.zoom), bold=True)
-        title, name = (
-            bold.wrapped(chart.title, self.frame.width, 3),
-            self.type.wrapped(chart.plot.name, self.frame.width, 2),
-        )
-        for lines, type_, ink in ((title, bold, "dark"), (name, self.type, "grey")):
-            for line in lines:
+        for text, type_, ink, most in ((chart.title, bold, "dark", 3), (chart.plot.name, self.type, "grey", 2)):
+            for line in type_.wrapped(text, self.frame.width, most):
                 self.canvas.text(line, type_, self.frame.left, self.frame.top, (0, 1), ink)
                 self._lower_top(type_.height)
         self._lower_top(1.5 * _GAP)
@@ -149,7 +145,7 @@ class Panel:
             for x, width in zip(self._pixels_across(found.at), map(self.type.width, found.labels), strict=True):
                 start = min(max(x - width / 2, _MARGIN), self.canvas.width - width - 2)
                 spans.append((start, start + width))
-            if all(first[1] + _GAP <= second[0] for first, second in pairwise(spans)):
+            if all(end + _GAP <= start for (_, end), (start, _) in pairwise(spans)):
                 return found, [start for start, _ in spans]
             most -= 1
 

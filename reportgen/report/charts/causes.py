@@ -110,9 +110,8 @@ def _interaction(view: View, first: str, second: str, *, curved: bool) -> Plot:
     for place, ((name, members), pen) in enumerate(zip(groups.items(), SERIES, strict=False)):
         points.append(Points(across[members], y.values[members], replace(pen, weight=faint.weight, opacity=0.6)))
         if x.axis.levels:
-            trends += level_means(
-                x.axis, x.values[members], y.values[members], pen, 0.12 * (place - (len(groups) - 1) / 2)
-            )
+            offset = 0.12 * (place - (len(groups) - 1) / 2)
+            trends += level_means(x.axis, x.values[members], y.values[members], pen, offset)
         elif curved and (course := smooth(x.values[members], y.values[members], _SUPPLE)):
             trends.append(Line(course.x, course.y, replace(pen, weight=1.5)))
         else:
@@ -129,7 +128,7 @@ def _groups(by: Variable, label: str) -> dict[str, Mask]:
         largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_GROUPS])
         return {by.axis.levels[level]: by.values == level for level in largest}
     middle = np.median(by.values)
-    lower = by.values <= middle if middle < by.range[1] else by.values < middle
+    lower = by.values <= middle if middle < by.range.high else by.values < middle
     return {f"Lower {label}": lower, f"Higher {label}": ~lower}
 
 
@@ -144,7 +143,7 @@ def _dependence(view: View, members: tuple[str, ...]) -> tuple[Plot, str]:
     terms = {coefficient.term for coefficient in view.analysis.coefficients}
     plain = all(name in terms or each.axis.kind == "log" for name, each in zip(members, variables, strict=True))
     if len(members) < 2 or not plain:
-        if len(view.analysis.correlations[0]) < 2:  # a constant has no correlation
+        if len(view.correlated) < 2:  # a constant has no correlation
             x = variables[0] if variables else view.fitted
             return residuals.residuals_along(view, "Residuals", x, LARGE), _SOUND + "every predictor varies."
         return residuals.correlations(view, LARGE), _SOUND + "no term follows from the others, and the cells are pale."

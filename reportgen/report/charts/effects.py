@@ -13,7 +13,8 @@ from reportgen.report.charts.view import Variable, View
 from reportgen.report.labels import response_units, response_words
 from reportgen.results.estimates import Curve, Effect
 
-_MOST_RUG = 120
+_MOST_RUG = 120  # ticks along the axis that show where the rows lie
+_RUG = Pen("grey", weight=0.35)
 _MOST_LEVELS = 8  # whose names fit down a small plot
 
 
@@ -52,16 +53,13 @@ def effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Iterat
     if not effects:
         return
     y = response_variable(view)
-    heights = y.along(
-        np.concatenate(
-            [part for each in effects for curve in each.curves for part in (curve.estimate, curve.low, curve.high)]
-        )
-    )
+    curves = [curve for effect in effects for curve in effect.curves]
+    heights = y.along(np.concatenate([part for curve in curves for part in (curve.estimate, curve.low, curve.high)]))
     heights = heights[np.isfinite(heights)]
     low, high = (heights.min(), heights.max()) if heights.size else y.range
-    span = y.range[1] - y.range[0]
+    span = y.range.high - y.range.low
     # One wild band must not flatten the rest.
-    low, high = sorted((max(low, y.range[0] - span), min(high, y.range[1] + span)))
+    low, high = sorted((max(low, y.range.low - span), min(high, y.range.high + span)))
     height = max(high - low, span / 100) or 1
     axis = replace(y.axis, limits=(low - 0.1 * height, high + 0.05 * height))
     for place, effect in enumerate(effects, 1):
@@ -75,14 +73,10 @@ def effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Iterat
         else:
             marks, legend = curve_marks(effect, x, y, SERIES)
             rug = np.sort(x.values[view.sample])[:: len(view.sample) // _MOST_RUG + 1]
-            marks.insert(
-                0, whiskers(rug, low - 0.1 * height, low - 0.06 * height, Pen("grey", weight=0.35), cropped=True)
-            )
-        name = (
-            f"Effect by {view.names.prose(effect.moderator)}"
-            if effect.moderator
-            else "Other predictors held fixed; 95% range"
-        )
+            marks.insert(0, whiskers(rug, low - 0.1 * height, low - 0.06 * height, _RUG, cropped=True))
+        name = "Other predictors held fixed; 95% range"
+        if effect.moderator:
+            name = f"Effect by {view.names.prose(effect.moderator)}"
         plot = Plot(name, across, axis, tuple(marks), legend=tuple(legend) if effect.moderator else ())
         yield Chart(f"effect-{place}", "fitted", effect_title(view, effect), plot, size, effect.sentence)
 

@@ -35,9 +35,8 @@ def fitted_charts(view: View) -> Iterator[Chart]:
             title = view.analysis.checks["linearity"].headline
         yield Chart("fitted", "fitted", title, plot, size, effect.sentence, _how_to_read(view, effect))
     elif grouped := next((effect for effect in effects if _is_line_by_group(view, effect)), None):
-        yield Chart(
-            "fitted", "fitted", effect_title(view, grouped), _data_by_group(view, grouped), _MAIN, grouped.sentence
-        )
+        plot = _data_by_group(view, grouped)
+        yield Chart("fitted", "fitted", effect_title(view, grouped), plot, _MAIN, grouped.sentence)
         yield _observed_against_fitted(view, Size(THIRD.width, _MAIN.height))
     else:
         size = size_for(len(effects) + 1)
@@ -52,16 +51,13 @@ def _how_to_read(view: View, effect: Effect) -> str:
         model = "The dark points are the model’s averages, and the bars their 95% ranges."
     if np.isnan(effect.curves[0].low).all() or view.exact:
         model = f"{model.partition(',')[0]}."
-    return f"{rows} {model}" + " Diamonds mark the rows to look up." * bool(view.flagged.size)
+    return f"{rows} {model} Diamonds mark the rows to look up." if view.flagged.size else f"{rows} {model}"
 
 
 def _is_line_by_group(view: View, effect: Effect) -> bool:
     """The model holds only this predictor and a factor that alters its effect, so one plot can show all of it."""
-    if (
-        effect.shape == "levels"
-        or not effect.moderator
-        or {effect.variable, effect.moderator} != set(view.analysis.predictors)
-    ):
+    alone = {effect.variable, effect.moderator} == set(view.analysis.predictors)
+    if effect.shape == "levels" or not effect.moderator or not alone:
         return False
     return view.size <= MOST_POINTS and len(view.variable(effect.moderator).axis.levels) == len(effect.curves)
 
@@ -103,13 +99,13 @@ def _cropped(marks: list[Mark]) -> list[Mark]:
 
 def _data_and_line(view: View, effect: Effect) -> Plot:
     x, y = view.variable(effect.variable), response_variable(view)
-    marks, curves = curve_marks(effect, x, y, (DARK,))
+    marks, [(_, fitted)] = curve_marks(effect, x, y, (DARK,))
     shown = "line and its 95% band" if effect.shape != "levels" else "means and their 95% intervals"
     plot, marks = _data(view, f"The data, with the fitted {shown}{of_levels(effect)}", x, y), _cropped(marks)
     if mended := _mended(view, effect, x, y):
-        return replace(with_marks(plot, *marks, mended), legend=(("As fitted", curves[0][1]), ("Once mended", mended)))
+        return replace(with_marks(plot, *marks, mended), legend=(("As fitted", fitted), ("Once mended", mended)))
     if without := _without_faults(view, x, y):
-        legend = (("All rows", curves[0][1]), ("Without the marked rows", without))
+        legend = (("All rows", fitted), ("Without the marked rows", without))
         return replace(with_marks(plot, *marks, without), legend=legend)
     return with_marks(plot, *marks)
 

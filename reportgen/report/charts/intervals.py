@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -11,7 +10,7 @@ from reportgen.config.names import Names
 from reportgen.core.arrays import Floats, Mask
 from reportgen.core.wording import count, decimals_for, fixed
 from reportgen.report.charts.chart import LARGE, MOST_LISTED, Axis, Chart, Label, Plot, list_size, size_for
-from reportgen.report.charts.marks import BRAND, GUIDE, Band, Line, Mark, Pen, Points, floats, whiskers
+from reportgen.report.charts.marks import GUIDE, Band, Line, Pen, Points, floats, whiskers
 from reportgen.report.labels import fixed_effects, term_label
 from reportgen.results.digest import Digest
 from reportgen.results.estimates import Coefficient, Interval
@@ -23,7 +22,7 @@ _MOST_GROUPS = 300
 _OVERVIEW_CHARTS = 12  # in all, though each model gets at least one
 _ABSENT = Interval(np.nan, np.nan, np.nan)
 _MOST_RUNS = 260  # five years of weeks
-_UNCLEAR = Pen(symbol="ring")
+_EPOCH = datetime(1970, 1, 1)
 
 
 def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
@@ -31,37 +30,28 @@ def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
 
     A single term, or the levels of one factor, need no such help and are drawn as the table has them.
     """
-    spreads = zip(analysis.coefficients, analysis.column_spread, strict=True)
-    terms = [(each, spread) for each, spread in spreads if spread > 0 and np.isfinite(each.estimate) and each.parts]
-    if not terms:
+    spreads = {each.term: spread for each, spread in zip(analysis.coefficients, analysis.column_spread, strict=True)}
+    known = [c for c in analysis.coefficients if c.parts and spreads[c.term] > 0 and np.isfinite(c.estimate)]
+    if not known:
         return
     background = fixed_effects(analysis.coefficients)
-    main = [(each, spread) for each, spread in terms if each.term not in background]
-    partial, terms = 0 < len(main) < len(terms), main or terms
-    as_they_are = len(terms) == 1 or (len(analysis.predictors) == 1 and any(each.levels for each in analysis.effects))
-    if as_they_are:
-        terms, axis = [(each, 1.0) for each, _ in terms], Axis("Coefficient")
-    shown = sorted(terms, key=lambda term: -abs(term[0].estimate * term[1]))[:MOST_TERMS]
-    estimate, low, high = _scaled(shown)
-    at, clear = np.arange(len(shown), dtype=float), ~((low <= 0) & (high >= 0))
-    marks: list[Mark] = [
-        whiskers(at, low, high),
-        Points(at[clear], estimate[clear], replace(BRAND, weight=1.15)),
-        Points(at[~clear], estimate[~clear], replace(_UNCLEAR, weight=1.15)),
-    ]
-    labels = tuple(term_label(each, names) for each, _ in shown)
-    name = "Coefficients with 95% intervals" + "; a ring if zero is inside" * (not clear.all())
-    if len(shown) < len(terms):
-        name = f"The {len(shown)} largest of {len(terms):,} c{name[1:]}"
-    plot = Plot(name, Axis("", "levels", labels), axis, tuple(marks), baseline=0, sideways=True)
-    title = _forest_title([each for each, _ in terms], f"“{labels[0]}”")
+    terms = [each for each in known if each.term not in background] or known
     caption = "Each coefficient is multiplied by its term’s standard deviation, so that their sizes can be compared."
-    caption = (caption * (not as_they_are) + " Factors with many levels are left out." * partial).strip()
+    if len(terms) == 1 or (len(analysis.predictors) == 1 and any(each.levels for each in analysis.effects)):
+        spreads, axis, caption = dict.fromkeys(spreads, 1.0), Axis("Coefficient"), ""
+    if len(terms) < len(known):
+        caption = f"{caption} Factors with many levels are left out.".strip()
+    shown = sorted(terms, key=lambda each: -abs(each.estimate * spreads[each.term]))[:MOST_TERMS]
+    estimate, low, high = np.array([floats(c.estimate, c.low, c.high) * spreads[c.term] for c in shown]).T
+    at, rings = np.arange(len(shown), dtype=float), (low <= 0) & (high >= 0)
+    unclear, clear = _rings_and_dots(at, estimate, rings, 1.15)
+    marks = whiskers(at, low, high), clear, unclear
+    labels = tuple(term_label(each, names) for each in shown)
+    name = "Coefficients" if len(shown) == len(terms) else f"The {len(shown)} largest of {len(terms):,} coefficients"
+    name += " with 95% intervals; a ring if zero is inside" if rings.any() else " with 95% intervals"
+    plot = Plot(name, Axis("", "levels", labels), axis, marks, baseline=0, sideways=True)
+    title = _forest_title(terms, f"“{labels[0]}”")
     yield Chart("forest", "forest", title, plot, list_size(len(shown)), caption=caption)
-
-
-def _scaled(terms: list[tuple[Coefficient, float]]) -> Floats:
-    return np.array([(each.estimate * spread, each.low * spread, each.high * spread) for each, spread in terms]).T
 
 
 def _forest_title(terms: list[Coefficient], largest: str) -> str:
@@ -72,11 +62,9 @@ def _forest_title(terms: list[Coefficient], largest: str) -> str:
         return f"The interval for {largest} {'excludes' if clear else 'includes'} zero"
     if not clear:
         return "Every term’s interval includes zero"
-    some = (
-        "Every term’s interval excludes"
-        if clear == len(terms)
-        else f"{clear:,} of {len(terms):,} intervals exclude{'s' * (clear == 1)}"
-    )
+    some = f"{clear:,} of {len(terms):,} intervals {'excludes' if clear == 1 else 'exclude'}"
+    if clear == len(terms):
+        some = "Every term’s interval excludes"
     return f"{some} zero; the largest term is {largest}"
 
 
@@ -95,9 +83,7 @@ def trend_charts(trends: Sequence[Trend], names: Names) -> Iterator[Chart]:
     trends = [trend for trend in trends if np.isfinite(trend.estimate).sum() > 1]
     for place, trend in enumerate(trends, 1):
         estimate, low, high = (floats(*values[-_MOST_RUNS:]) for values in (trend.estimate, trend.low, trend.high))
-        days = [
-            (date.replace(tzinfo=None) - datetime(1970, 1, 1)) / timedelta(days=1) for date in trend.dates[-_MOST_RUNS:]
-        ]
+        days = [(date.replace(tzinfo=None) - _EPOCH) / timedelta(days=1) for date in trend.dates[-_MOST_RUNS:]]
         at, x = floats(*days), Axis("Date of the run", "date")
         if np.diff(at).min() <= 0:  # runs that share a date would hide one another
             at, x = np.arange(1.0, len(at) + 1), Axis("Run", "count")
@@ -105,13 +91,8 @@ def trend_charts(trends: Sequence[Trend], names: Names) -> Iterator[Chart]:
         plot = Plot(f"Over {count(len(at), 'run')}, with its 95% interval", x, Axis("Coefficient"), marks)
         before, now = _rounded(estimate[np.isfinite(estimate)][-2:], high - low)
         change = f"stays at {now}" if before == now else f"is now {now}, against {before} before"
-        yield Chart(
-            f"trend-{place}",
-            "trend",
-            f"The coefficient of {names.prose(trend.term)} {change}",
-            plot,
-            size_for(len(trends)),
-        )
+        title = f"The coefficient of {names.prose(trend.term)} {change}"
+        yield Chart(f"trend-{place}", "trend", title, plot, size_for(len(trends)))
 
 
 def overview_charts(groups: Sequence[Digest]) -> dict[str, list[Chart]]:
@@ -133,7 +114,8 @@ def across_groups(key: str, term: str, intervals: Mapping[str, Interval], doubtf
     groups, values = list(intervals), np.reshape(list(intervals.values()), (-1, 3)).T
     known, unsure = np.flatnonzero(np.isfinite(values[0])), np.isin(np.arange(len(groups)), np.flatnonzero(doubtful))
     name = "Each group’s coefficient and 95% interval; the median is dashed"
-    name += "; a ring is not to be relied on" * bool(unsure[known].any())
+    if unsure[known].any():
+        name += "; a ring is not to be relied on"
     if len(known) < len(groups):
         name += f"; none for {count(len(groups) - len(known), 'group')}"
     if not known.size:
@@ -149,27 +131,25 @@ def across_groups(key: str, term: str, intervals: Mapping[str, Interval], doubtf
     title = f"The coefficient of {term} runs from {lowest} in {bottom} to {highest} in {top}"
     if highest == lowest:
         title = f"The coefficient of {term} is {highest} in {top if top == bottom else 'every group'}"
-    title += ", rings aside" * (0 < len(trusted) < len(ranked))
+    if 0 < len(trusted) < len(ranked):
+        title += ", rings aside"
     y = Axis(f"Coefficient of {term}", limits=_without_wild_intervals(middle, lows, highs))
     median = Line(floats(-1, len(ranked) + 1), np.median(values[0, known]).repeat(2), GUIDE, cropped=True)
     if len(ranked) <= MOST_LISTED:
         x = Axis("", "levels", tuple(groups[group] for group in ranked))
-        marks = median, whiskers(at, lows, highs), *_dots_and_rings(at.astype(float), middle, rings, 1)
+        marks = median, whiskers(at, lows, highs), *_rings_and_dots(at.astype(float), middle, rings, 1)
         return Chart(key, "groups", title, Plot(name, x, y, marks, sideways=True), list_size(len(ranked)))
-    marks = (
-        median,
-        whiskers(at + 1, lows, highs, Pen(weight=0.5, opacity=0.35)),
-        *_dots_and_rings(at + 1.0, middle, rings, 0.5),
-    )
+    bars = whiskers(at + 1, lows, highs, Pen(weight=0.5, opacity=0.35))
+    marks = median, bars, *_rings_and_dots(at + 1.0, middle, rings, 0.5)
     labels = tuple(Label(at[end] + 1, middle[end], groups[ranked[at[end]]]) for end in (0, -1, 1, -2, 2, -3))
-    x = Axis("Groups in rank order" + f" ({len(at)} of {len(ranked):,} drawn)" * (len(at) < len(ranked)), "count")
+    some = f" ({len(at)} of {len(ranked):,} drawn)" if len(at) < len(ranked) else ""
+    x = Axis(f"Groups in rank order{some}", "count")
     return Chart(key, "groups", title, Plot(name, x, y, marks, labels), LARGE)
 
 
-def _dots_and_rings(x: Floats, y: Floats, rings: Mask, weight: float) -> tuple[Points, Points]:
-    return Points(x[rings], y[rings], replace(_UNCLEAR, weight=weight)), Points(
-        x[~rings], y[~rings], Pen(weight=weight)
-    )
+def _rings_and_dots(x: Floats, y: Floats, rings: Mask, weight: float) -> tuple[Points, Points]:
+    ring, dot = Pen(symbol="ring", weight=weight), Pen(weight=weight)
+    return Points(x[rings], y[rings], ring), Points(x[~rings], y[~rings], dot)
 
 
 def _without_wild_intervals(estimate: Floats, low: Floats, high: Floats) -> tuple[float, float] | None:

@@ -16,7 +16,6 @@ from reportgen.report.labels import term_label
 _HISTOGRAM_HALF_WIDTH = 6  # standard deviations; with many rows, a few beyond it would squeeze the rest into one bar
 _WILD = 2  # times the size that 99% of the residuals stay within
 _MOST_CLUSTERS = 30
-_MOST_CORRELATED = 12
 
 
 def residuals_along(view: View, name: str, x: Variable, size: Size = THIRD, stiffness: float = 1) -> Plot:
@@ -45,8 +44,8 @@ def spread_along(view: View, x: Variable, size: Size) -> Plot:
     if (course := smooth(across, half_width)) is None:
         return plot
     limit = course.y.clip(0)
-    limits = Line(course.x, limit, DARK), Line(course.x, -limit, DARK)
-    return with_marks(plot, *limits, *[Band(course.x, -limit, limit, SHADE)] * (view.size <= MOST_POINTS))
+    plot = with_marks(plot, Line(course.x, limit, DARK), Line(course.x, -limit, DARK))
+    return with_marks(plot, Band(course.x, -limit, limit, SHADE)) if view.size <= MOST_POINTS else plot
 
 
 def normal_quantiles(view: View) -> Plot:
@@ -54,10 +53,9 @@ def normal_quantiles(view: View) -> Plot:
     ordered = np.sort(values)
     ranks = plotted_ranks(view.size)
     # The line goes through the bulk, so that a few wild rows stand off it and do not tilt it.
-    bulk = ordered[view.size // 20 : view.size - view.size // 20]
-    expected = np.abs(
-        normal_quantile(np.linspace(view.size // 20, view.size - view.size // 20 - 1, min(len(bulk), 500)), view.size)
-    )
+    trimmed = view.size // 20
+    bulk = ordered[trimmed : view.size - trimmed]
+    expected = np.abs(normal_quantile(np.linspace(trimmed, view.size - trimmed - 1, min(len(bulk), 500)), view.size))
     centre = bulk.mean()
     spread = np.abs(bulk - centre).mean() / expected.mean()
     at, low, high = normal_envelope(view.size)
@@ -104,14 +102,14 @@ def leverage(view: View) -> Plot:
     largest = np.max(rows.cooks_distance, where=np.isfinite(rows.cooks_distance), initial=1e-12)
     # Where the usual contours would lie off the plot, draw the one that holds every row.
     levels = (0.5, 1.0) if largest > 0.2 else (round_up(float(largest)),)
-    name = f"Cook’s distance: {number(levels[0])} dashed" + ", 1 dotted" * (len(levels) > 1)
+    name = f"Cook’s distance: {number(levels[0])} dashed{', 1 dotted' if len(levels) > 1 else ''}"
     plot = scatter(view, name, x, view.standardized)
-    at = np.linspace(0, min(1.06 * x.range[1], 1), 80)[1:]
+    at = np.linspace(0, min(1.06 * x.range.high, 1), 80)[1:]
     contours = []
     for level, pen in zip(levels, (GUIDE, replace(GUIDE, dash="dotted")), strict=False):
         height = np.sqrt(level * max(fit.n - fit.df_resid, 1) * (1 - at) / at)
         contours += [Line(at, sign * height, pen, cropped=True) for sign in (1, -1)]
-    from_zero = Axis("Leverage", limits=(0, 1.06 * x.range[1] or 1))
+    from_zero = Axis("Leverage", limits=(0, 1.06 * x.range.high or 1))
     return replace(with_marks(plot, *contours), x=from_zero, baseline=0)
 
 
@@ -120,9 +118,8 @@ def by_cluster(view: View) -> Plot:
     clusters, residual = view.cluster, view.residual
     names, codes = clusters.axis.levels, clusters.values.astype(np.intp)
     means, sizes = group_means(codes, residual.values, len(names))
-    shown = np.argsort(means, kind="stable")[
-        np.linspace(0, len(names) - 1, min(len(names), _MOST_CLUSTERS)).round().astype(int)
-    ]
+    ranks = np.linspace(0, len(names) - 1, min(len(names), _MOST_CLUSTERS)).round().astype(int)
+    shown = np.argsort(means, kind="stable")[ranks]
     error = 2 * residual.values.std() / np.sqrt(sizes[shown])
     at = np.arange(len(shown), dtype=float)
     x = replace(clusters.axis, levels=tuple(names[cluster] for cluster in shown))
@@ -134,24 +131,19 @@ def by_cluster(view: View) -> Plot:
 
 
 def correlations_size(view: View) -> Size:
-    terms = min(len(view.analysis.correlations[0]), _MOST_CORRELATED)
+    terms = len(view.correlated)
     return THIRD if terms <= 5 else Size(LARGE.width, max(THIRD.height, 20 + 4.2 * terms))
 
 
 def correlations(view: View, size: Size) -> Plot:
     """The lower triangle. Columns go by number where their names would not fit side by side."""
-    terms, matrix = view.analysis.correlations
-    by_term = {each.term: each for each in view.analysis.coefficients}
-    names = [term_label(by_term[term], view.names) for term in terms[:_MOST_CORRELATED]]
+    _, matrix = view.analysis.correlations
+    names = [term_label(each, view.names) for each in view.correlated]
     across, down = names[:-1], names[1:]
     if max(map(len, names)) * len(across) > 0.36 * size.width:
         across = [f"({position})" for position in range(1, len(names))]
         down = [f"{name}  ({position})" for position, name in enumerate(names, 1)]
-    first = len(names) - len(down)
-    shades = np.where(np.tri(len(names), k=-1, dtype=bool), matrix[: len(names), : len(names)], np.nan)[
-        first:, : len(across)
-    ].T
+    shades = np.where(np.tri(len(names), k=-1, dtype=bool), matrix, np.nan)[-len(down) :, : len(across)].T
     grid = Grid((-0.5, len(across) - 0.5), (-0.5, len(down) - 0.5), shades, numbered=True)
-    return Plot(
-        "Correlations between terms", Axis("", "levels", tuple(across)), Axis("", "levels", tuple(down)), (grid,)
-    )
+    x, y = Axis("", "levels", tuple(across)), Axis("", "levels", tuple(down))
+    return Plot("Correlations between terms", x, y, (grid,))

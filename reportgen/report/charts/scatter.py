@@ -15,7 +15,7 @@ MOST_LEVELS = 40  # with a mean each
 _CELLS_A_MILLIMETRE = 1.3
 _LONELY = 3  # rows in a cell and the eight around it, up to which they are drawn as points
 _JITTER = 0.5  # of the distance between levels
-_GOLDEN = (5**0.5 - 1) / 2
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples fill the space between 0 and 1 evenly
 
 
 def scatter(view: View, name: str, x: Variable, y: Variable, size: Size = THIRD) -> Plot:
@@ -49,7 +49,7 @@ def cloud(x: Variable, y: Variable, size: Size) -> tuple[Mark, ...]:
     if len(x.values) <= MOST_POINTS:
         return (Points(x.values, y.values, point_pen(len(x.values))),)
     shape = round(size.width * _CELLS_A_MILLIMETRE), round(size.height * _CELLS_A_MILLIMETRE * 0.75)
-    if x.range[0] == x.range[1] or y.range[0] == y.range[1]:
+    if x.range.low == x.range.high or y.range.low == y.range.high:
         shown = thinned(x, y, np.arange(len(x.values)))
         return (Points(x.values[shown], y.values[shown], point_pen(MOST_POINTS)),)
     counts = cell_counts(x.values, y.values, x.range, y.range, shape)

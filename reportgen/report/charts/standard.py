@@ -37,7 +37,7 @@ def standard_charts(view: View, series: ResidualSeries | None) -> Iterator[Chart
     elif view.spec.cluster and not view.exact:
         yield chart("clusters", "independence", residuals.by_cluster(view))
     yield from _predictor_charts(view)
-    if len(view.analysis.predictors) > 1 and len(view.analysis.correlations[0]) > 1:
+    if len(view.analysis.predictors) > 1 and len(view.correlated) > 1:
         size = residuals.correlations_size(view)
         yield chart("correlations", "collinearity", residuals.correlations(view, size), size)
 
@@ -72,10 +72,8 @@ def _predictor_charts(view: View) -> Iterator[Chart]:
         else:
             blamed = view.analysis.causes or any(map(has_finding, checks))
             title = f"No {'fault traced to' if blamed else 'sign of a pattern along'} {label}"
-        kind = (
-            f"Predictor {place} of {len(predictors):,}; {MOST_PREDICTORS} are drawn"
-            if capped
-            else "Residuals against a predictor"
-        )
+        kind = "Residuals against a predictor"
+        if capped:
+            kind = f"Predictor {place} of {len(predictors):,}; {MOST_PREDICTORS} are drawn"
         plot = residuals.residuals_along(view, kind, view.variable(name))
         yield Chart(f"predictor-{place}", "standard", title, plot, caption=caption if capped and place == 1 else "")

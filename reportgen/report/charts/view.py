@@ -1,7 +1,9 @@
 """A model's rows as every chart sees them: variables with their axes, and the rows that must be shown."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +14,16 @@ from reportgen.core.arrays import Floats, Ints
 from reportgen.data.table import Column
 from reportgen.report.charts.chart import Axis
 from reportgen.report.labels import expression, is_exact
-from reportgen.results.checks import NamedRow
+from reportgen.results.checks import Check
+from reportgen.results.estimates import Coefficient
 from reportgen.results.model import Analysis
 
 _SAMPLE = 8_000  # rows that a smoother reads; more would hardly move it
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -31,8 +39,8 @@ class Variable:
         return int(self.values.argmin()), int(self.values.argmax())
 
     @property
-    def range(self) -> tuple[float, float]:
-        return float(self.values[self.ends[0]]), float(self.values[self.ends[1]])
+    def range(self) -> Range:
+        return Range(*(float(self.values[end]) for end in self.ends))
 
     def along(self, values: Floats) -> Floats:
         """Where other values of the same quantity lie on this axis."""
@@ -93,7 +101,7 @@ class View:
         if column is None:
             return self.order if name == self.spec.order else self.cluster
         variable = self._as_variable(name, column)
-        if column.kind == "number" and name in self.analysis.logged and variable.range[0] > 0:
+        if column.kind == "number" and name in self.analysis.logged and variable.range.low > 0:
             return Variable(replace(variable.axis, kind="log"), np.log10(column.values))
         return variable
 
@@ -114,18 +122,20 @@ class View:
         return Variable(Axis(label, "count" if whole else column.kind), column.values)
 
     @cached_property
-    def _named_rows(self) -> list[tuple[NamedRow, bool]]:
-        """Rows to look up, those at fault first."""
-        checks = sorted(self.analysis.checks.values(), key=lambda check: not has_finding(check))
-        return [(row, has_finding(check)) for check in checks for row in check.rows]
+    def correlated(self) -> list[Coefficient]:
+        """Those whose columns' correlations are known."""
+        terms, _ = self.analysis.correlations
+        return [each for each in self.analysis.coefficients if each.term in terms]
 
     @cached_property
     def flagged(self) -> Ints:
-        return np.array(list({row.position: 0 for row, at_fault in self._named_rows if at_fault}), dtype=np.intp)
+        """The rows at fault."""
+        return np.array(_positions(filter(has_finding, self.analysis.checks.values())), dtype=np.intp)
 
     @cached_property
     def notable(self) -> list[int]:
-        return list({row.position: 0 for row, _ in self._named_rows})
+        """The rows that any check names. They are labelled if none is flagged."""
+        return _positions(self.analysis.checks.values())
 
     @cached_property
     def sample(self) -> Ints:
@@ -142,3 +152,7 @@ class View:
     def row_name(self, position: int) -> str:
         rows = self.analysis.observations
         return (rows.labels.text(position) if rows.labels else "") or f"row {rows.rows[position]}"
+
+
+def _positions(checks: Iterable[Check]) -> list[int]:
+    return list(dict.fromkeys(row.position for check in checks for row in check.rows))
