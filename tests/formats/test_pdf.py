@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader, PdfWriter
 
+from reportgen.core.errors import RenderError
 from reportgen.formats.json.encoding import model_json
 from reportgen.formats.pdf import WRITER
 from tests.built_reports import report_pdf
@@ -92,15 +93,17 @@ def test_a_layout_is_made_anew_if_a_picture_could_not_be_drawn(sound):
     assert report_pdf(fewer).data == expected != sound.pdf
 
 
-def test_a_weasyprint_that_hides_the_stand_ins_is_refused():
-    code = """
-from PIL import Image
-save = Image.Image.save  # the marks are lost, as they would be if each JPEG were encoded anew
-Image.Image.save = lambda image, *args, **options: save(image, *args, **options | {"comment": b""})
-import reportgen.formats.pdf.layout
-"""
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "RenderError" in done.stderr and "pictures blank" in done.stderr.splitlines()[-1]
+def test_a_weasyprint_that_hides_the_stand_ins_is_refused(sound, monkeypatch):
+    document, save = sound.document, Image.Image.save
+    # The stand-ins lose their marks, as they would if each JPEG were encoded anew.
+    monkeypatch.setattr(Image.Image, "save", lambda *args, **options: save(*args, **options | {"comment": b""}))
+    with pytest.raises(RenderError, match="pictures blank"):
+        report_pdf(document)
+
+
+def test_a_template_may_hide_every_picture(sound, tmp_path):
+    (tmp_path / "custom.css").write_text("img { display: none }")
+    assert pictures_on_page_one(report_pdf(sound.styled(templates=tmp_path)).data) == set()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only there is the search patched")

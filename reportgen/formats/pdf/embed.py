@@ -3,7 +3,7 @@
 WeasyPrint re-encodes every PNG, which would cost more than the layout. So it is given a small blank JPEG of each
 picture's shape, and the finished file's streams are swapped for the PNGs' own compressed data. Layout thus needs no
 pixels, and can run while they are still being drawn. This rests on how WeasyPrint and pydyf hold a JPEG, so their
-versions are capped, and `check_swap` refuses one that would leave the pictures blank.
+versions are capped, and one that would leave the pictures blank is refused.
 """
 
 import re
@@ -44,14 +44,18 @@ class Fetcher(weasyprint.urls.URLFetcher):  # type: ignore[misc]
 
 
 def swap_in(pdf: pydyf.PDF, pictures: Sequence[Picture]) -> None:
-    for number, image in _stand_ins(pdf):
+    found = list(_stand_ins(pdf))
+    if pictures and not found:
+        _check_swap()
+    for number, image in found:
         _fill(image, pictures[number].png)
 
 
-def check_swap(fonts: object) -> None:
+def _check_swap() -> None:
+    """A template may leave out every picture, so a page that surely has one shows whether the library is to blame."""
     found: list[object] = []
     page = weasyprint.HTML(string='<img src="reportgen-picture:0/1x1">', url_fetcher=Fetcher())
-    page.write_pdf(font_config=fonts, finisher=lambda _, pdf: found.extend(_stand_ins(pdf)))
+    page.write_pdf(finisher=lambda _, pdf: found.extend(_stand_ins(pdf)))
     if not found:
         versions = f"WeasyPrint {weasyprint.__version__} with pydyf {pydyf.__version__}"
         raise RenderError(f"{versions} would leave the pictures blank. Install the versions that reportgen asks for.")

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from reportgen.config.settings import Style
-from reportgen.formats.pdf.embed import Fetcher, address, check_swap, swap_in
+from reportgen.formats.pdf.embed import Fetcher, address, swap_in
 from reportgen.formats.pdf.engine import logged_warnings, rendering, weasyprint
 from reportgen.formats.templates import environment, fill, stylesheet
 from reportgen.formats.writer import Written
@@ -16,7 +16,6 @@ _PAPER_WIDTH_MM = {"A4": 210, "Letter": 215.9}
 _TOP_MM, _BOTTOM_MM = 16, 19
 _REPORT_TEMPLATES = ("report", "base", "parts", "header", "summary", "contents", "model", "appendix")
 _FETCHER, _FONTS = Fetcher(), weasyprint.text.fonts.FontConfiguration()
-check_swap(_FONTS)
 
 
 class Layout:
