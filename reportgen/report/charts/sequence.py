@@ -1,17 +1,20 @@
 """Plots of the residuals in time order. In a panel, each cluster is a series of its own."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from reportgen.core.arrays import Floats, Ints
+from reportgen.models.sequence import autocorrelation
 from reportgen.report.charts.chart import THIRD, Axis, Plot, Size
 from reportgen.report.charts.marks import BRAND, DARK, SHADE, Band, Line, Pen, Points, whiskers
 from reportgen.report.charts.scatter import average, cloud, scatter, with_marks
-from reportgen.report.charts.summaries import autocorrelations
 from reportgen.report.charts.view import Variable, View
 
 _MOST_JOINED = 400  # rows; with more, the line that joins them is a smear
 _MOST_LAGS = 20
+_MOST_PAIRED, _STRETCH = 50_000, 500  # rows; of more, evenly spaced stretches give the correlations to about 0.01
 
 
 class ResidualSeries:
@@ -25,8 +28,10 @@ class ResidualSeries:
             self.order = self.order[np.argsort(cluster.values[self.order], kind="stable")]
             self.series = cluster.values[self.order]
         self.residuals = view.residual.values[self.order]
-        lags = min(max(view.size // 4, 1), _MOST_LAGS)
-        self.correlations, self._errors = autocorrelations(self.residuals, self.series, lags)
+        time = np.arange(view.size)
+        if self.series is not None:
+            time += (_MOST_LAGS + 1) * self.series  # a gap between clusters that no lag can span
+        self.correlations, self._pairs = _autocorrelations(self.residuals, time)
 
     @property
     def readable(self) -> bool:
@@ -48,7 +53,7 @@ class ResidualSeries:
 
     def autocorrelation(self) -> Plot:
         lags = np.arange(1.0, len(self.correlations) + 1)
-        edges, limit = np.add.outer(lags, [-0.5, 0.5]).ravel(), 1.96 * self._errors.repeat(2)
+        edges, limit = np.add.outer(lags, [-0.5, 0.5]).ravel(), 1.96 / np.sqrt(self._pairs.repeat(2))
         marks = (
             Band(edges, -limit, limit, SHADE),
             whiskers(lags, 0, self.correlations, replace(BRAND, weight=0.8)),
@@ -67,3 +72,11 @@ class ResidualSeries:
         return Plot(
             f"Each residual against the one before it{self._within}", earlier.axis, later.axis, marks, baseline=0
         )
+
+
+def _autocorrelations(residuals: Floats, time: Ints) -> tuple[Floats, Floats]:
+    """From lag 1, for as long as there are rows so far apart: each correlation, and its number of pairs."""
+    kept = np.arange(len(time)) // _STRETCH % math.ceil(len(time) / _MOST_PAIRED) == 0
+    residuals, time, lags = residuals[kept], time[kept], min(max(len(time) // 4, 1), _MOST_LAGS)
+    found = [each for lag in range(1, lags + 1) if (each := autocorrelation(residuals, time, lag)).pairs]
+    return np.array([each.size for each in found]), np.array([each.pairs for each in found])

@@ -1,4 +1,4 @@
-"""Many rows as a few numbers to plot: a density, a smoother, a normal envelope, autocorrelations."""
+"""Many rows as a few numbers to plot: a density, a smoother and a normal envelope."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -113,20 +113,3 @@ def normal_envelope(rows: int) -> tuple[Floats, Floats, Floats]:
     each_tail = 0.025 / max(np.log(rows) ** 2, 2)
     low = ndtri(betaincinv(ranks + 1, rows - ranks, each_tail))
     return normal_quantile(ranks, rows), low, -low[::-1]
-
-
-def autocorrelations(values: Floats, series: Ints | None, lags: int) -> tuple[Floats, Floats]:
-    """For lags from 1: the correlation of values so far apart in one series, and its standard error by chance."""
-    values = values - values.mean()
-    values /= np.abs(values).max() or 1
-    sums, pairs = np.zeros(lags), np.zeros(lags)
-    for lag in range(1, lags + 1):
-        later = values[lag:]
-        pairs[lag - 1] = len(later)
-        if series is not None:
-            together = series[lag:] == series[:-lag]
-            later, pairs[lag - 1] = later * together, np.count_nonzero(together)
-        sums[lag - 1] = later @ values[:-lag]
-    # One series is scaled by all its rows, as is usual. Short series lose too many pairs for that.
-    divisor = np.full(lags, len(values)) if series is None else pairs[pairs > 0]
-    return sums[: len(divisor)] / divisor / np.mean(values**2), 1 / np.sqrt(divisor)

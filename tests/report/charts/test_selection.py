@@ -14,6 +14,7 @@ from reportgen.analysis.analyse import analyse
 from reportgen.analysis.inputs import frame_input
 from reportgen.analysis.main_coefficients import main_coefficients
 from reportgen.formats.png import draw
+from reportgen.models.sequence import autocorrelation
 from reportgen.report.charts.marks import FLAGGED, Band, Grid, Line, Points
 from reportgen.report.charts.selection import charts
 
@@ -183,6 +184,21 @@ def test_a_panels_series_are_kept_apart(written):
     (line,) = marks(found["sequence"], Line)
     assert np.isnan(line.x).sum() == 2 and np.nanmin(np.diff(line.x)) == 7
     assert "Jul 2024" in written(found["sequence"]) and "within clusters" in found["autocorrelation"].blank.alt
+
+
+@pytest.mark.parametrize("rows", [120, 120_000])
+def test_the_autocorrelation_is_the_one_that_the_checks_use(rows):
+    frame = data(rows).assign(y=lambda d: d.y - d.e + lfilter([1], [1, -0.6], d.e))
+    [points] = marks(charts_of("y ~ x + z", frame, order="t")["autocorrelation"], Points)
+    errors = smf.ols("y ~ x + z", frame).fit().resid.to_numpy()
+    expected = [autocorrelation(errors, np.arange(rows), lag).size for lag in range(1, 21)]
+    assert points.y == pytest.approx(expected, abs=1e-9 if rows < 1000 else 0.02)
+
+
+def test_no_pair_reaches_across_two_series():
+    frame = data(200).assign(g=lambda d: d.t // 2, y=lambda d: d.x + np.tile([1, 1, -1, -1], 50) + d.e / 100)
+    [points] = marks(charts_of("y ~ x", frame, order="t", cluster="g")["autocorrelation"], Points)
+    assert points.y == pytest.approx([1], abs=0.05)
 
 
 AWKWARD = {

@@ -1,16 +1,8 @@
 import numpy as np
 import pytest
 from scipy import stats
-from statsmodels.tsa.stattools import acf
 
-from reportgen.report.charts.summaries import (
-    autocorrelations,
-    cell_counts,
-    normal_envelope,
-    normal_quantile,
-    plotted_ranks,
-    smooth,
-)
+from reportgen.report.charts.summaries import cell_counts, normal_envelope, normal_quantile, plotted_ranks, smooth
 
 
 def test_cells_hold_what_numpy_counts():
@@ -61,13 +53,3 @@ def test_quantiles_are_bloms():
 def test_plotted_ranks_are_few_and_keep_both_tails():
     ranks = set(plotted_ranks(10**7))
     assert len(ranks) <= 600 and {*range(100), *range(10**7 - 100, 10**7)} <= ranks
-
-
-def test_autocorrelations_match_statsmodels():
-    values = np.random.default_rng(4).normal(size=200).cumsum()
-    assert autocorrelations(values, None, 10)[0] == pytest.approx(acf(values, nlags=10)[1:])
-
-
-def test_no_pair_reaches_across_two_series():
-    found, _ = autocorrelations(np.tile([1.0, 1, -1, -1], 50), np.arange(200) // 2, 5)
-    assert found == pytest.approx([1])
