@@ -65,6 +65,7 @@ def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
         rows_read=sample.rows_read,
         left_out=sample.left_out,
         fit=fit_summary(fit),
+        exact=fit.exact,
         coefficients=coefficients(fit),
         column_spread=column_spread(fit),
         correlations=correlations(fit, [*checks["collinearity"].variables, *predictors]),

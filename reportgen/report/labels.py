@@ -11,13 +11,6 @@ from reportgen.formula.sample import MANY_LEVELS
 from reportgen.results.estimates import Coefficient, TermPart
 from reportgen.results.model import Analysis
 
-ROUNDING = 1e-13  # residuals this small, as a share of the response, are the arithmetic's and not the data's
-
-
-def is_exact(analysis: Analysis) -> bool:
-    rows = analysis.observations
-    return bool(abs(rows.residual).max() <= ROUNDING * abs(rows.observed).max())
-
 
 def response_units(analysis: Analysis, names: Names) -> Units:
     plain = not (analysis.transformed and analysis.response_variable)

@@ -9,11 +9,11 @@ from reportgen.config.names import Names
 from reportgen.core.wording import fixed, number
 from reportgen.report.cells import cell, p_value, places, significant, span, with_unit
 from reportgen.report.document import Row, TextTable
-from reportgen.report.labels import ROUNDING, is_exact
 from reportgen.results.checks import NamedRow
 from reportgen.results.estimates import Coefficient, Predictions
 from reportgen.results.model import Analysis
 
+_ROUNDING = 1e-13  # of the response: what arithmetic alone can leave, even where the residuals are zero
 _MOST_LOOKUPS = 25
 _MOST_PREDICTIONS = 60
 _ONE_LINE = 48  # characters of a row's name and values that fit beside its figures
@@ -24,13 +24,14 @@ def coefficient_table(analysis: Analysis) -> TextTable:
     head = ("Term", "Estimate", "Std. error", "95% from", "95% to", "t", "p")
     aliased = any(math.isnan(coefficient.estimate) for coefficient in analysis.coefficients)
     caption = "A term with no estimate repeats what the other terms already say." if aliased else ""
-    rows = _exact_rows(analysis) if is_exact(analysis) else map(_coefficient_row, analysis.coefficients)
+    rows = _exact_rows(analysis) if analysis.exact else map(_coefficient_row, analysis.coefficients)
     return TextTable(head, tuple(rows), caption)
 
 
 def _exact_rows(analysis: Analysis) -> Iterator[Row]:
     """Standard errors are then only rounding, as is a term that adds next to nothing to the response."""
-    rounding = ROUNDING * float(abs(analysis.observations.observed).max())
+    rows = analysis.observations
+    rounding = max(_ROUNDING * abs(rows.observed).max(), abs(rows.residual).max())
     for each, spread in zip(analysis.coefficients, analysis.column_spread, strict=True):
         estimate = 0 if abs(each.estimate) * (spread or 1) <= rounding else each.estimate
         yield Row(each.term, (min(number(estimate, 7), significant(estimate, 7), key=len), *"–" * 5))
@@ -43,7 +44,7 @@ def _coefficient_row(c: Coefficient) -> Row:
 
 
 def measure_table(analysis: Analysis) -> TextTable:
-    fit = replace(analysis.fit, sse=0, sigma=0, cv_rmse=0) if is_exact(analysis) else analysis.fit
+    fit = replace(analysis.fit, sse=0, sigma=0, cv_rmse=0) if analysis.exact else analysis.fit
     measures = {
         "R²": fixed(fit.r2, 3),
         "Adj. R²": fixed(fit.adj_r2, 3),

@@ -81,6 +81,7 @@ class Analysis:
     rows_read: int
     left_out: tuple[LeftOut, ...]
     fit: FitSummary
+    exact: bool  # the residuals are only rounding
     coefficients: tuple[Coefficient, ...]
     column_spread: tuple[float, ...]  # each design column's standard deviation, to put coefficients on one axis
     correlations: tuple[tuple[str, ...], Floats]  # of the few design columns most worth showing

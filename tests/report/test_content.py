@@ -11,6 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from reportgen.analysis.analyse import analyse
+from reportgen.analysis.inputs import frame_input
 from reportgen.formats.png.painting import paint
 from reportgen.report.charts.selection import charts
 from reportgen.report.content import model_content
@@ -108,6 +110,16 @@ def test_a_perfect_fit_shows_no_rounding_errors(build, shops):
     details = model_content(result).details
     assert [row.cells[0] for row in details.coefficients.rows] == ["0", "2"]
     assert "e−" not in " ".join(details.measures.rows[0].cells)
+
+
+@pytest.mark.parametrize(("offset", "noise", "exact"), [(0, 1e-11, True), (1e9, 1e-5, False), (0, 1e-7, False)])
+def test_the_tables_the_plots_and_the_verdict_agree_on_an_exact_fit(shops, offset, noise, exact):
+    frame = shops.assign(total=offset + 2 * shops.spend + noise * np.random.default_rng(0).normal(size=150))
+    result = analyse(frame_input("total ~ spend", frame))
+    content = model_content(result)
+    slope = content.details.coefficients.rows[1]
+    drawn = "qq" in [chart.key for chart in charts(result)]
+    assert [content.standing == "unchecked", slope.cells[1] == "–", not drawn] == [exact] * 3
 
 
 def test_page_one_says_which_rows_were_left_out_on_purpose(build, shops):

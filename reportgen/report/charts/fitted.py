@@ -49,7 +49,7 @@ def _how_to_read(view: View, effect: Effect) -> str:
     model = "The solid line is the model, and the grey band is its 95% range."
     if effect.shape == "levels":
         model = "The dark points are the model’s averages, and the bars their 95% ranges."
-    if np.isnan(effect.curves[0].low).all() or view.exact:
+    if np.isnan(effect.curves[0].low).all() or view.analysis.exact:
         model = f"{model.partition(',')[0]}."
     return f"{rows} {model} Diamonds mark the rows to look up." if view.flagged.size else f"{rows} {model}"
 
@@ -147,7 +147,7 @@ def _observed_against_fitted(view: View, size: Size) -> Chart:
     ends = floats(*view.fitted.range)
     plot = with_marks(_data(view, "Observed against fitted", view.fitted, observed, size), Line(ends, ends, DARK))
     fit = view.analysis.fit
-    if view.exact:
+    if view.analysis.exact:
         title = "The model fits every row exactly"
     elif fit.centred and 0 <= fit.r2 <= 1:
         share = "over 99" if fit.r2 > 0.99 else "under 1" if fit.r2 < 0.01 else f"{100 * fit.r2:.0f}"

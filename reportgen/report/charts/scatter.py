@@ -87,7 +87,7 @@ def _farthest(y: Variable, view: View) -> list[int]:
     """The row that lies farthest from the others, if there is one."""
     low, high = y.range
     middle = y.values[view.sample].mean()
-    return [y.ends[int(high - middle >= middle - low)]] if low < high and not view.exact else []
+    return [y.ends[int(high - middle >= middle - low)]] if low < high and not view.analysis.exact else []
 
 
 def average(view: View, x: Variable, y: Variable, stiffness: float = 1) -> tuple[Mark, ...]:
@@ -95,7 +95,7 @@ def average(view: View, x: Variable, y: Variable, stiffness: float = 1) -> tuple
     across, up = x.values[view.sample], y.values[view.sample]
     if x.axis.kind == "levels":
         return level_means(x.axis, across, up)
-    if view.exact or (course := smooth(across, up, stiffness)) is None:
+    if view.analysis.exact or (course := smooth(across, up, stiffness)) is None:
         return ()
     band = Band(course.x, course.y - 2 * course.error, course.y + 2 * course.error, SHADE, cropped=True)
     return band, Line(course.x, course.y, DARK, cropped=True)

@@ -18,10 +18,10 @@ def charts(model: ModelResult) -> tuple[Chart, ...]:
     view = View(model.spec, model.names, model.analysis)
     change = view.in_response_units("Change for one standard deviation of the term")
     with np.errstate(all="ignore"):  # an undefined number is simply not drawn
-        series = ResidualSeries(view) if model.spec.order and not view.exact else None
+        series = ResidualSeries(view) if model.spec.order and not view.analysis.exact else None
         return (
             *fitted_charts(view),
-            *(() if view.exact else forest(model.analysis, model.names, change)),
+            *(() if view.analysis.exact else forest(model.analysis, model.names, change)),
             *cause_charts(view, series),
             *standard_charts(view, series),
             *trend_charts(model.history.trends if model.history else (), model.names),

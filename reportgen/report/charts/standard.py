@@ -21,7 +21,7 @@ def standard_charts(view: View, series: ResidualSeries | None) -> Iterator[Chart
         return Chart(key, "standard", title, plot, size, check.summary)
 
     against_fitted = residuals.residuals_along(view, "Residuals against fitted values", view.fitted)
-    if view.exact:
+    if view.analysis.exact:
         yield Chart("residuals", "standard", "The model fits every row exactly", against_fitted)
     else:
         yield chart("residuals", "linearity", against_fitted)
@@ -34,7 +34,7 @@ def standard_charts(view: View, series: ResidualSeries | None) -> Iterator[Chart
         if series.correlations.size:
             title = f"Neighbouring residuals have a correlation of {fixed(series.correlations[0], 2)}"
             yield Chart("autocorrelation", "standard", title, series.autocorrelation())
-    elif view.spec.cluster and not view.exact:
+    elif view.spec.cluster and not view.analysis.exact:
         yield chart("clusters", "independence", residuals.by_cluster(view))
     yield from _predictor_charts(view)
     if len(view.analysis.predictors) > 1 and len(view.correlated) > 1:

@@ -13,7 +13,7 @@ from reportgen.config.settings import ModelSpec
 from reportgen.core.arrays import Floats, Ints
 from reportgen.data.table import Column
 from reportgen.report.charts.chart import Axis
-from reportgen.report.labels import expression, is_exact
+from reportgen.report.labels import expression
 from reportgen.results.checks import Check
 from reportgen.results.estimates import Coefficient
 from reportgen.results.model import Analysis
@@ -72,10 +72,6 @@ class View:
         return Axis(f"{quantity} ({unit})" if unit else quantity)
 
     @cached_property
-    def exact(self) -> bool:
-        return is_exact(self.analysis)
-
-    @cached_property
     def fitted(self) -> Variable:
         return Variable(self.in_response_units("Fitted value", difference=False), self.analysis.observations.fitted)
 
@@ -88,7 +84,7 @@ class View:
     @cached_property
     def residual(self) -> Variable:
         """In the response's units, unless the model expects those to vary in spread or to run together."""
-        if self.exact:
+        if self.analysis.exact:
             return Variable(self.in_response_units("Residual"), np.zeros(self.size))
         if self.spec.weights or self.analysis.method.allows_for_serial:
             return self.standardized
