@@ -3,17 +3,19 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from typing import get_args
 
-from reportgen.config.settings import Config, DataSource, Email, ModelSpec
+from reportgen.config.settings import Config, DataSource, Email, Format, ModelSpec
+from reportgen.core.wording import listed
 
-Findings = Iterator[tuple[str, str]]  # a key's path, and what is wrong with it
+Mistakes = Iterator[tuple[str, str]]  # a key's path, and what is wrong with it
 
 _ADDRESS = r"[^\s<>@,;:\"()\[\]\\]+@[^\s<>@,;:\"()\[\]\\]+"
 _MAILBOX = rf"{_ADDRESS}|[^<>@\x00-\x1f\x85\u2028\u2029]*<{_ADDRESS}>"
 _LOOPBACK = r"localhost|127(\.\d+){3}|::1"
 
 
-def broken_rules(config: Config) -> Findings:
+def broken_rules(config: Config) -> Mistakes:
     if not config.models:
         yield "models", "lists no model. Add one, such as `- formula: sales ~ spend`."
     if config.data:
@@ -28,7 +30,7 @@ def broken_rules(config: Config) -> Findings:
         if column.min is not None and column.max is not None and column.min >= column.max:
             yield f"columns.{name}.min", "must be below `max`."
     if not config.output.formats:
-        yield "output.formats", "is empty. Choose from html, pdf, json and csv."
+        yield "output.formats", f"is empty. Choose from {listed(get_args(Format), most=99)}."
     if len(set(config.by)) < len(config.by):
         yield "by", "names a column twice."
     if "time_limit" in config.places.lines and not config.by:
@@ -38,7 +40,7 @@ def broken_rules(config: Config) -> Findings:
         yield from _email(config.email, config)
 
 
-def _model(model: ModelSpec, default_label: str | None) -> Findings:
+def _model(model: ModelSpec, default_label: str | None) -> Mistakes:
     if model.errors == "HAC" and not model.order:
         yield "errors", "HAC needs `order`, the column that gives time order."
     if model.errors in ("cluster", "cluster_jackknife") and not model.cluster:
@@ -49,7 +51,7 @@ def _model(model: ModelSpec, default_label: str | None) -> Findings:
         yield "omit", f'"{labels[0]}" is not a row number. To omit rows by label, name the `label` column.'
 
 
-def _source(source: DataSource, path: str) -> Findings:
+def _source(source: DataSource, path: str) -> Mistakes:
     if source.path and (source.url or source.sql):
         yield path, "takes either `path`, or `url` and `sql`."
     elif not source.path and not (source.url or source.sql):
@@ -71,7 +73,7 @@ def _source(source: DataSource, path: str) -> Findings:
         yield f"{path}.expect.date_column", "applies only with `max_age_days`."
 
 
-def _style(config: Config) -> Findings:
+def _style(config: Config) -> Mistakes:
     style = config.style
     if not re.fullmatch("#([0-9a-fA-F]{3}){1,2}", style.color):
         yield "style.color", f"\"{style.color}\" is not a hex colour. Write it in quotes, as in '#1f4e79'."
@@ -83,7 +85,7 @@ def _style(config: Config) -> Findings:
         yield "style.templates", f"there is no folder {style.templates}."
 
 
-def _email(email: Email, config: Config) -> Findings:
+def _email(email: Email, config: Config) -> Mistakes:
     to = (
         {f"to.{group}": them for group, them in email.to.items()} if isinstance(email.to, Mapping) else {"to": email.to}
     )

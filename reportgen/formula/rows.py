@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.config.settings import ModelSpec
 from reportgen.core.arrays import Floats, Ints, Mask
 from reportgen.core.errors import ModelError
-from reportgen.core.wording import count, listed
+from reportgen.core.wording import count, listed, were_left_out
 from reportgen.data.table import Column, Table, without_unused
 from reportgen.formula.evaluate import Evaluator, Learned
 from reportgen.formula.parser import parse_expression
@@ -73,9 +73,9 @@ class Selection:
         self.left_out.append(LeftOut(reason, kind, len(positions), named))
         if not self.kept.any():
             advice = " ".join(self.doubts) or "Check the data and the model's keys."
-            raise ModelError(f"No rows are left to fit. {self.account()} {advice}")
+            raise ModelError(f"No rows are left to fit. {self.explanation()} {advice}")
 
-    def account(self) -> str:
+    def explanation(self) -> str:
         reasons = [f"{count(item.count, 'row')} because {item.reason}" for item in self.left_out]
         return f"Left out: {'; '.join(reasons)}." if reasons else ""
 
@@ -108,7 +108,7 @@ class Selection:
         if names:
             lost = int((np.any([columns[name].missing for name in names], axis=0) & self._lacking).sum())
             self.doubts.append(
-                f"{count(lost, 'row')} {'was' if lost == 1 else 'were'} left out for want of a value for "
+                f"{were_left_out(lost)} for want of a value for "
                 f"{' or '.join(names)}, where NA or its like was taken to mean missing."
             )
 

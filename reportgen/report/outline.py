@@ -9,8 +9,10 @@ from textwrap import wrap
 
 from reportgen.core.wording import count, listed
 from reportgen.report.cells import text_width
-from reportgen.report.charts.picture import Picture
-from reportgen.report.document import VERDICT_WORDS, Document, Finding, ModelContent
+from reportgen.report.comparison import comparison_content
+from reportgen.report.document import TALLY_WORDS, Document, ModelContent, Passage
+from reportgen.report.picture import Picture
+from reportgen.results.standings import VERDICT_WORDS, urgency
 
 # Millimetres, after print.css. Page 1's room is what the paper leaves between title and small print.
 TEXT_WIDTH = 174
@@ -28,7 +30,7 @@ class _Type:
     gap: float
     characters: int  # to a line
 
-    def height(self, findings: Iterable[Finding]) -> float:
+    def height(self, findings: Iterable[Passage]) -> float:
         paragraphs = [paragraph for finding in findings for paragraph in finding.text.split("\n")]
         return sum(self.gap + self.line * len(wrap(_widened(paragraph), self.characters)) for paragraph in paragraphs)
 
@@ -44,14 +46,6 @@ _SMALL = _Type(verdict=17, line=4.6, gap=1.2, characters=98)
 _LONG_MODELS = 3
 _LONG_TERMS = 100
 _MOST_IN_SMALL_TYPE = 2  # models with all their findings; more would make a wall of text
-_TALLY_WORDS = {
-    "pass": "sound",
-    "thin": "sound on few rows",
-    "unchecked": "not checked",
-    "warn": "to use with care",
-    "fail": "not to be relied on yet",
-    "error": "not fitted",
-}
 
 
 @dataclass(frozen=True)
@@ -95,8 +89,8 @@ def outline(document: Document) -> dict[str, object]:
         "created": document.created,
         "group": document.group,
         "chapters": chapters,
-        "worst_first": sorted(chapters, key=lambda chapter: -[*VERDICT_WORDS].index(chapter.model.standing)),
-        "comparisons": document.comparisons,
+        "worst_first": sorted(chapters, key=lambda chapter: -urgency(chapter.model.standing)),
+        "comparisons": [comparison_content(comparison, models) for comparison in document.comparisons],
         "sources": list(dict.fromkeys(model.data for model in models)),
         "data": listed(list(dict.fromkeys(model.data.name for model in models)), most=3),
         "rows": rows.pop() if len(rows) == 1 else "",
@@ -113,8 +107,8 @@ def outline(document: Document) -> dict[str, object]:
 def _tally(models: Sequence[ModelContent]) -> str:
     tally, total = Counter(model.standing for model in models), count(len(models), "model")
     if len(tally) == 1:
-        return f"{total}, {'both' if len(models) == 2 else 'all'} {_TALLY_WORDS[models[0].standing]}"
-    return f"{total}: {listed([f'{tally[each]} {_TALLY_WORDS[each]}' for each in VERDICT_WORDS if tally[each]])}"
+        return f"{total}, {'both' if len(models) == 2 else 'all'} {TALLY_WORDS[models[0].standing]}"
+    return f"{total}: {listed([f'{tally[each]} {TALLY_WORDS[each]}' for each in VERDICT_WORDS if tally[each]])}"
 
 
 def _detail(document: Document, fitted: Sequence[Strip]) -> tuple[str, _Type, float]:
@@ -123,7 +117,7 @@ def _detail(document: Document, fitted: Sequence[Strip]) -> tuple[str, _Type, fl
     room = _ROOM[document.style.paper] - _TITLE_LINE * (
         text_width(document.title) // _TITLE_CHARACTERS + bool(document.group)
     )
-    room -= _FULL.height(Finding("", comparison.summary) for comparison in document.comparisons)
+    room -= _FULL.height(Passage("", comparison.summary) for comparison in document.comparisons)
     choices = [("findings", _FULL, picture)]
     if len(models) <= _MOST_IN_SMALL_TYPE:
         choices += [("findings", _SMALL, picture), ("findings", _FULL, _DOUBT)]
@@ -133,7 +127,7 @@ def _detail(document: Document, fitted: Sequence[Strip]) -> tuple[str, _Type, fl
         spare = room - sum(verdict + type_.height(getattr(model, detail)) for model in models)
         if spare >= wanted:
             return detail, type_, spare
-    return "list", _FULL, room - _FULL.height(Finding("", f"{model.name}: {model.brief}") for model in models)
+    return "list", _FULL, room - _FULL.height(Passage("", f"{model.name}: {model.brief}") for model in models)
 
 
 def _sections(pictures: Sequence[Picture]) -> dict[str, tuple[Strip, ...]]:

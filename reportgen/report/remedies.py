@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import fields
+from typing import Any
 
 import yaml
 
+from reportgen.analysis.judgements import comparable_coefficients, in_the_same_units
 from reportgen.config.settings import ModelSpec
-from reportgen.report.advice import in_the_same_units
 from reportgen.report.cells import cell, places, significant, span
-from reportgen.report.document import Recipe, Row, Table
-from reportgen.report.terms import columns_in, columns_of, fixed_effects
+from reportgen.report.document import Recipe, Row, TextTable
+from reportgen.report.labels import columns_of, fixed_effects
 from reportgen.report.verdicts import outcome
-from reportgen.results.estimates import Coefficient, Effect
+from reportgen.results.estimates import Coefficient, Effect, Interval
 from reportgen.results.model import Analysis, ModelResult, Remedy
 
 _MOST_REMEDIES = 3
@@ -20,19 +21,7 @@ _MOST_ESTIMATES = 4
 _LINE = 90  # characters of YAML across the page
 _SHORT_VERDICTS = {"pass": "Sound", "warn": "Use with care", "fail": "Do not rely", "error": "Not fitted"}
 # Not `data` or `predict`, which can hold a path, a password or another group's cases.
-_PUBLIC_KEYS = (
-    "formula",
-    "label",
-    "where",
-    "omit",
-    "weights",
-    "order",
-    "cluster",
-    "errors",
-    "lags",
-    "method",
-    "components",
-)
+_PUBLIC_KEYS = [field.name for field in fields(ModelSpec) if field.name not in ("name", "data", "predict")]
 
 
 def settings(spec: ModelSpec, changes: Mapping[str, object]) -> dict[str, object]:
@@ -52,11 +41,8 @@ def recipes(spec: ModelSpec, remedies: Sequence[Remedy]) -> tuple[Recipe, ...]:
 class _EntryDumper(yaml.SafeDumper):
     """Writes keys one to a line, and a list on the line of its key."""
 
-
-for _sequence in (list, tuple):
-    _EntryDumper.add_representer(
-        _sequence, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=True)
-    )
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> yaml.SequenceNode:
+        return super().represent_sequence(tag, sequence, flow_style=True)
 
 
 def _entry(spec: ModelSpec, remedy: Remedy) -> str:
@@ -67,7 +53,7 @@ def _entry(spec: ModelSpec, remedy: Remedy) -> str:
     return "- " + text.rstrip().replace("\n", "\n  ")
 
 
-def before_after(model: ModelResult, analysis: Analysis) -> Table | None:
+def before_after(model: ModelResult, analysis: Analysis) -> TextTable | None:
     remedies = analysis.remedies[:_MOST_REMEDIES]
     if not remedies:
         return None
@@ -82,28 +68,19 @@ def before_after(model: ModelResult, analysis: Analysis) -> Table | None:
     fitted, caption = _fitted_rows(model, analysis), []
     estimates = fitted + _coefficient_rows(analysis, remedies, _MOST_ESTIMATES // 2 if fitted else _MOST_ESTIMATES)
     if fitted:
-        others = ", with the other predictors at their averages" * (len(analysis.effects) > 1)
+        others = ", with the other predictors at their averages" if len(analysis.effects) > 1 else ""
         caption.append(
             f"Fitted values are in the response’s own units{others}; on a transformed scale they are medians."
         )
     if any("–" in row.cells for row in estimates):
         caption.append("A dash stands where a fit has no figure of the same meaning.")
     head = ("", "As fitted", *(f"Remedy {number}" for number in range(1, len(remedies) + 1)))
-    return Table(head, (*rows, *estimates), " ".join(caption))
-
-
-def _comparable(analysis: Analysis, remedy: Remedy) -> dict[str, Coefficient]:
-    """A coefficient changes its meaning with the response's scale, and with any other term in its columns."""
-    if not remedy.same_scale:
-        return {}
-    old, new = ({c.term: c for c in each.coefficients} for each in (analysis, remedy))
-    altered = {name for term in old.keys() ^ new.keys() for name in columns_in(term, analysis.predictors)}
-    return {term: new[term] for term in old if term in new and term != "Intercept" and not columns_in(term, altered)}
+    return TextTable(head, (*rows, *estimates), " ".join(caption))
 
 
 def _coefficient_rows(analysis: Analysis, remedies: Sequence[Remedy], most: int) -> list[Row]:
     """The terms that a remedy moves most, in the model's order."""
-    refits = [_comparable(analysis, remedy) for remedy in remedies]
+    refits = [comparable_coefficients(analysis, remedy) for remedy in remedies]
     background = fixed_effects(analysis.coefficients)
 
     def interest(old: Coefficient) -> tuple[bool, float]:
@@ -124,20 +101,12 @@ def _coefficient_rows(analysis: Analysis, remedies: Sequence[Remedy], most: int)
 def _fitted_rows(model: ModelResult, analysis: Analysis) -> list[Row]:
     """Along the strongest predictor whose coefficients lose their meaning. Fitted values keep theirs."""
     remedies = analysis.remedies[:_MOST_REMEDIES]
-    kept = set.intersection(*(set(_comparable(analysis, remedy)) for remedy in remedies))
-    lost = {each.term for each in analysis.coefficients} - kept
-    altered = {name for term in lost for name in columns_in(term, analysis.predictors)}
+    kept = set.intersection(*(set(comparable_coefficients(analysis, remedy)) for remedy in remedies))
+    altered = {name for each in analysis.coefficients if each.term not in kept for name in each.variables}
     own = next((each for each in analysis.effects if columns_of(each.variable, analysis) & altered), None)
     if own is None:
         return []
-    refits = [
-        next(
-            (each for each in remedy.effects if (each.variable, each.moderator) == (own.variable, own.moderator)), None
-        )
-        if in_the_same_units(analysis, remedy)
-        else None
-        for remedy in remedies
-    ]
+    refits = [_same_effect(own, remedy) if in_the_same_units(analysis, remedy) else None for remedy in remedies]
     setting = own.curves[len(own.curves) // 2].label
     also = f" and {model.names.prose(own.moderator)} is {setting}" if own.moderator else ""
     if not any(refits):
@@ -152,20 +121,20 @@ def _fitted_rows(model: ModelResult, analysis: Analysis) -> list[Row]:
     ]
 
 
-class _Range(NamedTuple):
-    estimate: float
-    low: float
-    high: float
+def _same_effect(own: Effect, remedy: Remedy) -> Effect | None:
+    return next((e for e in remedy.effects if (e.variable, e.moderator) == (own.variable, own.moderator)), None)
 
 
-def _fitted_at(effect: Effect | None, place: str, setting: str) -> _Range | None:
+def _fitted_at(effect: Effect | None, place: str, setting: str) -> Interval | None:
     if effect is None or (at := effect.landmarks.get(place)) is None:
         return None
-    found = (_Range(each.estimate[at], each.low[at], each.high[at]) for each in effect.curves if each.label == setting)
+    found = (
+        Interval(each.estimate[at], each.low[at], each.high[at]) for each in effect.curves if each.label == setting
+    )
     return next(found, None)
 
 
-def _estimate_rows(name: str, figures: Sequence[Coefficient | _Range | None]) -> list[Row]:
+def _estimate_rows(name: str, figures: Sequence[Coefficient | Interval | None]) -> list[Row]:
     """Estimates over their intervals, all to the decimals that the narrowest supports."""
     known = [each for each in figures if each]
     ranged = [each for each in known if each.high > each.low] or known

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from reportgen import __version__
 from reportgen.config.settings import Style
 from reportgen.core.errors import ConfigError
+from reportgen.core.version import __version__
 from reportgen.deliver.files import write_files
-from reportgen.runner.jobs import JobError, pack
-from reportgen.runner.workers import Process
+from reportgen.runner.jobs import JobError
+from reportgen.runner.pool import Process
 
 _CONNECT_SECONDS = 20
 _SECONDS_WITHOUT_WORKERS = 120  # time for dead ones to be restarted
@@ -32,7 +32,7 @@ def _run_on_dask_worker(job: bytes, limit: float, version: str, branding: dict[s
     folder.mkdir(exist_ok=True)
     write_files(folder, {name: content for name, content in branding.items() if not (folder / name).exists()})
     if not hasattr(_here, "process"):
-        _here.process = Process(pack(int), folder)
+        _here.process = Process(folder=folder)
     answer: bytes = _here.process.call(job, limit)
     return answer
 

@@ -7,7 +7,8 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy.signal import lfilter
 
-from reportgen.analysis.analyse import analyse
+from reportgen.analysis.analyse import analyse_keeping_fit
+from reportgen.analysis.backtest import look_back
 from reportgen.analysis.inputs import frame_input
 from reportgen.history.review import review
 from reportgen.history.store import Past
@@ -25,10 +26,13 @@ def rows(seed, n=200, slope=2.0, level=0.0, low=1, high=9, kinds="abc", curve=0.
 def history(before, after, formula="y ~ x + kind", then=None, **keys):
     def reviewed(frame, formula, past):
         model = frame_input(formula, frame, **keys)
-        return review(model, analyse(model), past, NOW)
+        result, fit = analyse_keeping_fit(model)
+        return review(result, look_back(fit, model.spec, model.names, past.snapshots), past, NOW)
 
     _, entry = reviewed(before, formula, Past())
-    return reviewed(after, then or formula, Past((entry,), entry))[0]
+    found, _ = reviewed(after, then or formula, Past((entry,), entry))
+    assert found.forecast  # or the two runs were not compared, and of course nothing changed
+    return found
 
 
 def kinds(found):
@@ -131,6 +135,20 @@ def test_a_new_reference_level_moves_no_coefficient():
     assert typical_error(found) == pytest.approx(np.sqrt(np.mean(misses**2)), abs=0.006)
     assert [trend.term for trend in found.trends] == ["x"]
     assert kinds(history(after, before)) <= {"levels", "verdict"}
+
+
+def test_a_model_with_a_history_is_fitted_only_once(project, monkeypatch):
+    project.run(history="history")
+    monkeypatch.delattr("reportgen.analysis.backtest.fit_model")
+    monkeypatch.delattr("reportgen.analysis.snapshot.fit_weighted")
+    done = project.run(project.line(slope=5), history="history")
+    assert done.status == 0 and done.to_dict()["models"][0]["changes"]
+
+
+def test_an_order_that_was_found_in_the_data_is_no_change_of_settings():
+    model = frame_input("y ~ x", rows(0).assign(day=pd.date_range("2020-01-01", periods=200)))
+    result, fit = analyse_keeping_fit(model)
+    assert result.spec.order == "day" and "order" not in look_back(fit, model.spec, model.names, {}).snapshot.settings
 
 
 def test_what_cannot_be_compared_is_said():

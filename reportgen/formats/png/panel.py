@@ -9,7 +9,8 @@ from reportgen.core.arrays import Floats
 from reportgen.formats.png.canvas import MM, Box, Canvas
 from reportgen.formats.png.lettering import Type
 from reportgen.formats.png.ticks import Ticks, ticks
-from reportgen.report.charts.chart import THIRD, Axis, Band, Chart, Grid, Line, Mark, Plot, Points
+from reportgen.report.charts.chart import THIRD, Axis, Chart, Plot
+from reportgen.report.charts.marks import Band, Grid, Line, Mark, Points
 
 _MARGIN = 1.5 * MM
 _GAP = 0.8 * MM
@@ -21,9 +22,9 @@ class Panel:
     """Lays a chart out from the edges inwards. What is left, `frame`, is for the marks."""
 
     def __init__(self, chart: Chart) -> None:
-        self.canvas = Canvas(round(chart.width_mm * MM), round(chart.height_mm * MM))
+        self.canvas = Canvas(round(chart.size.width * MM), round(chart.size.height * MM))
         # A wider picture shrinks more on a phone, so its type is larger.
-        self.zoom = 1 + 0.22 * (chart.width_mm / THIRD[0] - 1)
+        self.zoom = 1 + 0.22 * (chart.size.width / THIRD.width - 1)
         self.type = Type(round(6.8 * _POINT * self.zoom))
         self.frame = Box(_MARGIN, _MARGIN, self.canvas.width - 2 * _MARGIN, self.canvas.height - _MARGIN)
         plot = chart.plot
@@ -57,12 +58,8 @@ class Panel:
 
     def _heading(self, chart: Chart) -> None:
         bold = Type(round(7.8 * _POINT * self.zoom), bold=True)
-        title, name = (
-            bold.wrapped(chart.title, self.frame.width, 3),
-            self.type.wrapped(chart.plot.name, self.frame.width, 2),
-        )
-        for lines, type_, ink in ((title, bold, "dark"), (name, self.type, "grey")):
-            for line in lines:
+        for text, type_, ink, most in ((chart.title, bold, "dark", 3), (chart.plot.name, self.type, "grey", 2)):
+            for line in type_.wrapped(text, self.frame.width, most):
                 self.canvas.text(line, type_, self.frame.left, self.frame.top, (0, 1), ink)
                 self._lower_top(type_.height)
         self._lower_top(1.5 * _GAP)
@@ -148,7 +145,7 @@ class Panel:
             for x, width in zip(self._pixels_across(found.at), map(self.type.width, found.labels), strict=True):
                 start = min(max(x - width / 2, _MARGIN), self.canvas.width - width - 2)
                 spans.append((start, start + width))
-            if all(first[1] + _GAP <= second[0] for first, second in pairwise(spans)):
+            if all(end + _GAP <= start for (_, end), (start, _) in pairwise(spans)):
                 return found, [start for start, _ in spans]
             most -= 1
 

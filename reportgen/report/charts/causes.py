@@ -8,9 +8,10 @@ import numpy as np
 from reportgen.core.arrays import Floats, Mask
 from reportgen.core.wording import listed, number
 from reportgen.report.charts import residuals
-from reportgen.report.charts.chart import DARK, LARGE, SERIES, Axis, Chart, Line, Mark, Plot, Points, floats
+from reportgen.report.charts.chart import LARGE, Axis, Chart, Plot
+from reportgen.report.charts.marks import DARK, SERIES, Line, Mark, Points, floats
 from reportgen.report.charts.scatter import MOST_POINTS, cloud, jittered, level_means, point_pen, scatter, with_marks
-from reportgen.report.charts.sequence import Timeline
+from reportgen.report.charts.sequence import ResidualSeries
 from reportgen.report.charts.summaries import smooth
 from reportgen.report.charts.view import Variable, View
 from reportgen.results.checks import Check
@@ -23,14 +24,14 @@ _EVEN = _SOUND + "the dark limits, which hold about 95% of the rows, stay equall
 _NO_ROWS_APART = "Diamonds mark the rows to look up. " + _SOUND
 
 
-def cause_charts(view: View, timeline: Timeline | None) -> Iterator[Chart]:
+def cause_charts(view: View, series: ResidualSeries | None) -> Iterator[Chart]:
     checks = view.analysis.checks
     for name in view.analysis.causes:
-        plot, caption = _evidence(view, checks[name], timeline)
+        plot, caption = _evidence(view, checks[name], series)
         yield Chart(f"cause-{name}", name, checks[name].headline, plot, LARGE, checks[name].summary, caption)
 
 
-def _evidence(view: View, check: Check, timeline: Timeline | None) -> tuple[Plot, str]:
+def _evidence(view: View, check: Check, series: ResidualSeries | None) -> tuple[Plot, str]:
     match check.pattern:
         case "interaction" | "bows" if len(check.variables) == 2:
             plot = _interaction(view, *check.variables, curved=check.pattern == "bows")
@@ -48,10 +49,10 @@ def _evidence(view: View, check: Check, timeline: Timeline | None) -> tuple[Plot
             return residuals.spread_along(view, _along(view, check), LARGE), _EVEN
         case "weights" if (weights := view.analysis.observations.weights) is not None:
             return residuals.spread_along(view, Variable(Axis("Weight", "log"), np.log10(weights)), LARGE), _EVEN
-        case "serial" if timeline and timeline.readable:
-            return timeline.sequence(LARGE), _SOUND + "the line crosses zero at random, in neither runs nor a zigzag."
-        case "serial" if timeline:
-            return timeline.against_previous(LARGE), _SOUND + "the cloud has no tilt, and the dark line lies flat."
+        case "serial" if series and series.readable:
+            return series.sequence(LARGE), _SOUND + "the line crosses zero at random, in neither runs nor a zigzag."
+        case "serial" if series:
+            return series.against_previous(LARGE), _SOUND + "the cloud has no tilt, and the dark line lies flat."
         case "clustered":
             return residuals.by_cluster(view), _SOUND + "nearly every cluster’s mean lies within the grey band."
         case "skew" | "bands":
@@ -109,9 +110,8 @@ def _interaction(view: View, first: str, second: str, *, curved: bool) -> Plot:
     for place, ((name, members), pen) in enumerate(zip(groups.items(), SERIES, strict=False)):
         points.append(Points(across[members], y.values[members], replace(pen, weight=faint.weight, opacity=0.6)))
         if x.axis.levels:
-            trends += level_means(
-                x.axis, x.values[members], y.values[members], pen, 0.12 * (place - (len(groups) - 1) / 2)
-            )
+            offset = 0.12 * (place - (len(groups) - 1) / 2)
+            trends += level_means(x.axis, x.values[members], y.values[members], pen, offset)
         elif curved and (course := smooth(x.values[members], y.values[members], _SUPPLE)):
             trends.append(Line(course.x, course.y, replace(pen, weight=1.5)))
         else:
@@ -128,7 +128,7 @@ def _groups(by: Variable, label: str) -> dict[str, Mask]:
         largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_GROUPS])
         return {by.axis.levels[level]: by.values == level for level in largest}
     middle = np.median(by.values)
-    lower = by.values <= middle if middle < by.range[1] else by.values < middle
+    lower = by.values <= middle if middle < by.range.high else by.values < middle
     return {f"Lower {label}": lower, f"Higher {label}": ~lower}
 
 
@@ -143,7 +143,7 @@ def _dependence(view: View, members: tuple[str, ...]) -> tuple[Plot, str]:
     terms = {coefficient.term for coefficient in view.analysis.coefficients}
     plain = all(name in terms or each.axis.kind == "log" for name, each in zip(members, variables, strict=True))
     if len(members) < 2 or not plain:
-        if len(view.analysis.correlations[0]) < 2:  # a constant has no correlation
+        if len(view.correlated) < 2:  # a constant has no correlation
             x = variables[0] if variables else view.fitted
             return residuals.residuals_along(view, "Residuals", x, LARGE), _SOUND + "every predictor varies."
         return residuals.correlations(view, LARGE), _SOUND + "no term follows from the others, and the cells are pale."

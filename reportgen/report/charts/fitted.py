@@ -5,36 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.analysis.judgements import helpful_remedy, in_the_same_units
 from reportgen.core.arrays import Floats
 from reportgen.core.wording import number
-from reportgen.report.advice import helpful_remedy, in_the_same_units
-from reportgen.report.charts.chart import (
-    DARK,
-    FLAGGED,
-    LARGE,
-    MOST_LISTED,
-    SERIES,
-    SHADE,
-    THIRD,
-    Axis,
-    Band,
-    Chart,
-    Line,
-    Mark,
-    Plot,
-    Points,
-    Size,
-    floats,
-    list_size,
-    size_for,
-)
+from reportgen.report.charts.chart import LARGE, MOST_LISTED, THIRD, Axis, Chart, Plot, Size, list_size, size_for
 from reportgen.report.charts.effects import curve_marks, effect_charts, effect_title, of_levels, response_variable
+from reportgen.report.charts.marks import DARK, FLAGGED, SERIES, SHADE, Band, Line, Mark, Points, floats
 from reportgen.report.charts.scatter import MOST_POINTS, point_pen, scatter, with_marks
 from reportgen.report.charts.view import Variable, View
-from reportgen.report.terms import columns_of
+from reportgen.report.labels import columns_of
 from reportgen.results.estimates import Curve, Effect
 
-_MAIN: Size = (LARGE[0], 78)
+_MAIN = Size(LARGE.width, 78)
 _MENDED = replace(FLAGGED, weight=1.2)
 _MOST_EFFECTS = 8
 
@@ -53,10 +35,9 @@ def fitted_charts(view: View) -> Iterator[Chart]:
             title = view.analysis.checks["linearity"].headline
         yield Chart("fitted", "fitted", title, plot, size, effect.sentence, _how_to_read(view, effect))
     elif grouped := next((effect for effect in effects if _is_line_by_group(view, effect)), None):
-        yield Chart(
-            "fitted", "fitted", effect_title(view, grouped), _data_by_group(view, grouped), _MAIN, grouped.sentence
-        )
-        yield _observed_against_fitted(view, (THIRD[0], _MAIN[1]))
+        plot = _data_by_group(view, grouped)
+        yield Chart("fitted", "fitted", effect_title(view, grouped), plot, _MAIN, grouped.sentence)
+        yield _observed_against_fitted(view, Size(THIRD.width, _MAIN.height))
     else:
         size = size_for(len(effects) + 1)
         yield from effect_charts(view, effects, size)
@@ -68,18 +49,15 @@ def _how_to_read(view: View, effect: Effect) -> str:
     model = "The solid line is the model, and the grey band is its 95% range."
     if effect.shape == "levels":
         model = "The dark points are the model’s averages, and the bars their 95% ranges."
-    if np.isnan(effect.curves[0].low).all() or view.exact:
+    if np.isnan(effect.curves[0].low).all() or view.analysis.exact:
         model = f"{model.partition(',')[0]}."
-    return f"{rows} {model}" + " Diamonds mark the rows to look up." * bool(view.flagged.size)
+    return f"{rows} {model} Diamonds mark the rows to look up." if view.flagged.size else f"{rows} {model}"
 
 
 def _is_line_by_group(view: View, effect: Effect) -> bool:
     """The model holds only this predictor and a factor that alters its effect, so one plot can show all of it."""
-    if (
-        effect.shape == "levels"
-        or not effect.moderator
-        or {effect.variable, effect.moderator} != set(view.analysis.predictors)
-    ):
+    alone = {effect.variable, effect.moderator} == set(view.analysis.predictors)
+    if effect.shape == "levels" or not effect.moderator or not alone:
         return False
     return view.size <= MOST_POINTS and len(view.variable(effect.moderator).axis.levels) == len(effect.curves)
 
@@ -121,13 +99,13 @@ def _cropped(marks: list[Mark]) -> list[Mark]:
 
 def _data_and_line(view: View, effect: Effect) -> Plot:
     x, y = view.variable(effect.variable), response_variable(view)
-    marks, curves = curve_marks(effect, x, y, (DARK,))
+    marks, [(_, fitted)] = curve_marks(effect, x, y, (DARK,))
     shown = "line and its 95% band" if effect.shape != "levels" else "means and their 95% intervals"
     plot, marks = _data(view, f"The data, with the fitted {shown}{of_levels(effect)}", x, y), _cropped(marks)
     if mended := _mended(view, effect, x, y):
-        return replace(with_marks(plot, *marks, mended), legend=(("As fitted", curves[0][1]), ("Once mended", mended)))
+        return replace(with_marks(plot, *marks, mended), legend=(("As fitted", fitted), ("Once mended", mended)))
     if without := _without_faults(view, x, y):
-        legend = (("All rows", curves[0][1]), ("Without the marked rows", without))
+        legend = (("All rows", fitted), ("Without the marked rows", without))
         return replace(with_marks(plot, *marks, without), legend=legend)
     return with_marks(plot, *marks)
 
@@ -169,7 +147,7 @@ def _observed_against_fitted(view: View, size: Size) -> Chart:
     ends = floats(*view.fitted.range)
     plot = with_marks(_data(view, "Observed against fitted", view.fitted, observed, size), Line(ends, ends, DARK))
     fit = view.analysis.fit
-    if view.exact:
+    if view.analysis.exact:
         title = "The model fits every row exactly"
     elif fit.centred and 0 <= fit.r2 <= 1:
         share = "over 99" if fit.r2 > 0.99 else "under 1" if fit.r2 < 0.01 else f"{100 * fit.r2:.0f}"

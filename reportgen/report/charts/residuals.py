@@ -5,36 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.core.arrays import Floats
-from reportgen.core.wording import count, number
-from reportgen.formats.png.ticks import round_up
-from reportgen.report.charts.chart import (
-    BRAND,
-    DARK,
-    FLAGGED,
-    GUIDE,
-    LARGE,
-    SHADE,
-    THIRD,
-    Axis,
-    Band,
-    Grid,
-    Label,
-    Line,
-    Pen,
-    Plot,
-    Points,
-    Size,
-    whiskers,
-)
+from reportgen.core.wording import count, number, round_up
+from reportgen.report.charts.chart import LARGE, THIRD, Axis, Label, Plot, Size
+from reportgen.report.charts.marks import BRAND, DARK, FLAGGED, GUIDE, SHADE, Band, Grid, Line, Pen, Points, whiskers
 from reportgen.report.charts.scatter import MOST_POINTS, average, point_pen, scatter, with_marks
 from reportgen.report.charts.summaries import group_means, normal_envelope, normal_quantile, plotted_ranks, smooth
 from reportgen.report.charts.view import Variable, View
-from reportgen.report.terms import term_label
+from reportgen.report.labels import term_label
 
-_HISTOGRAM_REACH = 6  # standard deviations; with many rows, a few beyond it would squeeze the rest into one bar
+_HISTOGRAM_HALF_WIDTH = 6  # standard deviations; with many rows, a few beyond it would squeeze the rest into one bar
 _WILD = 2  # times the size that 99% of the residuals stay within
 _MOST_CLUSTERS = 30
-_MOST_CORRELATED = 12
 
 
 def residuals_along(view: View, name: str, x: Variable, size: Size = THIRD, stiffness: float = 1) -> Plot:
@@ -55,16 +36,16 @@ def spread_along(view: View, x: Variable, size: Size) -> Plot:
     if view.size > MOST_POINTS and 0 < 2 * edge < max(map(abs, y.range)):  # or the bulk would be one thin line
         name, y = f"{name}; the wildest are drawn at the edge", Variable(y.axis, y.values.clip(-edge, edge))
     plot = replace(scatter(view, name, x, y, size), baseline=0)
-    reach = 2 * np.sqrt(np.pi / 2) * np.abs(up)  # a normal error's mean size is √(2/π) standard deviations
+    half_width = 2 * np.sqrt(np.pi / 2) * np.abs(up)  # a normal error's mean size is √(2/π) standard deviations
     if x.axis.kind == "levels":
-        limit, _ = group_means(across.astype(np.intp), reach, len(x.axis.levels))
+        limit, _ = group_means(across.astype(np.intp), half_width, len(x.axis.levels))
         at = np.add.outer(np.arange(len(limit)), [-0.35, 0.35, np.nan]).ravel()
         return with_marks(plot, Line(at, limit.repeat(3), DARK), Line(at, -limit.repeat(3), DARK))
-    if (course := smooth(across, reach)) is None:
+    if (course := smooth(across, half_width)) is None:
         return plot
     limit = course.y.clip(0)
-    limits = Line(course.x, limit, DARK), Line(course.x, -limit, DARK)
-    return with_marks(plot, *limits, *[Band(course.x, -limit, limit, SHADE)] * (view.size <= MOST_POINTS))
+    plot = with_marks(plot, Line(course.x, limit, DARK), Line(course.x, -limit, DARK))
+    return with_marks(plot, Band(course.x, -limit, limit, SHADE)) if view.size <= MOST_POINTS else plot
 
 
 def normal_quantiles(view: View) -> Plot:
@@ -72,10 +53,9 @@ def normal_quantiles(view: View) -> Plot:
     ordered = np.sort(values)
     ranks = plotted_ranks(view.size)
     # The line goes through the bulk, so that a few wild rows stand off it and do not tilt it.
-    bulk = ordered[view.size // 20 : view.size - view.size // 20]
-    expected = np.abs(
-        normal_quantile(np.linspace(view.size // 20, view.size - view.size // 20 - 1, min(len(bulk), 500)), view.size)
-    )
+    trimmed = view.size // 20
+    bulk = ordered[trimmed : view.size - trimmed]
+    expected = np.abs(normal_quantile(np.linspace(trimmed, view.size - trimmed - 1, min(len(bulk), 500)), view.size))
     centre = bulk.mean()
     spread = np.abs(bulk - centre).mean() / expected.mean()
     at, low, high = normal_envelope(view.size)
@@ -101,7 +81,7 @@ def histogram(view: View) -> Plot:
     unit = max(-low, high) or 1
     spread = (values / unit).std() * unit or unit
     if view.size > MOST_POINTS:
-        low, high = max(low, mean - _HISTOGRAM_REACH * spread), min(high, mean + _HISTOGRAM_REACH * spread)
+        low, high = max(low, mean - _HISTOGRAM_HALF_WIDTH * spread), min(high, mean + _HISTOGRAM_HALF_WIDTH * spread)
     low, high = min(low, mean - 3 * spread), max(high, mean + 3 * spread)
     counts, edges = np.histogram(values, int(np.clip(2.6 * view.size ** (1 / 3), 7, 45)), (low, high))
     width = edges[1] - edges[0]
@@ -122,14 +102,14 @@ def leverage(view: View) -> Plot:
     largest = np.max(rows.cooks_distance, where=np.isfinite(rows.cooks_distance), initial=1e-12)
     # Where the usual contours would lie off the plot, draw the one that holds every row.
     levels = (0.5, 1.0) if largest > 0.2 else (round_up(float(largest)),)
-    name = f"Cook’s distance: {number(levels[0])} dashed" + ", 1 dotted" * (len(levels) > 1)
+    name = f"Cook’s distance: {number(levels[0])} dashed{', 1 dotted' if len(levels) > 1 else ''}"
     plot = scatter(view, name, x, view.standardized)
-    at = np.linspace(0, min(1.06 * x.range[1], 1), 80)[1:]
+    at = np.linspace(0, min(1.06 * x.range.high, 1), 80)[1:]
     contours = []
     for level, pen in zip(levels, (GUIDE, replace(GUIDE, dash="dotted")), strict=False):
         height = np.sqrt(level * max(fit.n - fit.df_resid, 1) * (1 - at) / at)
         contours += [Line(at, sign * height, pen, cropped=True) for sign in (1, -1)]
-    from_zero = Axis("Leverage", limits=(0, 1.06 * x.range[1] or 1))
+    from_zero = Axis("Leverage", limits=(0, 1.06 * x.range.high or 1))
     return replace(with_marks(plot, *contours), x=from_zero, baseline=0)
 
 
@@ -138,9 +118,8 @@ def by_cluster(view: View) -> Plot:
     clusters, residual = view.cluster, view.residual
     names, codes = clusters.axis.levels, clusters.values.astype(np.intp)
     means, sizes = group_means(codes, residual.values, len(names))
-    shown = np.argsort(means, kind="stable")[
-        np.linspace(0, len(names) - 1, min(len(names), _MOST_CLUSTERS)).round().astype(int)
-    ]
+    ranks = np.linspace(0, len(names) - 1, min(len(names), _MOST_CLUSTERS)).round().astype(int)
+    shown = np.argsort(means, kind="stable")[ranks]
     error = 2 * residual.values.std() / np.sqrt(sizes[shown])
     at = np.arange(len(shown), dtype=float)
     x = replace(clusters.axis, levels=tuple(names[cluster] for cluster in shown))
@@ -152,23 +131,19 @@ def by_cluster(view: View) -> Plot:
 
 
 def correlations_size(view: View) -> Size:
-    terms = min(len(view.analysis.correlations[0]), _MOST_CORRELATED)
-    return THIRD if terms <= 5 else (LARGE[0], max(THIRD[1], 20 + 4.2 * terms))
+    terms = len(view.correlated)
+    return THIRD if terms <= 5 else Size(LARGE.width, max(THIRD.height, 20 + 4.2 * terms))
 
 
 def correlations(view: View, size: Size) -> Plot:
     """The lower triangle. Columns go by number where their names would not fit side by side."""
-    terms, matrix = view.analysis.correlations
-    names = [term_label(term, view.names) for term in terms[:_MOST_CORRELATED]]
+    _, matrix = view.analysis.correlations
+    names = [term_label(each, view.names) for each in view.correlated]
     across, down = names[:-1], names[1:]
-    if max(map(len, names)) * len(across) > 0.36 * size[0]:
+    if max(map(len, names)) * len(across) > 0.36 * size.width:
         across = [f"({position})" for position in range(1, len(names))]
         down = [f"{name}  ({position})" for position, name in enumerate(names, 1)]
-    first = len(names) - len(down)
-    shades = np.where(np.tri(len(names), k=-1, dtype=bool), matrix[: len(names), : len(names)], np.nan)[
-        first:, : len(across)
-    ].T
+    shades = np.where(np.tri(len(names), k=-1, dtype=bool), matrix, np.nan)[-len(down) :, : len(across)].T
     grid = Grid((-0.5, len(across) - 0.5), (-0.5, len(down) - 0.5), shades, numbered=True)
-    return Plot(
-        "Correlations between terms", Axis("", "levels", tuple(across)), Axis("", "levels", tuple(down)), (grid,)
-    )
+    x, y = Axis("", "levels", tuple(across)), Axis("", "levels", tuple(down))
+    return Plot("Correlations between terms", x, y, (grid,))

@@ -5,23 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.core.arrays import Floats, Ints
-from reportgen.report.charts.chart import (
-    DARK,
-    FLAGGED,
-    SHADE,
-    THIRD,
-    Axis,
-    Band,
-    Grid,
-    Label,
-    Line,
-    Mark,
-    Pen,
-    Plot,
-    Points,
-    Size,
-    whiskers,
-)
+from reportgen.report.charts.chart import THIRD, Axis, Label, Plot, Size
+from reportgen.report.charts.marks import DARK, FLAGGED, SHADE, Band, Grid, Line, Mark, Pen, Points, whiskers
 from reportgen.report.charts.summaries import cell_counts, group_means, smooth
 from reportgen.report.charts.view import Variable, View
 
@@ -30,14 +15,14 @@ MOST_LEVELS = 40  # with a mean each
 _CELLS_A_MILLIMETRE = 1.3
 _LONELY = 3  # rows in a cell and the eight around it, up to which they are drawn as points
 _JITTER = 0.5  # of the distance between levels
-_GOLDEN = (5**0.5 - 1) / 2
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples fill the space between 0 and 1 evenly
 
 
 def scatter(view: View, name: str, x: Variable, y: Variable, size: Size = THIRD) -> Plot:
     x = jittered(x)
     flagged = thinned(x, y, view.flagged)
     marks = (*cloud(x, y, size), Points(x.values[flagged], y.values[flagged], FLAGGED))
-    positions = view.flagged[: 8 if size[0] > THIRD[0] else 4].tolist()
+    positions = view.flagged[: 8 if size.width > THIRD.width else 4].tolist()
     if not positions and size == THIRD:  # as a way into the data; a large plot makes one point, and they would blur it
         positions = view.notable[:2] or _farthest(y, view)
     labels = tuple(Label(float(x.values[at]), float(y.values[at]), view.row_name(at)) for at in positions)
@@ -63,8 +48,8 @@ def point_pen(rows: int) -> Pen:
 def cloud(x: Variable, y: Variable, size: Size) -> tuple[Mark, ...]:
     if len(x.values) <= MOST_POINTS:
         return (Points(x.values, y.values, point_pen(len(x.values))),)
-    shape = round(size[0] * _CELLS_A_MILLIMETRE), round(size[1] * _CELLS_A_MILLIMETRE * 0.75)
-    if x.range[0] == x.range[1] or y.range[0] == y.range[1]:
+    shape = round(size.width * _CELLS_A_MILLIMETRE), round(size.height * _CELLS_A_MILLIMETRE * 0.75)
+    if x.range.low == x.range.high or y.range.low == y.range.high:
         shown = thinned(x, y, np.arange(len(x.values)))
         return (Points(x.values[shown], y.values[shown], point_pen(MOST_POINTS)),)
     counts = cell_counts(x.values, y.values, x.range, y.range, shape)
@@ -102,7 +87,7 @@ def _farthest(y: Variable, view: View) -> list[int]:
     """The row that lies farthest from the others, if there is one."""
     low, high = y.range
     middle = y.values[view.sample].mean()
-    return [y.ends[int(high - middle >= middle - low)]] if low < high and not view.exact else []
+    return [y.ends[int(high - middle >= middle - low)]] if low < high and not view.analysis.exact else []
 
 
 def average(view: View, x: Variable, y: Variable, stiffness: float = 1) -> tuple[Mark, ...]:
@@ -110,7 +95,7 @@ def average(view: View, x: Variable, y: Variable, stiffness: float = 1) -> tuple
     across, up = x.values[view.sample], y.values[view.sample]
     if x.axis.kind == "levels":
         return level_means(x.axis, across, up)
-    if view.exact or (course := smooth(across, up, stiffness)) is None:
+    if view.analysis.exact or (course := smooth(across, up, stiffness)) is None:
         return ()
     band = Band(course.x, course.y - 2 * course.error, course.y + 2 * course.error, SHADE, cropped=True)
     return band, Line(course.x, course.y, DARK, cropped=True)

@@ -1,21 +1,29 @@
 """A model's rows as every chart sees them: variables with their axes, and the rows that must be shown."""
 
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from reportgen.analysis.judgements import has_finding
 from reportgen.config.names import Names
 from reportgen.config.settings import ModelSpec
 from reportgen.core.arrays import Floats, Ints
 from reportgen.data.table import Column
 from reportgen.report.charts.chart import Axis
-from reportgen.report.terms import expression, is_exact
-from reportgen.results.checks import Check, NamedRow
+from reportgen.report.labels import expression
+from reportgen.results.checks import Check
+from reportgen.results.estimates import Coefficient
 from reportgen.results.model import Analysis
 
 _SAMPLE = 8_000  # rows that a smoother reads; more would hardly move it
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -31,16 +39,12 @@ class Variable:
         return int(self.values.argmin()), int(self.values.argmax())
 
     @property
-    def range(self) -> tuple[float, float]:
-        return float(self.values[self.ends[0]]), float(self.values[self.ends[1]])
+    def range(self) -> Range:
+        return Range(*(float(self.values[end]) for end in self.ends))
 
     def along(self, values: Floats) -> Floats:
         """Where other values of the same quantity lie on this axis."""
         return np.log10(np.where(values > 0, values, np.nan)) if self.axis.kind == "log" else values
-
-
-def is_finding(check: Check) -> bool:
-    return check.verdict in ("warn", "fail") or check.hint or bool(check.pattern)
 
 
 @dataclass(frozen=True)
@@ -68,10 +72,6 @@ class View:
         return Axis(f"{quantity} ({unit})" if unit else quantity)
 
     @cached_property
-    def exact(self) -> bool:
-        return is_exact(self.analysis)
-
-    @cached_property
     def fitted(self) -> Variable:
         return Variable(self.in_response_units("Fitted value", difference=False), self.analysis.observations.fitted)
 
@@ -84,7 +84,7 @@ class View:
     @cached_property
     def residual(self) -> Variable:
         """In the response's units, unless the model expects those to vary in spread or to run together."""
-        if self.exact:
+        if self.analysis.exact:
             return Variable(self.in_response_units("Residual"), np.zeros(self.size))
         if self.spec.weights or self.analysis.method.allows_for_serial:
             return self.standardized
@@ -97,7 +97,7 @@ class View:
         if column is None:
             return self.order if name == self.spec.order else self.cluster
         variable = self._as_variable(name, column)
-        if column.kind == "number" and self._logs(name) and variable.range[0] > 0:
+        if column.kind == "number" and name in self.analysis.logged and variable.range.low > 0:
             return Variable(replace(variable.axis, kind="log"), np.log10(column.values))
         return variable
 
@@ -117,30 +117,28 @@ class View:
         whole = column.kind == "number" and not (column.values[:1000] % 1).any()
         return Variable(Axis(label, "count" if whole else column.kind), column.values)
 
-    def _logs(self, name: str) -> bool:
-        call = re.compile(rf"\blog(2|10)?\(`?{re.escape(name)}`?\)")
-        return any(map(call.search, [self.analysis.response, *(each.term for each in self.analysis.coefficients)]))
-
     @cached_property
-    def _named_rows(self) -> list[tuple[NamedRow, bool]]:
-        """Rows to look up, those at fault first."""
-        checks = sorted(self.analysis.checks.values(), key=lambda check: not is_finding(check))
-        return [(row, is_finding(check)) for check in checks for row in check.rows]
+    def correlated(self) -> list[Coefficient]:
+        """Those whose columns' correlations are known."""
+        terms, _ = self.analysis.correlations
+        return [each for each in self.analysis.coefficients if each.term in terms]
 
     @cached_property
     def flagged(self) -> Ints:
-        return np.array(list({row.position: 0 for row, at_fault in self._named_rows if at_fault}), dtype=np.intp)
+        """The rows at fault."""
+        return np.array(_positions(filter(has_finding, self.analysis.checks.values())), dtype=np.intp)
 
     @cached_property
     def notable(self) -> list[int]:
-        return list({row.position: 0 for row, _ in self._named_rows})
+        """The rows that any check names. They are labelled if none is flagged."""
+        return _positions(self.analysis.checks.values())
 
     @cached_property
     def sample(self) -> Ints:
         """The rows that set a smoother's course: never those that are a cause, which would drag it."""
         blamed = [self.analysis.checks[name] for name in ("outliers", "influence")]
         at_fault = [
-            row.position for check in blamed if is_finding(check) and not check.explained_by for row in check.rows
+            row.position for check in blamed if has_finding(check) and not check.explained_by for row in check.rows
         ]
         if self.size <= _SAMPLE:
             return np.delete(np.arange(self.size), at_fault)
@@ -150,3 +148,7 @@ class View:
     def row_name(self, position: int) -> str:
         rows = self.analysis.observations
         return (rows.labels.text(position) if rows.labels else "") or f"row {rows.rows[position]}"
+
+
+def _positions(checks: Iterable[Check]) -> list[int]:
+    return list(dict.fromkeys(row.position for check in checks for row in check.rows))
