@@ -14,7 +14,8 @@ FAULTS = ["linearity", "outliers", "influence", "homoscedasticity", "independenc
 def test_a_broken_assumption_is_found_and_mended(build, fault):
     [result] = build(EXAMPLES / f"{fault}.yaml").results
     assert result.analysis.causes == (fault,)
-    assert result.analysis.remedies[0].causes_after == ()
+    # Overlap between terms that each have a clear effect stays, since no remedy may drop one.
+    assert result.analysis.remedies[0].causes_after == ((fault,) if fault == "collinearity" else ())
 
 
 def test_the_quickstart_has_a_fault_and_its_remedy(build):

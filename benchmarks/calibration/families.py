@@ -139,7 +139,7 @@ def independent_series(rng, n):
 
 @family(100, 600)
 def serial_with_gls(rng, n):
-    return Draft(rng, n).in_time(0.7).model(order="t", method="gls")
+    return Draft(rng, n).in_time(0.7).model(order="t", method="gls_reml")
 
 
 @family(200, 1000)

@@ -28,8 +28,8 @@ def outcome(model: Model) -> dict:
     named = {row["row"] for check in ("outliers", "influence") for row in result["checks"][check]["rows"]}
     spare = max(SPARE_ROWS, len(model.bad_rows) / 20)
     rows_right = not model.bad_rows or (named >= set(model.bad_rows) and len(named) <= len(model.bad_rows) + spare)
-    # The wrong shape of errors, alone, has no honest cure.
-    curable = set().union(*faults) if faults and faults != [{"normality"}] else None
+    # The wrong shape of errors, alone, has no honest cure. Overlap is mended only by giving up part of the question.
+    curable = set().union(*faults) - {"collinearity"} if faults != [{"normality"}] else None
     left = set(result["remedies"][0]["causes_after"]) if result["remedies"] else curable
     return {
         "sound": not faults,

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.snapshot import estimates, scatter, take_snapshot
+from reportgen.analysis.snapshot import SCALE_SETTINGS, estimates, scatter, take_snapshot
 from reportgen.config.names import Names
 from reportgen.config.settings import ModelSpec
 from reportgen.core.errors import ModelError
@@ -28,6 +28,9 @@ def look_back(fit: Fit, spec: ModelSpec, names: Names, earlier: Mapping[int, Sna
     for run, stored in earlier.items():
         last = _named_like(today, stored)
         if last == today or not same_formula(last.formula, today.formula):
+            continue
+        if any(last.settings.get(key) != today.settings.get(key) for key in SCALE_SETTINGS):
+            obstacles[run] = "It was of another family, or had another link."
             continue
         try:
             # Polynomials, splines, scaling and levels are coded from the data. Only on the last run's coding
@@ -55,18 +58,22 @@ def _named_like(today: Snapshot, last: Snapshot) -> Snapshot:
 
 
 def _backtest(last: Snapshot, fit: Fit, names: Names) -> Backtest:
-    sample, response = fit.sample, describe_response(fit.sample, names)
+    sample, response = fit.sample, describe_response(fit, names)
     coefficients, level = estimates(fit, np.array(last.centre))
     rounding = _ROUNDING * float(np.abs(sample.y).max())
     sizes = dict(zip(sample.column_names, np.maximum(sample.x.max(axis=0), -sample.x.min(axis=0)), strict=True))
-    was, now = sample.undo(np.array([last.level.value, level.value if level else np.nan]))
-    misses = sample.y - sample.x @ np.array(last.beta)
+    offset = np.zeros(1) if sample.offset is None else sample.offset
+    was, now = fit.to_response(np.array([last.level.value, level.value if level else np.nan]) + offset.mean())
+    misses = sample.y - fit.family.link.mean(sample.x @ np.array(last.beta) + offset)
+    focus = set(sample.spec.focus)
+    asked = [term for term in sample.terms if not focus or focus & set(term.variables)]
+    watched = {sample.column_names[j] for term in asked for j in term.columns}
     error, error_noise = scatter(fit)
     return Backtest(
         coefficients={
             term: Pair(last.coefficients[term], measured, rounding / (sizes[term] or 1))
             for term, measured in coefficients.items()
-            if term in last.coefficients and term != "Intercept"
+            if term in last.coefficients and term in watched
         },
         level=Pair(last.level, level, rounding) if level else None,
         level_undone=(was, now),
@@ -77,5 +84,5 @@ def _backtest(last: Snapshot, fit: Fit, names: Names) -> Backtest:
         rows=len(misses),
         miss=math.sqrt(np.mean(misses**2)),
         bias=float(misses.mean()),
-        log_of_base=response.log_of_base if response.scale == "relative" and response.log_of_base > 0 else None,
+        log_of_base=response.slope if fit.linear and response.scale == "relative" and response.slope > 0 else None,
     )

@@ -43,7 +43,7 @@ def entry(model: ModelResult) -> Entry | None:
     seen, variable = analysis.observations, analysis.response_variable
     digest = hashlib.sha256(np.ascontiguousarray(seen.rows, np.int64).data)
     digest.update(np.ascontiguousarray(seen.variables[variable].values if variable else seen.observed).data)
-    classical = analysis.method.plain and spec.error_kind == "classical"
+    classical = analysis.method.plain and analysis.family.linear and spec.error_kind == "classical"
     return Entry(
         name=spec.name,
         names=model.names,

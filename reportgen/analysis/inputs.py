@@ -9,10 +9,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from reportgen.analysis.naming import column_names, garbled_levels, unmatched_omits
+from reportgen.analysis.steps import with_shared_steps
 from reportgen.config.load import InvalidConfig, load_model
 from reportgen.config.problems import Problems
 from reportgen.config.settings import Config, DataSource, ModelSpec
-from reportgen.core.errors import ConfigError, DataError, ReportgenError
+from reportgen.core.errors import ConfigError, DataError, ReportgenError, did_you_mean
+from reportgen.core.wording import listed
 from reportgen.data.cases import CaseReader
 from reportgen.data.header import Header, folded
 from reportgen.data.raw_table import RawTable
@@ -25,7 +27,7 @@ from reportgen.formula.parser import parse_expression
 from reportgen.formula.syntax import quote
 from reportgen.formula.terms import parse_formula
 from reportgen.formula.tree import Node
-from reportgen.models.rules import broken_model_rules
+from reportgen.models.rules import broken_model_rules, default_family
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,8 +90,6 @@ class _Loader:
         by_source = defaultdict(list)
         for index, spec in enumerate(self.config.models):
             by_source[spec.data].append(index)
-            for key, message in broken_model_rules(spec):
-                self.problems.add(f"models[{index}].{key}", message)
         for source, indices in by_source.items():
             mentions = {index: self._mentions(index) for index in indices}
             if self._can_open(source, indices[0]):
@@ -125,7 +125,7 @@ class _Loader:
         spec, path = self.config.models[index], f"models[{index}]"
         named: list[tuple[str, str | None]] = [("by", name) for name in self.config.by]
         named.append(("label" if spec.label == self.config.label else f"{path}.label", spec.label))
-        named += [(f"{path}.order", spec.order), (f"{path}.cluster", spec.cluster)]
+        named += [(f"{path}.order", spec.order), (f"{path}.cluster", spec.cluster), (f"{path}.trials", spec.trials)]
         if not {path, f"{path}.formula"} & self.problems.keys:
             with self._noting(f"{path}.formula"):
                 formula = parse_formula(spec.formula)
@@ -181,10 +181,29 @@ class _Loader:
             )
         for message in unmatched_omits(spec, table):
             self.problems.add(f"{path}.omit", message)
+        spec = replace(spec, family=spec.family or default_family(parse_formula(spec.formula, reading.dot), table))
+        for key, message in broken_model_rules(spec):
+            self.problems.add(f"{path}.{key}", message)
         names = column_names(self.config.columns, table, header, self.problems)
         weighing = parse_expression(spec.weights).variables if spec.weights else ()
         cases = self.cases.read(spec, table, reading.needs.predictors, weighing)
-        return ModelInput(replace(spec, data=None), table, names, cases)
+        model = ModelInput(replace(spec, data=None, focus=self._focus(reading, header)), table, names, cases)
+        return with_shared_steps(model) if self.config.by or len(self.config.models) > 1 else model
+
+    def _focus(self, reading: _Reading, header: Header) -> tuple[str, ...]:
+        """As the formula spells them."""
+        formula = parse_formula(self.config.models[reading.index].formula, reading.dot)
+        predictors = {header.position(name): name for part in formula.factors[1:] for name in part.variables}
+        found = []
+        for name in self.config.models[reading.index].focus:
+            if spelt := [predictors[position] for position in header.find(name) if position in predictors]:
+                found += spelt[:1]
+            else:
+                advice = did_you_mean(name, predictors.values()) or f" They are {listed([*predictors.values()], 10)}."
+                self.problems.add(
+                    f"models[{reading.index}].focus", f'"{name}" is no predictor\'s column in the formula.{advice}'
+                )
+        return tuple(dict.fromkeys(found))
 
     def _check_described_columns(self) -> None:
         for name in self.config.columns if self.headers else ():
@@ -227,12 +246,18 @@ def _reading(index: int, spec: ModelSpec, by: Sequence[str], header: Header) -> 
     set_aside = {position for position, _ in keys.values()} - set(map(header.position, found.removed))
     dot = tuple(spelt.get(k, header.names[k]) for k in header.named if k not in set_aside)
     if found.dot:
+        helpers = {spec.trials, *(name for node in parse_formula(spec.formula).offsets for name in node.variables)}
+        dot = tuple(name for name in dot if name not in helpers)
         found = needs(spec, dot)
 
     # Labelled codes, as in Stata, are a factor on their own or beside text, and numbers inside log() or I().
     parts = [part for part in parse_formula(spec.formula, dot).factors[1:] if _may_be_text(part)]
     filtered = parse_expression(spec.where).variables if spec.where else ()
-    free = {*filtered, *(name for part in parts for name in part.variables)} - {*found.response, spec.order}
+    free = {*filtered, *(name for part in parts for name in part.variables)} - {
+        *found.response,
+        spec.order,
+        spec.trials,
+    }
 
     terms = {part.word for part in parts if part.kind == "name"} & free
 

@@ -13,7 +13,7 @@ from reportgen.results.model import Analysis, ModelResult, Remedy
 
 def helpful_remedy(analysis: Analysis) -> Remedy | None:
     """The best remedy that removes a cause."""
-    return next((remedy for remedy in analysis.remedies if set(analysis.causes) - set(remedy.causes_after)), None)
+    return next((remedy for remedy in analysis.remedies if remedy.mends), None)
 
 
 def in_the_same_units(analysis: Analysis, remedy: Remedy) -> bool:

@@ -3,14 +3,19 @@
 import math
 
 from reportgen.results.estimates import Interval
-from reportgen.results.model import ModelResult
+from reportgen.results.model import Analysis, ModelResult
 
 _MOST = 24
 
 
 def main_coefficients(result: ModelResult) -> dict[str, Interval]:
-    """By label, in the formula's order. A level's label names its reference, which samples need not share."""
+    """The focus's answers, or else by label in the formula's order.
+
+    A level's label names its reference, which samples need not share.
+    """
     assert result.analysis
+    if result.spec.focus:
+        return answer_intervals(result.analysis)
     variables, coefficients = result.analysis.observations.variables, result.analysis.coefficients
     references = {name: column.levels[0] for name, column in variables.items() if column.kind == "text"}
     found = [c for c in coefficients if math.isfinite(c.estimate) and not any(part.own_basis for part in c.parts)]
@@ -23,3 +28,11 @@ def main_coefficients(result: ModelResult) -> dict[str, Interval]:
         against = f" against {', '.join(bases)}" if bases and has_intercept else ""
         labelled[result.names.label(c.term) + against] = Interval(c.estimate, c.low, c.high)
     return labelled
+
+
+def answer_intervals(analysis: Analysis) -> dict[str, Interval]:
+    averages = [each for each in analysis.answers if each.average and math.isfinite(each.estimate)][:_MOST]
+    return {
+        each.change + (" (%)" if each.relative else ""): Interval(each.estimate, each.low, each.high)
+        for each in averages
+    }

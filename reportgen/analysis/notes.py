@@ -1,15 +1,16 @@
 """Plain statements about data that a linear model does not suit, or explains too well."""
 
+import math
+
 import numpy as np
 
 from reportgen.config.names import Names
 from reportgen.core.arrays import Floats, sketch
 from reportgen.core.wording import count, listed, percent
 from reportgen.diagnosis.evidence import response_subject
+from reportgen.faults.family import SMALL_COUNT, is_count
 from reportgen.models.fit import Fit
 
-# Whole numbers with a median above this are near enough to continuous.
-SMALL_COUNT = 10
 CONTINUOUS, PILE_SHARE = 15, 0.1  # distinct values; and the share of the rows that makes a pile
 REPEATED_SHARE, TOLD_APART = 0.15, 0.95
 SKETCH_ROWS = 10_000
@@ -28,13 +29,18 @@ def response_notes(fit: Fit, names: Names) -> list[str]:
     ]
     name = response_subject(sample, names)
     some = sample.y[sketch(len(sample.y), SKETCH_ROWS)]
+    if fit.estimate.diverging is not None:
+        return notes
     if fit.exact:
         notes.append(
             f"The fit is perfect. {name} may be computed from the predictors, and then there is nothing to infer."
         )
+    elif not fit.linear:
+        if fit.family.theta == math.inf:
+            notes.append("The counts vary no more than Poisson’s do, so this is the Poisson fit.")
     elif sample.binary:
         notes.append("A logistic model suits a response with two values better.")
-    elif _is_count(some):
+    elif is_count(some) and np.median(some) <= SMALL_COUNT:
         notes.append(f"{name} looks like a count, so a Poisson model may suit it better.")
     elif codes.keys().isdisjoint(sample.response.variables) and (share := _share_at_a_bound(some)):
         notes.append(
@@ -59,13 +65,6 @@ def _share_repeated(fit: Fit) -> float:
     places = sum(x[rows, j] * np.sin(j + 1.0) / scale for j, scale in enumerate(fit.data.basis.scale))
     distinct = np.unique(places + 1j * y[rows])
     return 1 - len(distinct) / len(rows) if len(np.unique(distinct.real)) > TOLD_APART * len(distinct) else 0.0
-
-
-def _is_count(y: Floats) -> bool:
-    """Small whole numbers from zero or one up, with the lean to the right that a rating scale lacks."""
-    median = float(np.median(y))
-    whole = 0 <= y.min() <= max(1, median / 2) and median <= SMALL_COUNT and bool((y == y.round()).all())
-    return whole and y.max() - median > median - y.min() - (y.min() == 0)
 
 
 def _share_at_a_bound(y: Floats) -> float:

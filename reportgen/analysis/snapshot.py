@@ -13,7 +13,8 @@ from reportgen.models.fitting import fit_weighted
 from reportgen.results.snapshot import Measured, Snapshot
 
 _NORMAL_SQUARES = math.sqrt(2)  # the coefficient of variation of squared normal errors
-_SETTINGS = ("where", "weights", "order", "cluster", "errors", "lags", "method", "components", "omit")
+SCALE_SETTINGS = ("family", "link", "trials")
+_SETTINGS = (*SCALE_SETTINGS, "where", "weights", "order", "cluster", "errors", "lags", "method", "components", "omit")
 
 
 def take_snapshot(fit: Fit) -> Snapshot:
@@ -24,7 +25,7 @@ def take_snapshot(fit: Fit) -> Snapshot:
     predictors = {name: sample.variables[name] for term in sample.terms for name in term.variables}
     return Snapshot(
         formula=sample.spec.formula,
-        settings={key: str(value) for key in _SETTINGS if (value := getattr(sample.spec, key))},
+        settings={key: str(value) for key in _SETTINGS if (value := getattr(sample.spec, key)) and value != "gaussian"},
         rows=len(sample.y),
         df=float(fit.df),
         error=error,
@@ -67,6 +68,8 @@ def estimates(fit: Fit, centre: Floats) -> tuple[dict[str, Measured], Measured |
 def _widest_errors(fit: Fit, rows: Floats) -> Floats:
     """The widest of the standard errors that apply. A model with a fault understates its own, and would cry wolf."""
     spec = fit.sample.spec
+    if fit.estimate.diverging is not None:
+        return fit.standard_error(rows)
     if not fit.method.has_errors:
         fit = fit_weighted(replace(fit.data, sample=replace(fit.sample, spec=replace(spec, method="mm"))))
     others = [replace(spec, errors="HC3")]

@@ -63,6 +63,11 @@ class Diagnosis:
         return list(self.to_dict()["remedies"])
 
     @property
+    def answers(self) -> pd.DataFrame:
+        """One row for each of `answers` in results.json."""
+        return _frame(self.to_dict()["answers"])
+
+    @property
     def coefficients(self) -> pd.DataFrame:
         """term, estimate, se, t, p, low and high."""
         return _frame([coefficient.published() for coefficient in self._analysis.coefficients])

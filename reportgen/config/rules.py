@@ -41,11 +41,11 @@ def broken_rules(config: Config) -> Mistakes:
 
 
 def _model(model: ModelSpec, default_label: str | None) -> Mistakes:
-    if model.errors == "HAC" and not model.order:
+    if model.serial_errors and not model.order:
         yield "errors", "HAC needs `order`, the column that gives time order."
-    if model.errors in ("cluster", "cluster_jackknife") and not model.cluster:
+    if model.cluster_errors and not model.cluster:
         yield "errors", "cluster errors need `cluster`, the column that gives the groups."
-    if model.lags is not None and model.errors != "HAC":
+    if model.lags is not None and not model.serial_errors:
         yield "lags", "applies only with `errors: HAC`."
     if not (model.label or default_label) and (labels := [row for row in model.omit if isinstance(row, str)]):
         yield "omit", f'"{labels[0]}" is not a row number. To omit rows by label, name the `label` column.'

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
-Errors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "cluster", "cluster_jackknife"]
-MethodName = Literal["ols", "huber", "mm", "ransac", "gls", "pcr"]
+Errors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "HAC_fixed_b", "cluster", "cluster_jackknife"]
+MethodName = Literal["ols", "huber", "mm", "ransac", "gls", "gls_reml", "pcr", "firth"]
+FamilyName = Literal["gaussian", "binomial", "quasibinomial", "poisson", "quasipoisson", "negative_binomial", "gamma"]
+LinkName = Literal["logit", "probit", "cloglog", "log", "identity"]
 Format = Literal["html", "pdf", "csv", "json"]  # each is a module in formats/, and is written in this order
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Addresses = tuple[str, ...]
@@ -65,6 +67,8 @@ class ColumnSpec:
     min: Annotated[float | None, Key("A prediction below this is flagged as impossible.")] = None
     max: Annotated[float | None, Key("A prediction above this is flagged as impossible.")] = None
     reference: Annotated[str | None, Key("The level that a factor's other levels are compared with.")] = None
+    step: Annotated[float | None, Key("The change that an effect is told for; in days for a date.", least=1e-60)] = None
+    ratio: float | None = None  # the same for a column on a log scale, when a run chooses one for all its models
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,9 @@ class ModelSpec:
     name: Annotated[str, Key("By default the response's name.")] = ""
     data: Annotated[DataSource | None, Key("This model's own data.")] = None
     label: Annotated[str | None, Key("The column that names this model's rows.")] = None
+    focus: Annotated[tuple[str, ...], Key("The predictors that the question is about. The rest are controls.")] = ()
+    answer: Annotated[Literal["mended", "fitted"], Key("Which fit the answers lead with.")] = "mended"
+    design: Annotated[Literal["observed", "experiment"], Key("Whether the focus was assigned at random.")] = "observed"
     where: Annotated[str | None, Key("A row filter, such as `year >= 2020`.")] = None
     omit: Annotated[tuple[int | str, ...], Key("Rows to leave out: row numbers, or labels.", least=1)] = ()
     weights: Annotated[str | None, Key("Precision weights: a column or an expression.")] = None
@@ -82,6 +89,9 @@ class ModelSpec:
     cluster: Annotated[str | None, Key("The column within whose groups errors may be correlated.")] = None
     errors: Annotated[Errors | None, Key("The kind of standard errors.")] = None
     lags: Annotated[int | None, Key("The number of lags for HAC errors.", least=0, most=10_000)] = None
+    family: Annotated[FamilyName | None, Key("The kind of response. By default gaussian, or binomial for text.")] = None
+    link: Annotated[LinkName | None, Key("The scale on which the terms add up, if not the family's usual one.")] = None
+    trials: Annotated[str | None, Key("The column that the response counts successes out of.")] = None
     method: Annotated[MethodName, Key("How the model is fitted.")] = "ols"
     components: Annotated[int | None, Key("The number of components that pcr keeps.", least=1)] = None
     predict: Annotated[tuple[Mapping[str, str], ...] | Path, Key("Cases to predict, or the path of a table.")] = ()
@@ -89,6 +99,14 @@ class ModelSpec:
     @property
     def error_kind(self) -> Errors:
         return self.errors or ("cluster" if self.cluster else "classical")
+
+    @property
+    def serial_errors(self) -> bool:
+        return self.errors in ("HAC", "HAC_fixed_b")
+
+    @property
+    def cluster_errors(self) -> bool:
+        return self.error_kind in ("cluster", "cluster_jackknife")
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ class Column:
     def missing(self) -> Mask:
         return self.values < 0 if self.kind == "text" else np.isnan(self.values)
 
-    def take(self, index: Ints | Mask) -> "Column":
+    def take(self, index: Ints | Mask | slice) -> "Column":
         return replace(self, values=self.values[index])
 
     def recoded(self, levels: Sequence[str], spelt: Sequence[str] | None = None) -> "Column":

@@ -12,22 +12,24 @@ MOST_TOLD = 3
 
 
 def with_consequences(
-    checks: Mapping[str, Check], causes: Sequence[str], remedy: Remedy | None, names: Names
+    checks: Mapping[str, Check], remedy: Remedy, of_lead: Sequence[Shift], names: Names, focus: Sequence[str]
 ) -> dict[str, Check]:
-    """The remedy may mend several causes at once, so its result is told once, under the first of them."""
-    if remedy is None:
-        return dict(checks)
-    mended = [name for name in causes if name in remedy.addresses or name not in remedy.causes_after]
-    check, once = checks[mended[0]], "Once that is mended" if len(mended) == 1 else "Once the model is mended"
+    """The remedy may mend several causes at once, so its result is told once, under the first of them.
+
+    `of_lead` are the conclusions that differ in the fit that gives the answers, where that is another.
+    """
+    name = remedy.mends[0]
+    check, once = checks[name], "Once that is mended" if len(remedy.mends) == 1 else "Once the model is mended"
+    about = listed([names.prose(each) for each in focus])
+    stand = f"the conclusion about {about} stands" if focus else "the conclusions stand"
     if decisive := [shift for shift in remedy.shifts if shift.decisive]:
         check = replace(check, verdict="fail", consequence=f"{once}, {_changes(decisive, names)}.")
-    elif remedy.shifts:
-        about = listed([names.together(shift.about) for shift in remedy.shifts], MOST_TOLD + 1)
-        told = f"{once} the conclusions stand, except that the one about {about} is borderline either way."
+    elif doubtful := list(dict.fromkeys(names.together(shift.about) for shift in (*remedy.shifts, *of_lead))):
+        told = f"The conclusion about {listed(doubtful, MOST_TOLD + 1)} depends on how the model is fitted."
         check = replace(check, consequence=f"{told} {check.consequence}".strip())
-    elif all(checks[name].verdict != "fail" for name in causes):
-        check = replace(check, consequence=f"{once} the conclusions stand. {check.consequence}".strip())
-    return {**checks, mended[0]: check}
+    elif all(each.verdict != "fail" for each in checks.values()):
+        check = replace(check, consequence=f"{once}, {stand}. {check.consequence}".strip())
+    return {**checks, name: check}
 
 
 def _changes(shifts: Sequence[Shift], names: Names) -> str:

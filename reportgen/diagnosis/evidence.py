@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.config.names import Names
 from reportgen.config.settings import ModelSpec
 from reportgen.core.arrays import Floats, sketch, sketch_without
-from reportgen.core.wording import bare, count, number
+from reportgen.core.wording import bare, capitalized, count, number
 from reportgen.data.table import ModelInput
 from reportgen.diagnosis.fault import NO_FAULT, FaultSet, NewScale, only
 from reportgen.diagnosis.finding import Finding
@@ -17,9 +17,13 @@ from reportgen.diagnosis.predictors import FITTED, WEIGHT
 from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.score import Scorer
 from reportgen.diagnosis.search import Search
+from reportgen.effects.conclusions import Conclusion, conclusions, shifts
+from reportgen.effects.reference_grid import ReferenceGrid
+from reportgen.effects.response import describe_response
 from reportgen.formula.sample import Sample
 from reportgen.models.fit import Fit
 from reportgen.results.checks import SEVERITY, Check, Verdict
+from reportgen.results.model import Shift
 
 SKETCH_ROWS = 20_000
 # Below this many residual degrees of freedom, a fault twice the size above is missed more often than not.
@@ -74,11 +78,15 @@ class Evidence:
     @property
     def subject(self) -> str:
         """The response, to open a sentence."""
+        if self.fit.family.traits.response == "chance":
+            return capitalized(self.response)
         return response_subject(self.fit.sample, self.names)
 
     @property
     def response(self) -> str:
         response = self.fit.sample.response
+        if self.fit.family.traits.response == "chance":
+            return describe_response(self.fit, self.names).label
         return self.names.prose(response.variables[0]) if len(response.variables) == 1 else bare(response.text)
 
     @property
@@ -88,6 +96,10 @@ class Evidence:
         if response.shape == "plain" or len(response.variables) > 1:
             return ""
         return " on the log scale" if response.shape in ("log", "log1p") else " on the model’s scale"
+
+    def once_mended(self, own: FaultSet = NO_FAULT) -> str:
+        """For a figure that holds only with the other faults allowed for, and so is not what the plots show."""
+        return ", once the other faults are allowed for" if self.fault_set - own else ""
 
     def variables(self, *drivers: str) -> tuple[str, ...]:
         known = self.scorer.working.drivers
@@ -115,14 +127,18 @@ class Evidence:
     def typical_gap(self, first: Floats, second: Floats) -> str:
         """The median difference between two sets of fitted values, in the response's own units."""
         sample, some = self.fit.sample, sketch(len(first), SKETCH_ROWS)
-        size = number(float(np.nanmedian(np.abs(sample.undo(first[some]) - sample.undo(second[some])))), 2)
+        gap = float(np.nanmedian(np.abs(sample.undo(first[some]) - sample.undo(second[some]))))
+        if self.fit.family.traits.response == "chance":
+            return f"{number(100 * gap, 2)} percentage points"
+        size = number(gap, 2)
         return self.names.amount(sample.response.variables[0], size) if sample.undoable else size
 
     def visible(self, before: Refit) -> bool:
         """Whether mending moves the fit by a share of the response's own spread that anyone would notice."""
         some = sketch_without(self.refit.bad_rows, self.scorer.working.n, SKETCH_ROWS)
         gaps = before.expected[some] - self.refit.expected[some]
-        return bool(np.sqrt(np.mean(gaps**2)) >= VISIBLE_SHARE * self.scorer.working.y[some].std())
+        varying = self.scorer.working.y if self.fit.linear else self.refit.expected  # rare events hide any move
+        return bool(np.sqrt(np.mean(gaps**2)) >= VISIBLE_SHARE * varying[some].std())
 
     def value_of(self, driver: str, value: float) -> str:
         """As a reader knows it."""
@@ -154,14 +170,33 @@ class Diagnosis:
         """The worst first; among equals, the one that accounts for most."""
         severity = {name: level for name, each in self.findings.items() if (level := SEVERITY[each.check.verdict])}
 
-        def rank(name: str) -> tuple[int, float]:
+        def rank(name: str) -> tuple[int, bool, float]:
             tied = list(severity.values()).count(severity[name]) > 1
-            return severity[name], self.evidence.weight(self.findings[name]) if self.evidence and tied else 0
+            finding = self.findings[name]
+            return severity[name], not finding.minor, self.evidence.weight(finding) if self.evidence and tied else 0
 
         return tuple(sorted(severity, key=rank, reverse=True))
 
+    @cached_property
+    def reference(self) -> ReferenceGrid:
+        return ReferenceGrid(self.fit, self.model.names, None)
+
+    @cached_property
+    def _conclusions(self) -> dict[tuple[str, ...], Conclusion]:
+        return conclusions(self.fit, self.reference)
+
+    def shifts(self, refit: Fit) -> list[Shift]:
+        """The conclusions that a refit does not share."""
+        return shifts(self._conclusions, conclusions(refit, self.reference))
+
+    @property
+    def has_wild_rows(self) -> bool:
+        return any(self.findings[name].wild for name in self.causes)
+
     def open_to_another_shape(self, causes: Sequence[str]) -> tuple[str, ...]:
         """Those of the causes that another scale or a curve might mend: the ones blamed on the scale, if any are."""
+        if self.has_wild_rows:
+            return ()
         causes = [name for name in causes if name not in ("collinearity", "independence")]
         return tuple([name for name in causes if only(self.findings[name].faults, NewScale)] or causes)
 

@@ -7,6 +7,7 @@ from reportgen.core.arrays import Floats
 from reportgen.diagnosis.noise import Noise
 from reportgen.diagnosis.predictors import Predictor
 from reportgen.diagnosis.working import Layout, Working
+from reportgen.models.family import Family
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,15 @@ class Fault:
     def patches(self) -> float:
         """How much it adds to what a reader must follow. A plain term is one."""
         return 1
+
+
+class OtherFamily(Fault):
+    """The response of a generalised model has another link or distribution."""
+
+    stage = -1
+
+    def family(self, family: Family) -> Family:
+        raise NotImplementedError
 
 
 class NewScale(Fault):

@@ -28,7 +28,7 @@ class CheckSpec:
     mended: str = ""  # completes "no longer once ..."
     same_as: str = ""  # another check that names the same fault
     drastic: bool = False  # its remedies drop rows or change the method
-    minor: bool = False  # beside another fault, it is not worth a contorted model
+    narrows_ranges: bool = True  # left unmended, it calls for robust errors
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,11 @@ class Finding:
     weight: float = 0.0  # how much of the misfit it accounts for, beyond what its faults do
     rows: Ints = field(default_factory=lambda: np.zeros(0, int))  # in the working problem, worst first
     worth_a_further_step: bool = True  # when a remedy leaves it behind
+    covering: Sequence[Step] = ()  # if it is left unmended: steps that give the answer a range that covers, best first
+    gross: bool = False  # its rows are plain mistakes, so the answer may leave them out
+    wild: bool = False  # and so far out that no skew or fan could explain them
+    minor: bool = False  # it moves no effect: other causes are named first, and it is not worth a contorted model
+    always_fails: bool = False  # whatever the focus
 
     @property
     def is_open(self) -> bool:
@@ -50,7 +55,11 @@ def merged(findings: Sequence[Finding], weight: Callable[[Finding], float]) -> F
     """The open faults together; or else the first that is only noted, the first hint, or the first of all."""
     open_faults = [each for each in findings if each.is_open]
     if len(open_faults) < 2:
-        return min(findings, key=lambda each: (not each.is_open, not each.check.pattern, each.check.hint))
+        first = min(
+            findings,
+            key=lambda each: (not each.is_open, not each.check.pattern, each.check.hint, not each.check.summary),
+        )
+        return replace(first, covering=[step for each in findings for step in each.covering])
     ranked = sorted(open_faults, key=weight, reverse=True)
     worst = max(ranked, key=lambda each: SEVERITY[each.check.verdict]).check
     summary = " ".join(each.check.summary for each in ranked)
@@ -59,12 +68,15 @@ def merged(findings: Sequence[Finding], weight: Callable[[Finding], float]) -> F
         check=replace(ranked[0].check, verdict=worst.verdict, summary=summary, consequence=worst.consequence),
         faults=NO_FAULT.union(*(each.faults for each in ranked)),
         needs=lambda: [need for each in open_faults for need in each.needs()],
+        covering=[step for each in ranked for step in each.covering],
+        minor=all(each.minor for each in ranked),
+        always_fails=any(each.always_fails for each in ranked),
         weight=sum(each.weight for each in ranked),
     )
 
 
-def skipped(name: str, reason: str) -> Finding:
-    return Finding(name, Check("skipped", "Not checked", reason))
+def skipped(name: str, reason: str, *, applies: bool = True) -> Finding:
+    return Finding(name, Check("skipped", "Not checked", reason, applies=applies))
 
 
 def graded(material: bool) -> Literal["warn", "fail"]:

@@ -1,6 +1,6 @@
 """All that the diagnosis asks of a kind of fault. Every part but its findings has a default that does nothing."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,6 +22,7 @@ class Plan:
     steps: tuple[Step, ...]
     addresses: tuple[str, ...]
     speculative: bool = False  # worth showing only if it mends a fault as it stands
+    indirect: bool = False  # it treats the signs, and not the cause that the diagnosis names
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ class Rivals:
 
 class FaultKind(Proposing):
     checks: tuple[CheckSpec, ...] = ()  # those that it brings. It may report to another kind's too
+
+    def applies_to(self, fit: Fit) -> bool:
+        return True
 
     def findings(self, evidence: Evidence) -> Iterable[Finding]:
         """At least one for each of its own checks."""
@@ -63,9 +67,17 @@ class FaultKind(Proposing):
     def rivals(self, diagnosis: Diagnosis, causes: Sequence[str], kinds: "Kinds") -> Rivals:
         return Rivals()
 
+    def further_plans(self, diagnosis: Diagnosis) -> list[Plan]:
+        """To show in any case, after the best remedies."""
+        return []
+
     def completed(self, name: str, check: Check, diagnosis: Diagnosis) -> Check:
         """One of its checks, with the tests and figures that only a reported model needs."""
         return check
+
+    def remarks(self, checks: Mapping[str, Check], diagnosis: Diagnosis) -> Mapping[str, Check]:
+        """Any checks that it has something to add to, once all are complete."""
+        return {}
 
 
 class Kinds(tuple[FaultKind, ...]):
@@ -73,7 +85,10 @@ class Kinds(tuple[FaultKind, ...]):
     def checks(self) -> dict[str, CheckSpec]:
         """In the order of results.json."""
         specs = {spec.name: spec for kind in self for spec in kind.checks}
-        return {name: specs[name] for name in (*STANDARD_CHECKS, *specs)}
+        return {name: specs[name] for name in (*STANDARD_CHECKS, *specs) if name in specs}
+
+    def of(self, fit: Fit) -> "Kinds":
+        return Kinds(kind for kind in self if kind.applies_to(fit))
 
     def judge(self, evidence: Evidence, only: Collection[str] = ()) -> dict[str, Finding]:
         """A finding for every check, or for those named."""

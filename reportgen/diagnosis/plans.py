@@ -1,12 +1,14 @@
 """Which steps are worth trying on a diagnosed model, and in what order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from reportgen.diagnosis.evidence import Diagnosis
 from reportgen.diagnosis.kind import Kinds, Plan
 from reportgen.diagnosis.step import Step
 
+MOST_STEPS = 3  # a remedy of more is no model that anyone would publish
 MOST_RIVALS = 2  # before the findings' own best plan, and again after it
 
 
@@ -19,15 +21,21 @@ class Need(NamedTuple):
 
 def plans(diagnosis: Diagnosis, causes: Sequence[str], kinds: Kinds) -> list[Plan]:
     """The most promising first."""
+    kinds = kinds.of(diagnosis.fit)
     rivals = [kind.rivals(diagnosis, causes, kinds) for kind in kinds]
+    needs = _needs(diagnosis, causes, kinds)
+    keeping = [need for need in needs if need.options[0].keeps_question]
+    alone = [Plan((step,), (need.check,)) for need in needs if need not in keeping for step in need.options]
     instead = _combinations([Need(*need) for each in rivals for need in each.needs])[:1]
-    own = instead or _combinations(_needs(diagnosis, causes, kinds))
+    own = [replace(plan, indirect=True) for plan in instead] or _combinations(keeping)
     before, after = [plan for each in rivals for plan in each.before], [plan for each in rivals for plan in each.after]
-    return [*before[:MOST_RIVALS], *own[:1], *after[:MOST_RIVALS], *own[1:]]
+    return [*before[:MOST_RIVALS], *own[:1], *after[:MOST_RIVALS], *alone[:1], *own[1:], *alone[1:]]
 
 
-def hint_plans(diagnosis: Diagnosis, kinds: Kinds) -> list[Plan]:
-    return [plan for name in diagnosis.hints for plan in _combinations(_needs(diagnosis, [name], kinds))[:1]]
+def further_plans(diagnosis: Diagnosis, kinds: Kinds) -> list[Plan]:
+    """Those that are shown whatever else is: one for each hint, and any that a kind insists on."""
+    hinted = [plan for name in diagnosis.hints for plan in _combinations(_needs(diagnosis, [name], kinds))[:1]]
+    return [*hinted, *(plan for kind in kinds.of(diagnosis.fit) for plan in kind.further_plans(diagnosis))]
 
 
 def _needs(diagnosis: Diagnosis, checks: Sequence[str], kinds: Kinds) -> list[Need]:
@@ -46,6 +54,9 @@ def _combinations(needs: list[Need]) -> list[Plan]:
 
 
 def _plan(needs: list[Need]) -> Plan:
+    """Where there is no room for all, each check has its first need met before any has its second."""
+    places = [sum(other.check == need.check for other in needs[:at]) for at, need in enumerate(needs)]
+    needs = [needs[at] for at in sorted(sorted(range(len(needs)), key=places.__getitem__)[:MOST_STEPS])]
     chosen: list[Step] = []
     for need in needs:
         # Errors that allow for one fault allow for the lesser ones after it.

@@ -102,23 +102,30 @@ class Refit:
         volume = float(np.linalg.slogdet(self.gram[:own, :own])[1]) + self.noise.log_determinant()
         return df * math.log(math.pi * sse) - 2 * math.lgamma(df / 2) + volume
 
+    @property
+    def size_factor(self) -> float:
+        """From a size beside the residuals to one that means as much as it does for a line."""
+        return 1.0
+
     def departure(self, faults: Iterable[AddedColumns]) -> float:
         """How far these faults' columns move the mean, in residual standard deviations, less chance's share."""
         spanning = (np.vstack([self.layout.to_added[fault] for fault in faults]) @ self.inverse_root).T
         directions, _ = independent_part(spanning, spanning)
         whitened = np.linalg.solve(self.inverse_root, self.coordinates)
         explained = float(np.sum((whitened @ directions) ** 2)) / self.sigma**2
-        return math.sqrt(max(explained - directions.shape[1], 0) / len(self.errors))
+        return math.sqrt(max(explained - directions.shape[1], 0) / len(self.errors)) * self.size_factor
 
     def gain_from(self, fault: AddedColumns) -> Gain:
         """What adding its columns would do, by least squares alone."""
         columns, root = self.noise.whitened(_weighted_columns(self.working, fault)[self.kept]), self.inverse_root
         extra, _ = independent_part(columns, columns - self.white @ (root @ (root.T @ (self.white.T @ columns))))
-        sse, added = self.sigma**2 * self.df, extra.shape[1]
-        if not 0 < added < self.df - 1:
+        if not 0 < (added := extra.shape[1]) < self.df - 1:
             return Gain(0.0, 1)
-        left = max(sse - float(np.sum((self.errors @ extra) ** 2)), self.layout.floor * (self.df - added), sse * 1e-12)
-        return Gain(self.df * math.log(sse / left), added)
+        return Gain(self._fall_in_deviance(float(np.sum((self.errors @ extra) ** 2)), added), added)
+
+    def _fall_in_deviance(self, explained: float, columns: int) -> float:
+        sse = self.sigma**2 * self.df
+        return self.df * math.log(sse / max(sse - explained, self.layout.floor * (self.df - columns), sse * 1e-12))
 
     def leverage_of(self, positions: Ints) -> Floats:
         return row_squares(self.layout.q[positions] @ self.inverse_root) / self.spread[positions] ** 2
@@ -135,9 +142,15 @@ class Refit:
     @cached_property
     def expected(self) -> Floats:
         """The fitted values of every row, on the formula's scale."""
-        fitted = (self.layout.y - self.residual) / self.working.root_weights
+        fitted = (self.layout.y - self.residual) / self.working.root_weights + self.working.offset
         scale = only(self.fault_set, NewScale)
         return fitted if scale is None else scale.restored(self.working, fitted)
+
+    @property
+    def scatter(self) -> float:
+        """The kept rows' typical miss, whatever their spread."""
+        residual = self.residual[self.kept]
+        return float(np.sqrt(max(float(residual @ residual) / self.df, self.layout.floor)))
 
     @cached_property
     def beta(self) -> Floats:
@@ -154,16 +167,14 @@ class Refit:
         return self.beta / self.standard_errors
 
 
-def refit(working: Working, fault_set: FaultSet) -> Refit:
-    layout = _layout(working, only(fault_set, NewScale), tuple(every(fault_set, AddedColumns)))
-    kept: Mask | slice = slice(None)
+def linear_refit(working: Working, fault_set: FaultSet) -> Refit:
+    layout = layout_under(working, fault_set)
+    kept = kept_rows(working, fault_set)
     gram: Floats = np.eye(layout.q.shape[1]) * (1 + RIDGE)
     step: Floats = np.zeros(len(gram))
     residual = layout.residual
     if bad := only(fault_set, RowsLeftOut):
         rows = list(bad.positions)
-        kept = np.ones(working.n, bool)
-        kept[rows] = False
         gram = gram - layout.q[rows].T @ layout.q[rows]
         step = np.linalg.solve(gram, -layout.q[rows].T @ residual[rows])
         residual = residual - layout.q @ step
@@ -181,12 +192,24 @@ def refit(working: Working, fault_set: FaultSet) -> Refit:
         noise = Noise(time, clusters, spread[kept] if spreads else None)
         for link in links:
             noise = link.estimated(noise, noise.levelled(residual[kept]), fault_set)
-        gram, step = _generalised(layout, noise, kept)
+        gram, step = whitened_step(layout.q, layout.residual, noise, kept)
         residual = layout.residual - layout.q @ step
     errors = noise.whitened(residual[kept])
     return Refit(
         working, fault_set, layout, kept, noise, parts, spread, gram, layout.coordinates + step, residual, errors
     )
+
+
+def kept_rows(working: Working, fault_set: FaultSet) -> Mask | slice:
+    if not (bad := only(fault_set, RowsLeftOut)):
+        return slice(None)
+    kept = np.ones(working.n, bool)
+    kept[list(bad.positions)] = False
+    return kept
+
+
+def layout_under(working: Working, fault_set: FaultSet) -> Layout:
+    return _layout(working, only(fault_set, NewScale), tuple(every(fault_set, AddedColumns)))
 
 
 def _layout(working: Working, scale: NewScale | None, added: tuple[AddedColumns, ...]) -> Layout:
@@ -202,16 +225,16 @@ def _weighted_columns(working: Working, fault: AddedColumns) -> Floats:
     return working.memory.once(fault, lambda: working.weighted(fault.columns(working)))
 
 
-def _generalised(layout: Layout, noise: Noise, kept: Mask | slice) -> tuple[Floats, Floats]:
-    """The whitened cross-products, and the step from the least squares fit to the generalised one."""
+def whitened_step(q: Floats, residual: Floats, noise: Noise, kept: Mask | slice) -> tuple[Floats, Floats]:
+    """The whitened cross-products, and the step from a fit with these residuals to one that allows for the noise."""
     gram: Floats
     if noise.correlated:
-        white = noise.whitened(layout.q[kept])
-        gram, cross = white.T @ white, white.T @ noise.whitened(layout.residual[kept])
+        white = noise.whitened(q[kept])
+        gram, cross = white.T @ white, white.T @ noise.whitened(residual[kept])
     else:  # without a copy of the columns
-        factor = np.zeros(len(layout.y))
+        factor = np.zeros(len(q))
         factor[kept] = 1 if noise.spread is None else 1 / noise.spread
-        gram, cross = scaled_gram(layout.q, factor), layout.q.T @ (layout.residual * factor * factor)
+        gram, cross = scaled_gram(q, factor), q.T @ (residual * factor * factor)
     gram += RIDGE * np.eye(len(gram))
     return gram, np.linalg.solve(gram, cross)
 

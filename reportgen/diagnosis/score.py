@@ -12,7 +12,8 @@ from scipy import special
 
 from reportgen.core.memory import Memory
 from reportgen.diagnosis.fault import Fault, FaultSet
-from reportgen.diagnosis.refit import Refit, refit
+from reportgen.diagnosis.generalised import generalised_refit
+from reportgen.diagnosis.refit import Refit, linear_refit
 from reportgen.diagnosis.working import Working
 
 # For each row and extra parameter. However many the rows, a richer form must then add 0.4% to what is explained.
@@ -38,6 +39,10 @@ class Priced:
         return None
 
 
+def refitted(working: Working, fault_set: FaultSet) -> Refit:
+    return linear_refit(working, fault_set) if working.fit.linear else generalised_refit(working, fault_set)
+
+
 class Scorer:
     """Sets of faults tried on one working problem, each refitted and scored once."""
 
@@ -50,7 +55,7 @@ class Scorer:
         self.working.memory.clear()
 
     def refit(self, fault_set: FaultSet) -> Refit:
-        return self.memory.once(("refit", fault_set), lambda: refit(self.working, fault_set))
+        return self.memory.once(("refit", fault_set), lambda: refitted(self.working, fault_set))
 
     def score(self, fault_set: FaultSet) -> float:
         return self.memory.once(("score", fault_set), lambda: self._score(self.refit(fault_set)))

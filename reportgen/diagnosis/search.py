@@ -10,7 +10,7 @@ from reportgen.config.settings import ModelSpec
 from reportgen.diagnosis.fault import NO_FAULT, Fault, FaultSet, NewScale, every, only
 from reportgen.diagnosis.score import Priced, Scorer
 
-MOST_STEPS = 10
+MOST_ROUNDS = 10
 ROUNDING = 1e-6  # in the score
 
 
@@ -89,7 +89,7 @@ class Search:
 
     def descend(self, fault_set: FaultSet) -> FaultSet:
         seen = {fault_set}
-        for _ in range(MOST_STEPS):
+        for _ in range(MOST_ROUNDS):
             better = self.improvements(fault_set) or self.improvements(fault_set, costly=True)
             fault_set = self._pruned(min(better, key=self.cost, default=fault_set))
             if fault_set in seen:

@@ -6,11 +6,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from reportgen.config.names import Names
 from reportgen.data.table import Column
 from reportgen.diagnosis.predictors import Predictor
 from reportgen.formula.sample import Sample
 from reportgen.formula.syntax import literal, quote
+from reportgen.models.clusters import many_clusters
 from reportgen.models.fit import Fit
+from reportgen.models.methods.mm import FEW_DF
+from reportgen.models.sequence import timeline
 
 MOST_SPELT_OUT = 12  # terms; with more, a formula keeps its dot
 
@@ -24,6 +28,8 @@ class Step:
     terms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a term's text to the terms in its place
     added: tuple[str, ...] = ()  # "1" is the intercept
     excludes: frozenset[str] = frozenset()  # keys, or "terms", that no other step may then change
+    intricacy: float = 1.0  # how hard it is to explain and defend; a squared term is 1
+    keeps_question: bool = True  # not if it drops or blends a term. Such a step is only ever offered alone
 
     @property
     def rewrites(self) -> bool:
@@ -32,16 +38,22 @@ class Step:
     def undoes(self, earlier: "Step") -> bool:
         made = {*earlier.added, *(term for terms in earlier.terms.values() for term in terms)}
         gone = {old for old, new in self.terms.items() if old not in "".join(new)}
-        return not gone.isdisjoint(made - earlier.terms.keys())
+        return "family" in self.keys.keys() & earlier.keys.keys() or not gone.isdisjoint(made - earlier.terms.keys())
+
+    def may_replace(self, earlier: "Step") -> bool:
+        return self.kind == earlier.kind or "family" in self.keys
 
     def clashes_with(self, other: "Step") -> bool:
-        if (self.keys.keys() & other.keys.keys()) - {"order"} or (self.response and other.response):
+        if (self.keys.keys() & other.keys.keys()) - {"order", "family"} or (self.response and other.response):
             return True
         return bool(self.excludes & other._changes or other.excludes & self._changes)
 
     @property
     def _changes(self) -> set[str]:
         return {*self.keys, "terms"} if self.terms or self.added else {*self.keys}
+
+
+ROBUST_ERRORS = Step("HC3", "use standard errors that allow for unequal spread", {"errors": "HC3"}, intricacy=0.5)
 
 
 def model_keys(sample: Sample, steps: Sequence[Step]) -> dict[str, object]:
@@ -54,7 +66,7 @@ def model_keys(sample: Sample, steps: Sequence[Step]) -> dict[str, object]:
 
 def _right_side(sample: Sample, steps: Sequence[Step]) -> str:
     own, replaced = (
-        [term.text for term in sample.terms],
+        [*(term.text for term in sample.terms), *(node.text for node in sample.recipe.formula.offsets)],
         {old: new for step in steps for old, new in step.terms.items()},
     )
     changed = [new for text in own for new in replaced.get(text, (text,))]
@@ -91,13 +103,40 @@ def sum_of(parts: Sequence[tuple[float, str]], digits: int = 2) -> str:
 
 def resistant_fits(fit: Fit, *, remote: bool) -> list[Step]:
     """The methods that resist more than the fit's own. With `remote`, those that resist rows of high leverage."""
-    if not (fit.method.plain or fit.method.resists_outliers) or fit.method.resists_remote_rows:
+    if not (fit.least_squares or fit.method.resists_outliers) or fit.method.resists_remote_rows:
         return []
-    words = "use a robust fit that ignores rows far from the rest (MM)"
-    fits = [Step("mm", words, {"method": "mm"}, excludes=frozenset(["omit"]))]
+    few = fit.df_resid < FEW_DF and fit.sample.spec.error_kind == "classical"
+    keys, words = (
+        {"method": "mm", "errors": "HC3"} if few else {"method": "mm"},
+        "use a robust fit that ignores rows far from the rest (MM)",
+    )
+    fits = [Step("mm", words, keys, excludes=frozenset(["omit"]), intricacy=1.5)]
     if not remote and fit.method.plain:
-        fits.append(Step("huber", "use a robust fit that gives large misses less say (Huber)", {"method": "huber"}))
+        words = "use a robust fit that gives large misses less say (Huber)"
+        fits.append(Step("huber", words, {"method": "huber"}, intricacy=1.5))
     elif remote and fit.sample.spec.error_kind == "classical":
         words = "fit only the largest set of rows that agree (RANSAC)"
-        fits.append(Step("ransac", words, {"method": "ransac"}, excludes=frozenset(["omit", "errors"])))
+        fits.append(Step("ransac", words, {"method": "ransac"}, excludes=frozenset(["omit", "errors"]), intricacy=3))
     return fits
+
+
+def linked_errors(fit: Fit, names: Names) -> Step:
+    """The standard errors that cover when rows are linked within clusters, or else along the order."""
+    spec = fit.sample.spec
+    lags = {} if spec.lags is None else {"lags": None}
+    if fit.sample.cluster is None:
+        words = "use standard errors that allow for linked errors (HAC)"
+        return Step("HAC", words, {"order": spec.order, "errors": "HAC_fixed_b", **lags}, intricacy=0.7)
+    errors = "cluster" if many_clusters(fit.sample.cluster.values, fit.leverage) else "cluster_jackknife"
+    words = f"use standard errors that allow for links within each {names.prose(spec.cluster or '')}"
+    return Step("cluster", words, {"errors": errors, **lags}, intricacy=0.5)
+
+
+def serial_fit(fit: Fit) -> list[Step]:
+    """Generalised least squares, if the model allows it."""
+    spec = fit.sample.spec
+    if not (fit.least_squares or fit.method.allows_for_serial) or timeline(fit.sample).tied.any():
+        return []
+    keys: dict[str, object] = {"order": spec.order, "method": "gls_reml"}
+    keys |= {"errors": "classical", "lags": None} if spec.serial_errors else {}
+    return [Step("gls", "use a fit that allows for errors carrying over (GLS)", keys, intricacy=0.7)]

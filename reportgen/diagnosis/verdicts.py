@@ -11,13 +11,14 @@ from reportgen.diagnosis.score import Scorer
 from reportgen.diagnosis.search import Search
 from reportgen.diagnosis.working import working_problems
 from reportgen.models.fit import Fit
-from reportgen.results.checks import Check
+from reportgen.results.checks import STANDARD_CHECKS, Check
 
 FEWEST_DF = 4  # with fewer residual degrees of freedom, the residuals' pattern is set by the design
 
 
 def diagnose_fit(fit: Fit, model: ModelInput, kinds: Kinds, like: Diagnosis | None = None) -> Diagnosis:
     """`like` is the diagnosis of the same weighted rows, whose refits need not be made again."""
+    kinds = kinds.of(fit)
     if fit.exact or len(fit.leverage) - fit.data.basis.rank < FEWEST_DF:
         reason = (
             "The fit is exact, so there are no errors to judge." if fit.exact else "There are too few rows to judge."
@@ -27,7 +28,7 @@ def diagnose_fit(fit: Fit, model: ModelInput, kinds: Kinds, like: Diagnosis | No
     if like and like.evidence:
         searched, whole = like.evidence.searched, like.evidence.scorer
     else:
-        sampled, every_row = working_problems(fit.data, fit.leverage)
+        sampled, every_row = working_problems(fit)
         searched = Scorer(sampled, kinds)
         whole = searched if every_row is sampled else Scorer(every_row, kinds)
     search = Search(searched, fit.sample.spec, kinds)
@@ -37,17 +38,28 @@ def diagnose_fit(fit: Fit, model: ModelInput, kinds: Kinds, like: Diagnosis | No
         for kind in kinds:
             findings = findings and kind.reassigned(evidence, findings, kinds)
         if findings:
-            return Diagnosis(fit, model, findings, evidence)
+            return Diagnosis(fit, model, {name: _for_focus(each, fit) for name, each in findings.items()}, evidence)
         search.ends.pop(0)
 
 
+def _for_focus(finding: Finding, fit: Fit) -> Finding:
+    """A misfit among the controls fails the model only if mending it changes the answer, which the refit will show."""
+    focus, check = set(fit.sample.spec.focus), finding.check
+    if focus and check.verdict == "fail" and not finding.always_fails and focus.isdisjoint(check.variables):
+        return replace(finding, check=replace(check, verdict="warn"))
+    return finding
+
+
 def reported_checks(diagnosis: Diagnosis, kinds: Kinds) -> dict[str, Check]:
-    checks = _with_symptoms(diagnosis, kinds)
-    for kind in kinds:
-        for spec in (spec for spec in kind.checks if spec.name in checks):
-            check = replace(checks[spec.name], title=spec.title, fault=spec.fault)
-            checks[spec.name] = kind.completed(spec.name, check, diagnosis)
-    return checks
+    """The standard ones, skipped where they do not apply, and those of the model's own kind."""
+    unfit = Check("skipped", "Not checked", "It does not apply to this kind of model.", applies=False)
+    checks = dict.fromkeys(STANDARD_CHECKS, unfit) | _with_symptoms(diagnosis, kinds.of(diagnosis.fit))
+    for kind in kinds.of(diagnosis.fit):
+        checks |= {spec.name: kind.completed(spec.name, checks[spec.name], diagnosis) for spec in kind.checks}
+    for kind in kinds.of(diagnosis.fit):
+        checks |= kind.remarks(checks, diagnosis)
+    specs = kinds.checks
+    return {name: replace(check, title=specs[name].title, fault=specs[name].fault) for name, check in checks.items()}
 
 
 def _with_symptoms(diagnosis: Diagnosis, kinds: Kinds) -> dict[str, Check]:

@@ -1,7 +1,7 @@
 """The least-squares problem on which faults are sought: some or all of the rows, weighted and in time order."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +15,9 @@ from reportgen.formula.syntax import quote
 from reportgen.models.basis import Basis, factorise, row_products, row_squares
 from reportgen.models.columns import independent_part, unit_rows
 from reportgen.models.estimate import Weighted
+from reportgen.models.family import Outcomes, outcomes_of
+from reportgen.models.fit import Fit
+from reportgen.models.links import LOGIT
 from reportgen.models.sequence import timeline
 from reportgen.models.subsets import search_rows
 
@@ -82,10 +85,14 @@ class Grouping(NamedTuple):
 class Working:
     """Rows are in time order if there is one. `index` gives each one's place in the sample; None if it is the same."""
 
-    data: Weighted
+    fit: Fit
     index: Ints | None
     time: Ints | None = None  # steps along the order
     memory: Memory = field(default_factory=Memory)
+
+    @property
+    def data(self) -> Weighted:
+        return self.fit.data
 
     @property
     def sample(self) -> Sample:
@@ -112,6 +119,18 @@ class Working:
     @cached_property
     def y(self) -> Floats:
         return self.take(self.sample.y)
+
+    @cached_property
+    def offset(self) -> Floats | float:
+        return 0.0 if self.sample.offset is None else self.take(self.sample.offset)
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        """Whole weights count cases, if the family fixes the spread. Any others are taken only as relative."""
+        whole, weights = outcomes_of(self.sample), self.sample.weights
+        if weights is not None and ((weights % 1).any() or not self.data.family.traits.fixed_dispersion):
+            whole = replace(whole, weights=weights / weights.mean())
+        return whole if self.index is None else whole.take(self.index)
 
     @cached_property
     def root_weights(self) -> Floats:
@@ -178,7 +197,7 @@ class Working:
 
     def _laid_out(self, basis: Basis, q: Floats, y: Floats) -> Layout:
         floor = self._resolution**2 / 12 * float(self.root_weights.min()) ** 2
-        return Layout(q, self.weighted(y), basis.rank, basis.coefficients(np.eye(basis.rank)), {}, floor)
+        return Layout(q, self.weighted(y - self.offset), basis.rank, basis.coefficients(np.eye(basis.rank)), {}, floor)
 
     @cached_property
     def _resolution(self) -> float:
@@ -200,24 +219,34 @@ def _remote_rows(leverage: Floats) -> Ints:
     return remote[np.argsort(-leverage[remote], kind="stable")[ranks]]
 
 
-def working_problems(data: Weighted, leverage: Floats) -> tuple[Working, Working]:
+def _telling_rows(fit: Fit, most: int, rng: np.random.Generator) -> Ints:
+    """Of a logistic model, as many events as others. That moves only its intercept, and rare events are not lost."""
+    y = fit.sample.y
+    if len(y) <= most or not (fit.family.link is LOGIT and fit.sample.binary and fit.sample.intercept):
+        return search_rows(len(y), most, rng)
+    rarer, commoner = sorted((np.flatnonzero(y == value) for value in (0, 1)), key=len)
+    rarer = rarer[search_rows(len(rarer), most // 2, rng)]
+    return np.asarray(np.r_[rarer, commoner[search_rows(len(commoner), most - len(rarer), rng)]])
+
+
+def working_problems(fit: Fit) -> tuple[Working, Working]:
     """The problem to search, which is a seeded sample when the rows are many, and the problem of every row."""
-    sample, n = data.sample, len(data.y)
+    data, sample, leverage, n = fit.data, fit.sample, fit.leverage, len(fit.leverage)
     most = max(min(SEARCH_ROWS, SEARCH_CELLS // data.basis.rank), FEWEST_ROWS, ROWS_PER_COLUMN * data.basis.rank)
     rng = np.random.default_rng(0)
     if sample.order is None and sample.cluster is None:
-        rows = np.union1d(search_rows(n, most, rng), _remote_rows(leverage))
+        rows = np.union1d(_telling_rows(fit, most, rng), _remote_rows(leverage))
         # Sorted, so that the file's order changes nothing.
-        searched = Working(data, rows[np.argsort(sample.y[rows], kind="stable")])
-        return searched, searched if n <= most else Working(data, None)
+        searched = Working(fit, rows[np.argsort(sample.y[rows], kind="stable")])
+        return searched, searched if n <= most else Working(fit, None)
     line = timeline(sample)
     if line.tied.any() or sample.order is None:
         shuffled = np.empty(n, int)  # the file may be sorted by anything, so its order must break no tie
         shuffled[np.lexsort([leverage.round(12), sample.y])] = rng.permutation(n)
         line = timeline(sample, tie_break=shuffled)
     time = None if sample.order is None else np.cumsum(np.r_[0, np.where(line.follows, 1, NEW_SERIES)])
-    whole = Working(data, None if (np.diff(line.index) > 0).all() else line.index, time)
+    whole = Working(fit, None if (np.diff(line.index) > 0).all() else line.index, time)
     if n <= most:
         return whole, whole
     rows = (search_rows(n // RUN_LENGTH, most // RUN_LENGTH, rng)[:, None] * RUN_LENGTH + np.arange(RUN_LENGTH)).ravel()
-    return Working(data, line.index[rows], None if time is None else time[rows]), whole
+    return Working(fit, line.index[rows], None if time is None else time[rows]), whole

@@ -12,7 +12,7 @@ import numpy as np
 from reportgen.config.names import Names
 from reportgen.core.arrays import Floats
 from reportgen.core.wording import decimals_for, number
-from reportgen.data.table import Column
+from reportgen.data.table import Column, Kind
 from reportgen.effects.sentences import difference, long_date
 from reportgen.formula.sample import Sample
 
@@ -24,24 +24,39 @@ _PERIODS = {"year": 365.25, "month": 365.25 / 12, "week": 7.0, "day": 1.0, "hour
 
 
 @dataclass(frozen=True)
-class Step:
+class Move:
     start: float
     end: float
     change: str  # complete in itself
     short: str  # enough once the sentence has named the predictor or the reference level
     kind: Literal["fixed", "shift", "ratio"] = "fixed"  # what stays the same when it is taken from another start
+    size: float = math.nan  # of a shift, or the ratio
 
     def around(self, values: Floats, low: float, high: float) -> tuple[Floats, Floats]:
-        """Where it starts and ends for each row: centred on the row's own value, as far as the data's range allows."""
+        """Where it starts and ends for each row: about the row's own value or, near an edge of the data, inwards."""
         if self.kind == "shift":
-            size = self.end - self.start
-            start = np.maximum(np.minimum(values - size / 2, high - size), low)
+            size = min(self.size, high - low)
+            below = np.select([values - size / 2 < low, values + size / 2 > high], [0, size], size / 2)
+            start = np.clip(values - below, low, high - size)
             return start, start + size
         if self.kind == "ratio":
-            ratio = self.end / self.start
-            start = np.maximum(np.minimum(values / ratio**0.5, high / ratio), low)
-            return start, start * ratio
+            start = np.maximum(np.minimum(values / self.size**0.5, high / self.size), low)
+            return start, start * self.size
         return np.full(len(values), self.start), np.full(len(values), self.end)
+
+
+def usual_step(kind: Kind, values: Floats) -> float:
+    """The power of ten, or the period, that is nearest below the usual spread."""
+    room = 1.5 * float(np.clip(values, *np.quantile(values, [0.01, 0.99])).std() or values.std())
+    if kind == "date":
+        return next((days for days in _PERIODS.values() if days <= room), _PERIODS["minute"])
+    return float(10.0 ** math.floor(math.log10(room if (values % 1).any() else max(room, 1))))
+
+
+def usual_ratio(values: Floats) -> float:
+    low, high = np.quantile(values, [0.1, 0.9])
+    spread = high / low if high > low else values.max() / values.min()
+    return 2 if spread >= 8 else 1.1 if spread >= 1.3 else 1.01
 
 
 @dataclass(frozen=True)
@@ -164,39 +179,37 @@ class Axis:
             return f"{long_date(date.fromisoformat(day))} {time}".strip()
         return f"{value:.0f}" if self._years else self.names.amount(self.name, number(value, 7))
 
-    def level_steps(self) -> list[Step]:
+    def level_steps(self) -> list[Move]:
         return [self.level_step(0, level) for level in self.grid()[1:].tolist()]
 
-    def level_step(self, start: float, end: float) -> Step:
+    def level_step(self, start: float, end: float) -> Move:
         level = self.text(end)
         # This may open a sentence, and a capital would make "pH" or "g" another name.
         coded = self.label == self.name and re.fullmatch(r"[a-z]|[a-z].*[A-Z].*", self.name)
         named = f"level {level} of {self.label}" if coded else f"{self.label} {level}"
-        return Step(start, end, f"{named} rather than {self.text(start)}", level)
+        return Move(start, end, f"{named} rather than {self.text(start)}", level)
 
-    def switch_step(self) -> Step:
-        return Step(0, 1, f"meeting {self.label}", "meeting it") if self.condition else self.move(*self.ends)
+    def switch_step(self) -> Move:
+        return Move(0, 1, f"meeting {self.label}", "meeting it") if self.condition else self.move(*self.ends)
 
-    def move(self, start: float, end: float) -> Step:
+    def move(self, start: float, end: float) -> Move:
         first, last = self.text(start), self.text(end)
         if unit := self.names.spec(self.name).unit:
             first = first.removesuffix(f" {unit}")
         span = f"from {first} to {last}"
-        return Step(start, end, f"a move in {self.label} {span}", f"a move {span}")
+        return Move(start, end, f"a move in {self.label} {span}", f"a move {span}")
 
-    def unit_step(self) -> Step:
-        """The power of ten, or the period, that is nearest below the usual spread."""
-        room = 1.5 * float(self._sorted.std())
+    def unit_step(self) -> Move:
+        size = self.names.spec(self.name).step or usual_step(self.column.kind, self._sorted)
         if self.column.kind == "date":
-            period = next((period for period, days in _PERIODS.items() if days <= room), "minute")
-            size, plain = _PERIODS[period], self.label.lower() in ("date", "time", *_PERIODS)
+            period = next((period for period, days in _PERIODS.items() if math.isclose(days, size, rel_tol=0.02)), None)
+            period, plain = period or f"span of {number(size)} days", self.label.lower() in ("date", "time", *_PERIODS)
             change = f"each {period} that passes" if plain else f"each {period} later in {self.label}"
         else:
-            size = 10.0 ** math.floor(math.log10(max(room, 1) if self._whole else room))
-            passing = "each year that passes" if size == 1 else f"each span of {size:.0f} years"
+            passing = "each year that passes" if size == 1 else f"each span of {number(size)} years"
             change = passing if self.label.lower() == "year" else self._each(size)
         start = max(min(self.typical, self.ends[1] - size), self.ends[0])
-        return Step(start, start + size, change, change, "shift")
+        return Move(start, start + size, change, change, "shift", size)
 
     def _each(self, size: float) -> str:
         unit, amount = self.names.spec(self.name).unit or "", difference(number(size), self.names, self.name)
@@ -207,9 +220,8 @@ class Axis:
             amount = re.sub(r"^([a-z]{3,}?)(?:(?<=ch)es|(?<![su])s)\b", r"\1", amount[2:])
         return f"each extra {amount} of {self.label}"
 
-    def ratio_step(self) -> Step:
-        spread = self.landmarks[-1] / self.landmarks[0]
-        ratio = 2 if spread >= 8 else 1.1 if spread >= 1.3 else 1.01
+    def ratio_step(self) -> Move:
+        ratio = self.names.spec(self.name).ratio or usual_ratio(self._sorted)
         change = f"each doubling of {self.label}" if ratio == 2 else f"each rise of {ratio - 1:.0%} in {self.label}"
         start = min(self.typical, self.ends[1] / ratio)
-        return Step(start, start * ratio, change, change, "ratio")
+        return Move(start, start * ratio, change, change, "ratio", ratio)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from reportgen.formula.describe import factor_of
 from reportgen.formula.evaluate import Evaluator
 from reportgen.formula.sample import Sample
-from reportgen.formula.tree import Node
+from reportgen.formula.tree import CALENDAR, Node
 
 _ARITHMETIC = ("+", "-", "*", "/", "^")
 
@@ -20,7 +20,10 @@ def is_condition(node: Node) -> bool:
 
 
 def compounds(sample: Sample) -> dict[str, Node]:
-    """By name: the outermost conditions, and sums, products or ratios of columns, whose columns occur nowhere else."""
+    """By name: the outermost conditions, and sums, products or ratios of columns, whose columns occur nowhere else.
+
+    A season and a condition on several columns are predictors of their own wherever else those occur.
+    """
     parts = [coding.node for term in sample.recipe.terms for coding in term]
     uses = Counter(node for part in parts for node in part.walk())
 
@@ -30,7 +33,8 @@ def compounds(sample: Sample) -> dict[str, Node]:
             # An index of scaled columns has no unit that a reader knows.
             scaled = any(inner in sample.recipe.learned for inner in node.walk())
             joins = is_condition(node) or (node.kind == "chain" and len(own) > 1 and not scaled)
-            if joins and own and all(uses[name] == uses[node] * times for name, times in own.items()):
+            alone = all(uses[name] == uses[node] * times for name, times in own.items())
+            if node.operator in CALENDAR or (joins and own and (alone or (is_condition(node) and len(own) > 1))):
                 yield node
             else:
                 yield from within(node.args)
@@ -39,12 +43,14 @@ def compounds(sample: Sample) -> dict[str, Node]:
 
 
 def joined(sample: Sample, found: dict[str, Node]) -> Sample:
-    """The same design, with each compound as a column of its own."""
-    if not found:
+    """The same design, with each compound as a column of its own, and each stored square as what it stands for."""
+    if not found and not sample.squares:
         return sample
     recipe, names = sample.recipe, {node: name for name, node in found.items()}
 
     def rewritten(node: Node) -> Node:
+        if node.kind == "name":
+            return sample.squares.get(node.word, node)
         return Node("name", names[node]) if node in names else replace(node, args=tuple(map(rewritten, node.args)))
 
     evaluator = Evaluator(sample.variables, len(sample.y), recipe.learned)

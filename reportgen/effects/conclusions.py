@@ -2,20 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from reportgen.config.names import Names
 from reportgen.core.arrays import Floats
-from reportgen.effects.axis import Step
+from reportgen.effects.average import mean_row_change
+from reportgen.effects.questions import average_steps
 from reportgen.effects.reference_grid import ReferenceGrid
 from reportgen.effects.sentences import SIGNIFICANCE
-from reportgen.formula.sample import MANY_LEVELS, Sample
 from reportgen.models.fit import Fit
 from reportgen.results.model import Shift
 
 DECISIVE_T = 0.5  # a t statistic must cross the 5% line by moving this far, so that borderline terms do not count
+
+
+MATERIAL_MOVE = 2.0  # standard errors: the mended estimate then lies outside the range that was reported
+
+
+class Size(NamedTuple):
+    estimate: float
+    se: float
+    scale: tuple[str, str]  # the response and the link
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,7 @@ class Conclusion:
     t: float  # for several contrasts, the normal score of their joint test
     p: float
     signed: bool = True
+    size: Size | None = None  # only for a focus, whose answer must not move far either
 
     @property
     def words(self) -> str:
@@ -32,9 +42,22 @@ class Conclusion:
 
 
 def conclusion_changed(about: tuple[str, ...], before: Conclusion, after: Conclusion) -> Shift | None:
-    if np.isnan(before.p + after.p) or before.words == after.words:
+    """Each fit is judged by its own standard errors."""
+    if np.isnan(before.p + after.p):
         return None
-    return Shift(about, before.words, after.words, decisive=abs(before.t - after.t) > DECISIVE_T)
+    if before.words != after.words:
+        return Shift(about, before.words, after.words, decisive=abs(before.t - after.t) > DECISIVE_T)
+    old, new = before.size, after.size
+    moved = (
+        old
+        and new
+        and old.scale == new.scale
+        and abs(new.estimate - old.estimate) > MATERIAL_MOVE * max(old.se, new.se)
+    )
+    if old and new and moved and before.p < SIGNIFICANCE:
+        size = "larger" if abs(new.estimate) > abs(old.estimate) else "smaller"
+        return Shift(about, "one size", f"a clearly {size} one", decisive=True)
+    return None
 
 
 def shifts(before: Mapping[tuple[str, ...], Conclusion], after: Mapping[tuple[str, ...], Conclusion]) -> list[Shift]:
@@ -43,39 +66,37 @@ def shifts(before: Mapping[tuple[str, ...], Conclusion], after: Mapping[tuple[st
 
 
 @np.errstate(all="ignore")
-def conclusions(fit: Fit, names: Names, typed: Sample) -> dict[tuple[str, ...], Conclusion]:
-    """For each predictor of the model as typed, by its average effect; and for each of its interactions."""
-    reference, found = ReferenceGrid(fit, names, typed), dict[tuple[str, ...], Conclusion]()
-    rising = 1 if np.diff(fit.sample.undo(np.array([fit.sample.y.min(), fit.sample.y.max()]))) > 0 else -1
-    for name in reference.predictors(name for term in typed.terms for name in term.variables):
-        if reference.shares(name) and (steps := _steps(reference, name)):
-            found[name,] = _concluded(fit, rising * np.array([reference.mean_change(name, step) for step in steps]))
-    for variables in {frozenset(term.variables): term.variables for term in typed.terms if term.factors[1:]}.values():
+def conclusions(fit: Fit, typed: ReferenceGrid) -> dict[tuple[str, ...], Conclusion]:
+    """For each predictor that the model as typed asks about, by its average effect; and for their interactions."""
+    reference, asked = typed.for_fit(fit), typed.focus
+    found: dict[tuple[str, ...], Conclusion] = {}
+    rising = np.sign(np.diff(fit.sample.undo(np.array([fit.sample.y.min(), fit.sample.y.max()])))) if fit.linear else 1
+    for name in asked:
+        if name in reference.terms and reference.shares(name) and (steps := average_steps(typed, name)):
+            rows = np.array([mean_row_change(reference, name, step, {}) for step in steps])
+            found[name,] = _concluded(fit, rising * rows)
+    for variables in {
+        frozenset(term.variables): term.variables for term in typed.sample.terms if term.factors[1:]
+    }.values():
         held = [
-            j for term in fit.sample.terms if {*term.variables} == {*variables} for j in term.columns if fit.kept[j]
+            j
+            for term in reference.sample.terms
+            if {*term.variables} == {*variables}
+            for j in term.columns
+            if fit.kept[j]
         ]
-        if len(variables) > 1 and held:
+        if len(variables) > 1 and held and not set(variables).isdisjoint(asked):
             test = fit.joint_test(np.eye(len(fit.beta))[held])
             found[variables] = Conclusion(float(-special.ndtri(test.p / 2)), test.p, signed=False)
     return found
 
 
-def _steps(reference: ReferenceGrid, name: str) -> list[Step]:
-    axis = reference.axis(name)
-    if axis.column.kind == "text":
-        return axis.level_steps() if len(axis.column.levels) <= MANY_LEVELS else []
-    if axis.ends[0] == axis.ends[1]:
-        return []
-    if axis.two_valued:
-        return [axis.switch_step()]
-    return [axis.ratio_step() if reference.shapes(name, axis.sample) == {"log"} else axis.unit_step()]
-
-
 def _concluded(fit: Fit, rows: Floats) -> Conclusion:
-    if fit.exact or not fit.estimable(rows).all():
+    if fit.exact or not np.isfinite(rows).all() or not fit.estimable(rows).all():
         return Conclusion(np.nan, np.nan)
     if len(rows) > 1:
         p = fit.joint_test(rows).p
         return Conclusion(float(-special.ndtri(p / 2)), p, signed=False)
-    found = fit.contrast(rows)
-    return Conclusion(float(found.t[0]), float(found.p[0]))
+    found = fit.profiled(rows)
+    size = Size(float(found.estimate[0]), float(found.se[0]), (fit.sample.response.text, fit.family.link.name))
+    return Conclusion(float(found.t[0]), float(found.p[0]), size=size if fit.sample.spec.focus else None)

@@ -9,7 +9,9 @@ import numpy as np
 from reportgen.config.names import Names
 from reportgen.core.arrays import Floats
 from reportgen.core.wording import listed
-from reportgen.effects.axis import Axis, Step
+from reportgen.effects.average import average_change
+from reportgen.effects.axis import Axis, Move
+from reportgen.effects.questions import stretches
 from reportgen.effects.reference_grid import (
     ReferenceGrid,
     chance_of_all_zero,
@@ -17,7 +19,7 @@ from reportgen.effects.reference_grid import (
     value_and_half_width,
     without_rounding,
 )
-from reportgen.effects.response import Response, describe_response, is_straight
+from reportgen.effects.response import Response, is_straight
 from reportgen.effects.sentences import SIGNIFICANCE, is_clear
 from reportgen.effects.story import Finding, Form, Story, tell
 from reportgen.formula.sample import Sample
@@ -28,9 +30,9 @@ from reportgen.results.estimates import Contrast, Curve, Effect
 @np.errstate(all="ignore")
 def effects(fit: Fit, names: Names, variables: Sequence[str], like: Sample | None = None) -> tuple[Effect, ...]:
     """With `like`, another model's sample, steps and settings are that model's, so that the two can be compared."""
-    reference, response = ReferenceGrid(fit, names, like), describe_response(fit.sample, names)
+    reference = ReferenceGrid(fit, names, like)
     present = reference.predictors(variables)
-    return tuple(_effect(reference, response, name, first=name == present[0]) for name in present)
+    return tuple(_effect(reference, reference.response, name, first=name == present[0]) for name in present)
 
 
 def _effect(reference: ReferenceGrid, response: Response, name: str, *, first: bool) -> Effect:
@@ -45,15 +47,24 @@ def _effect(reference: ReferenceGrid, response: Response, name: str, *, first: b
     slices = reference.slices(name, grid, moderator, settings)
     form, steps = _steps(axis, by, slices, response, fit)
 
-    def findings_for(steps: list[Step]) -> list[Finding]:
-        return _findings(fit, response, steps, reference.slices(name, _ends(steps), moderator, settings), conditions)
+    def findings_for(steps: list[Move]) -> list[Finding]:
+        ends = reference.slices(name, _ends(steps), moderator, settings)
+        if response.scale != "chance":
+            return _findings(fit, response, steps, ends, conditions)
+        held = [{moderator: setting} for setting in settings] if moderator else [{}]
+        found = [average_change(reference, name, step, "difference", each) for each in held for step in steps]
+        return _findings(
+            fit, response, steps, ends, conditions, np.hstack([[c.estimate, c.low, c.high] for c in found])
+        )
 
     findings = findings_for(steps) if steps else []
     if form in ("curve", "stretches") and len(steps) > 1 and not _any_clear(findings):
         # Steps that are each too short to show a link may still add up to one.
         steps = [axis.move(steps[0].start, steps[-1].end)]
         findings = findings_for(steps)
-    aside = _aside(reference, response, axis, findings) if findings and not _any_clear(findings) else None
+    hidden = findings and not _any_clear(findings) and response.scale != "chance"
+    others = reference.others_parts(filter(None, (name, moderator))) if response.scale == "chance" else np.zeros(1)
+    aside = _aside(reference, response, axis, findings) if hidden else None
     story = Story(
         axis,
         form,
@@ -70,7 +81,10 @@ def _effect(reference: ReferenceGrid, response: Response, name: str, *, first: b
         moderator=moderator,
         grid=grid,
         levels=axis.column.levels,
-        curves=tuple(_curve(fit, label.strip("“”"), rows) for label, rows in zip(labels, slices, strict=True)),
+        curves=tuple(
+            _curve(fit, label.strip("“”"), rows, others + reference.usual_offset)
+            for label, rows in zip(labels, slices, strict=True)
+        ),
         contrasts=tuple(finding.contrast for finding in (*findings, aside) if finding),
         sentence=tell(story, response, first=first, several=reference.has_others(name, moderator)),
         values=reference.sample.variables[name] if name in reference.compounds else None,
@@ -82,7 +96,7 @@ def _any_clear(findings: Iterable[Finding]) -> bool:
     return any(is_clear(finding.contrast) for finding in findings)
 
 
-def _ends(steps: list[Step]) -> Floats:
+def _ends(steps: list[Move]) -> Floats:
     return np.array([(step.start, step.end) for step in steps], float).ravel()
 
 
@@ -104,16 +118,18 @@ def _aside(reference: ReferenceGrid, response: Response, axis: Axis, findings: l
     return found[0] if _any_clear(found) else None
 
 
-def _curve(fit: Fit, label: str, rows: Floats) -> Curve:
+def _curve(fit: Fit, label: str, rows: Floats, others: Floats) -> Curve:
+    """Averaged over what the other terms add."""
     value, half_width = value_and_half_width(fit, rows)
     if label:  # an empty cell of an interaction has no value of its own
         value[~fit.estimable(rows)] = np.nan
-    own = np.array([fit.sample.undo(value), *fit.sample.undo_interval(value - half_width, value + half_width)])
+    linear = value + others[:, None]
+    own = np.mean([fit.to_response(linear), *fit.range_of_response(linear, half_width)], axis=1)
     estimate, low, high = np.where(np.isfinite(own), own, np.nan)
     return Curve(label, estimate, low, high)
 
 
-def _steps(axis: Axis, by: Axis | None, slices: Floats, response: Response, fit: Fit) -> tuple[Form, list[Step]]:
+def _steps(axis: Axis, by: Axis | None, slices: Floats, response: Response, fit: Fit) -> tuple[Form, list[Move]]:
     """The design's own columns show whether one step speaks for all, however the formula spells the terms."""
     grid = axis.grid()
     if len(grid) < 2:
@@ -129,27 +145,17 @@ def _steps(axis: Axis, by: Axis | None, slices: Floats, response: Response, fit:
     ratio = axis.column.kind == "number" and grid[0] > 0 and is_straight(np.log(grid), columns)
     if ratio and response.scale != "bent":
         return "ratio", [axis.ratio_step()]
-    low, *middle, high = axis.settings_shared_by(by) if by else axis.landmarks
-    if len(slices) == 1 and (turn := _turning_point(grid, slices[0] @ fit.beta, low, high)) is not None:
-        middle = [axis.rounded(turn)]
-    stops = sorted({low, *middle, high})
-    return "stretches" if line or ratio else "curve", list(map(axis.move, stops, stops[1:]))
+    landmarks = axis.settings_shared_by(by) if by else axis.landmarks
+    steps = stretches(axis, landmarks, slices[0] @ fit.beta if len(slices) == 1 else None)
+    return "stretches" if line or ratio else "curve", steps
 
 
-def _turning_point(grid: Floats, values: Floats, low: float, high: float) -> float | None:
-    """The peak or trough between two values, if there is one. A step across it would hide both slopes."""
-    inside = (grid >= low) & (grid <= high) & np.isfinite(values)
-    grid, values = grid[inside], values[inside]
-    if len(grid) < 3:
-        return None
-    beyond = np.maximum(values - values[[0, -1]].max(), values[[0, -1]].min() - values)
-    return float(grid[beyond.argmax()]) if beyond.max() > 0.05 * np.ptp(values) else None
-
-
-def _findings(fit: Fit, response: Response, steps: list[Step], ends: Floats, conditions: list[str]) -> list[Finding]:
+def _findings(
+    fit: Fit, response: Response, steps: list[Move], ends: Floats, conditions: list[str], changes: Floats | None = None
+) -> list[Finding]:
     """`ends` holds, for each condition, the design rows at which each step starts and ends."""
     starts, differences = (rows.reshape(-1, ends.shape[2]) for rows in (ends[:, ::2], ends[:, 1::2] - ends[:, ::2]))
-    changes = _changes(fit, response, starts, differences)
+    changes = _changes(fit, response, starts, differences) if changes is None else changes
     # An effect that is not estimable still has a meaning if it moves no aliased column: it takes in theirs.
     exact = fit.estimable(differences)
     usable = np.isfinite(changes[0]) & (exact | (~differences[:, ~fit.kept].any(axis=1) & (not conditions[0])))

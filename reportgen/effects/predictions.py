@@ -18,6 +18,7 @@ from reportgen.formula.levels import with_levels
 from reportgen.formula.sample import Sample
 from reportgen.models.basis import blocks, row_squares
 from reportgen.models.fit import Fit
+from reportgen.models.predictive import case_range
 from reportgen.results.estimates import Predictions
 
 FLAGS = ("extrapolation", "impossible", "unseen_level")
@@ -33,25 +34,29 @@ class Doubt(NamedTuple):
 @np.errstate(all="ignore")
 def predict(fit: Fit, cases: Table, names: Names) -> Predictions:
     sample, size = fit.sample, len(cases.rows)
-    predictors = dict.fromkeys(name for term in sample.terms for name in term.variables)
+    parts = [*sample.recipe.formula.factors[1:], *sample.recipe.formula.offsets]
+    predictors = dict.fromkeys(name for part in parts for name in part.variables)
     inputs = {name: cases.values.get(name, Column("number", np.full(size, np.nan))) for name in predictors}
     rows = np.broadcast_to(sample.design(inputs), (size, len(fit.beta)))
     value, half_width, leverage, estimable = np.empty(size), np.empty(size), np.empty(size), np.empty(size, bool)
     for block in blocks(rows):
         value[block], half_width[block] = value_and_half_width(fit, rows[block])
         leverage[block], estimable[block] = fit.leverage_of(rows[block]), fit.estimable(rows[block])
-    defined = ~np.isnan(value)
+    value += sample.offset_of(cases.values)
+    certain = ~fit.finite(np.nan_to_num(rows))
+    defined = ~np.isnan(value) | certain
     value[~estimable] = np.nan
 
     weights = np.broadcast_to(sample.weigh(cases.values), size)
     unweighed = np.isnan(weights)
     if sample.weights is not None and unweighed.any():
         weights = np.where(unweighed, np.median(sample.weights), weights)
-    case_half_width = np.hypot(half_width, special.stdtrit(fit.df, 0.975) * fit.sigma / np.sqrt(weights))
-    limits = [
-        limit for half in (half_width, case_half_width) for limit in sample.undo_interval(value - half, value + half)
-    ]
-    own = np.array([sample.undo(value), *limits])
+    if fit.linear:
+        spread = special.stdtrit(fit.df, 0.975) * fit.sigma / np.sqrt(weights)
+        case = fit.range_of_response(value, np.hypot(half_width, spread))
+    else:
+        case, unweighed = case_range(fit, value, half_width / special.stdtrit(fit.df, 0.975)), np.zeros(size, bool)
+    own = np.array([fit.to_response(value), *fit.range_of_response(value, half_width), *case])
     estimate, mean_low, mean_high, low, high = np.where(np.isfinite(own), own, np.nan)
 
     doubts = [doubt for name, column in inputs.items() for doubt in _input_doubts(sample, name, column, names)]
@@ -60,11 +65,12 @@ def predict(fit: Fit, cases: Table, names: Names) -> Predictions:
         Doubt(remote, "extrapolation", "Each value is within the data's range, but no row comes near this case."),
         Doubt(defined & ~estimable, "extrapolation", "The data hold nothing from which to predict this combination."),
         Doubt(~defined & ~_any(doubts, size, "", "unseen_level"), "", "The formula is undefined for this case."),
-        *_result_doubts(sample, value, own, names),
+        Doubt(certain, "extrapolation", "All rows like this case have one outcome, so this fit has no figure for it."),
+        *_result_doubts(fit, value, own, names),
         Doubt(np.isnan(half_width) & ~np.isnan(value), "", "This fit gives no range for a prediction."),
         Doubt(unweighed & ~np.isnan(low), "", "Its weight is unknown, so its range assumes the median weight."),
     ]
-    typical = sample.undoable and describe_response(sample, names).scale != "linear"
+    typical = fit.linear and sample.undoable and describe_response(fit, names).scale != "linear"
     return Predictions(inputs, estimate, mean_low, mean_high, low, high, *_spell(doubts), typical)
 
 
@@ -102,9 +108,12 @@ def _levels(sample: Sample) -> Mapping[str, tuple[str, ...]]:
     return {name: factors.get(name, column.levels) for name, column in sample.variables.items()}
 
 
-def _result_doubts(sample: Sample, value: Floats, own: Floats, names: Names) -> Iterator[Doubt]:
-    if describe_response(sample, names).units.chance:
-        yield Doubt(np.abs(value - 0.5) > 0.5, "impossible", "The prediction is impossible: a chance lies from 0 to 1.")
+def _result_doubts(fit: Fit, value: Floats, own: Floats, names: Names) -> Iterator[Doubt]:
+    sample = fit.sample
+    if describe_response(fit, names).units.chance:
+        yield Doubt(
+            np.abs(own[0] - 0.5) > 0.5, "impossible", "The prediction is impossible: a chance lies from 0 to 1."
+        )
         return
     if not sample.undoable:
         return
@@ -118,7 +127,7 @@ def _result_doubts(sample: Sample, value: Floats, own: Floats, names: Names) -> 
     if names.spec(name).min is None and (own[0] < 0).any() and sample.variables[name].values.min() >= 0:
         yield Doubt(own[0] < 0, "", f"The prediction is below zero, which {names.prose(name)} never is in the data.")
     # Past the end of a root's or a reciprocal's range the inverse stops changing.
-    stuck = np.isinf(own[0]) | ((own[0] == sample.undo(value + np.ptp(sample.y) * ROUNDING)) & np.isfinite(value))
+    stuck = np.isinf(own[0]) | ((own[0] == fit.to_response(value + np.ptp(sample.y) * ROUNDING)) & np.isfinite(value))
     yield Doubt(stuck, "impossible", f"No value of {names.prose(name)} gives what the model predicts here.")
     yield Doubt(np.isinf(own).any(axis=0) & ~stuck, "", "On this scale its range has no upper limit.")
 

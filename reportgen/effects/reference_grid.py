@@ -1,20 +1,20 @@
 """A fitted model's values as a few predictors move and the rest stay put."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from reportgen.config.names import Names
-from reportgen.core.arrays import Floats
-from reportgen.effects.axis import QUANTILE_ROWS, Axis, Step
+from reportgen.core.arrays import Floats, sketch
+from reportgen.effects.axis import QUANTILE_ROWS, Axis
 from reportgen.effects.compounds import compounds, is_condition, joined
+from reportgen.effects.response import Response, describe_response
 from reportgen.effects.sentences import SIGNIFICANCE
 from reportgen.formula.evaluate import Evaluator
 from reportgen.formula.sample import Sample
-from reportgen.formula.tree import Node
-from reportgen.models.basis import blocks
+from reportgen.formula.tree import CALENDAR, Node
 from reportgen.models.fit import Fit
 
 
@@ -26,7 +26,7 @@ def value_and_half_width(fit: Fit, rows: Floats) -> tuple[Floats, Floats]:
 
 def without_rounding(fit: Fit, values: Floats) -> Floats:
     """A fit that is exact, for all rows or for most, leaves specks where it means zero."""
-    return np.where(np.abs(values) < 1e-10 * np.ptp(fit.sample.y), 0, values)
+    return np.where(np.abs(values) < 1e-10 * (np.ptp(fit.sample.y) if fit.linear else 1), 0, values)
 
 
 def covariances(fit: Fit, rows: Floats, others: Floats) -> Floats:
@@ -48,7 +48,10 @@ class ReferenceGrid:
 
     @cached_property
     def compounds(self) -> dict[str, Node]:
-        return compounds(self.fit.sample)
+        """Those of the other model stay as they are, even if this one uses their columns elsewhere too."""
+        nodes = {node for part in self.fit.sample.recipe.formula.factors[1:] for node in part.walk()}
+        shared = {name: node for name, node in compounds(self.like).items() if node in nodes} if self.like else {}
+        return compounds(self.fit.sample) | shared
 
     @cached_property
     def sample(self) -> Sample:
@@ -58,36 +61,59 @@ class ReferenceGrid:
     def _like(self) -> Sample:
         return self.sample if self.like is None else joined(self.like, compounds(self.like))
 
+    def for_fit(self, fit: Fit) -> "ReferenceGrid":
+        """Another fit, with this one's steps and settings."""
+        if fit is self.fit:
+            return self
+        other = ReferenceGrid(fit, self.names, self.fit.sample)
+        other._axes.update(
+            {name: axis for name, axis in self._axes.items() if name in other.terms and other.shares(name)}
+        )
+        return other
+
     def predictors(self, columns: Iterable[str]) -> list[str]:
-        """The columns that the model holds, each replaced by the compound that it is part of."""
-        inside = {column: name for name, node in self.compounds.items() for column in node.variables}
-        return [name for name in dict.fromkeys(inside.get(each, each) for each in columns) if name in self._terms]
+        """Those of the columns that the model holds, and the compounds that they are part of."""
+        found: dict[str, None] = {}
+        for column in columns:
+            holding = [name for name, node in self.compounds.items() if column in node.variables]
+            found |= {name: None for name in (column, *holding) if name in self.terms}
+        return list(found)
+
+    @cached_property
+    def focus(self) -> list[str]:
+        """The predictors that the question is about: all of them, if it names none."""
+        named = self.sample.spec.focus or [name for term in self.fit.sample.terms for name in term.variables]
+        found = self.predictors(named)
+        # A season is a control beside the time itself.
+        return [name for name in found if not (self.sample.spec.focus and self._is_season(name))] or found
+
+    def _is_season(self, name: str) -> bool:
+        return name in self.compounds and self.compounds[name].operator in CALENDAR
 
     def shares(self, name: str) -> bool:
         """Whether the other model has this column, as the same kind of thing."""
         own, other = self.sample.variables[name], self._like.variables.get(name)
         return other is not None and (other.kind, other.levels) == (own.kind, own.levels)
 
-    def shapes(self, name: str, sample: Sample) -> set[str]:
-        return {factor.shape for term in sample.terms for factor in term.factors if name in factor.variables}
+    def shapes(self, name: str, sample: Sample | None = None) -> set[str]:
+        terms = (sample or self.sample).terms
+        return {factor.shape for term in terms for factor in term.factors if name in factor.variables}
 
-    def mean_change(self, name: str, step: Step) -> Floats:
-        """The difference that a step makes to the design rows, averaged over the rows."""
-        sample, axis, partners = self.sample, self.axis(name), self.partners(name)
-        even = step.kind == "fixed" or self.shapes(name, sample) == {"plain" if step.kind == "shift" else "log"}
-        parts = [slice(1)] if even and not partners else list(blocks(sample.x))
-        total = np.zeros(sample.x.shape[1])
-        for part in parts:
-            columns = {
-                other: replace(sample.variables[other], values=sample.variables[other].values[part])
-                for other in partners
-            }
-            for sign, values in zip((-1, 1), step.around(sample.variables[name].values[part], *axis.ends), strict=True):
-                evaluator = Evaluator({**columns, name: axis.at(values)}, len(values), sample.recipe.learned)
-                rows = np.zeros((len(values), len(total)), order="F")
-                sample.recipe.fill(rows, evaluator, self._terms[name])
-                total += sign * rows.sum(axis=0)
-        return total if parts == [slice(1)] else total / len(sample.y)
+    @cached_property
+    def response(self) -> Response:
+        return describe_response(self.fit, self.names)
+
+    @cached_property
+    def usual_offset(self) -> float:
+        offset = self.fit.sample.offset
+        return 0.0 if offset is None else float(offset.mean())
+
+    def others_parts(self, moving: Iterable[str]) -> Floats:
+        """Evenly spaced quantiles of what the other terms add to a row's linear predictor, about their mean."""
+        fit, some = self.fit, sketch(len(self.fit.leverage), QUANTILE_ROWS)
+        own = sorted({j for name in moving for term in self.terms[name] for j in self.sample.terms[term].columns})
+        rest = fit.linear_predictor[some] - fit.sample.x[some][:, own] @ fit.beta[own]
+        return np.asarray(np.quantile(rest - rest.mean(), (np.arange(40) + 0.5) / 40))
 
     def axis(self, name: str) -> Axis:
         if name not in self._axes:
@@ -101,7 +127,8 @@ class ReferenceGrid:
         return row
 
     @cached_property
-    def _terms(self) -> dict[str, list[int]]:
+    def terms(self) -> dict[str, list[int]]:
+        """The positions of those that hold each column."""
         holding: dict[str, list[int]] = {}
         for position, term in enumerate(self.sample.terms):
             for name in term.variables:
@@ -109,11 +136,11 @@ class ReferenceGrid:
         return holding
 
     def has_others(self, *named: str | None) -> bool:
-        return bool(self._terms.keys() - set(named))
+        return bool(self.terms.keys() - set(named))
 
     def partners(self, name: str) -> list[str]:
         """The other columns in the terms that hold this one."""
-        together = (other for term in self._terms[name] for other in self.sample.terms[term].variables)
+        together = (other for term in self.terms[name] for other in self.sample.terms[term].variables)
         return [other for other in dict.fromkeys(together) if other != name]
 
     def rows(self, moving: Mapping[str, Floats]) -> Floats:
@@ -123,7 +150,7 @@ class ReferenceGrid:
         values = {**{name: np.full(size, self.axis(name).typical) for name in held}, **moving}
         evaluator = Evaluator({name: self.axis(name).at(values[name]) for name in values}, size, sample.recipe.learned)
         rows = np.tile(self._mean_row, (size, 1))
-        sample.recipe.fill(rows, evaluator, {term for name in moving for term in self._terms[name]})
+        sample.recipe.fill(rows, evaluator, {term for name in moving for term in self.terms[name]})
         rows[~np.isfinite(rows).all(axis=1)] = np.nan
         return rows
 

@@ -10,44 +10,60 @@ from reportgen.config.names import Names
 from reportgen.core.arrays import Floats
 from reportgen.effects.sentences import Units, chance_of, is_chance
 from reportgen.formula.sample import Sample
+from reportgen.models.fit import Fit
 
 _LOG_OF_BASE = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
 
 
 @dataclass(frozen=True)
 class Response:
-    sample: Sample
+    fit: Fit
     units: Units
     label: str
-    # What equal steps on the formula's scale amount to: equal differences, equal ratios, or neither.
-    scale: Literal["linear", "relative", "bent"]
-    log_of_base: float = 1.0
+    # What equal steps on the formula's scale amount to: equal differences, equal ratios, or neither. A chance
+    # through a link is neither, and its changes are averaged over the rows.
+    scale: Literal["linear", "relative", "bent", "chance"]
+    slope: float = 1.0  # along the linear predictor, of the response if "linear" and of its log if "relative"
+
+    def slope_on(self, scale: str) -> float | None:
+        return self.slope if (scale, self.scale) in (("difference", "linear"), ("log_ratio", "relative")) else None
 
     def change(self, start: Floats, step: Floats) -> Floats:
         if self.scale == "relative":
-            percent: Floats = 100 * np.expm1(self.log_of_base * step)
+            percent: Floats = 100 * np.expm1(self.slope * step)
             return percent
-        return self.sample.undo(start + step) - self.sample.undo(start)
+        return self.fit.to_response(start + step) - self.fit.to_response(start)
 
 
-def describe_response(sample: Sample, names: Names) -> Response:
-    node = sample.recipe.formula.response.within("I")
+def describe_response(fit: Fit, names: Names) -> Response:
+    sample, node = fit.sample, fit.sample.recipe.formula.response.within("I")
     variable = sample.response.variables[0] if sample.undoable else None
-    units = Units(names, variable, is_chance(sample.y) and (variable is None or node.word == variable))
+    if fit.family.traits.response == "chance":
+        return Response(fit, Units(names, variable, chance=True), _chance(sample, names), "chance")
+    units = Units(names, variable, fit.linear and is_chance(sample.y) and (variable is None or node.word == variable))
     if units.chance:
-        return Response(sample, units, chance_of(names, variable, node.plain), "linear")
+        return Response(fit, units, _chance(sample, names), "linear")
     if variable is None:
-        if node.operator in _LOG_OF_BASE:
-            return Response(sample, units, node.args[0].within("I").plain, "relative", _LOG_OF_BASE[node.operator])
-        return Response(sample, units, node.plain, "linear")
+        if fit.linear and node.operator in _LOG_OF_BASE:
+            return Response(fit, units, node.args[0].within("I").plain, "relative", _LOG_OF_BASE[node.operator])
+        return Response(fit, units, node.plain, "linear" if fit.linear else "relative")
     label = names.prose(variable)
-    points = np.linspace(sample.y.min(), sample.y.max(), 4)
-    own = sample.undo(points)
+    points = np.linspace(sample.y.min(), sample.y.max(), 4) if fit.linear else np.log(sample.y.mean()) + np.arange(4.0)
+    own = fit.to_response(points)
     if is_straight(points, own):
-        return Response(sample, units, label, "linear")
+        return Response(fit, units, label, "linear", float((own[-1] - own[0]) / (points[-1] - points[0])))
     if own.min() > 0 and is_straight(points, np.log(own)):
-        return Response(sample, units, label, "relative", math.log(own[-1] / own[0]) / (points[-1] - points[0]))
-    return Response(sample, units, label, "bent")
+        return Response(fit, units, label, "relative", math.log(own[-1] / own[0]) / (points[-1] - points[0]))
+    return Response(fit, units, label, "bent")
+
+
+def _chance(sample: Sample, names: Names) -> str:
+    node = sample.recipe.formula.response.within("I", "C")
+    if sample.spec.trials:
+        return f"the share of {names.prose(sample.spec.trials)} counted in {names.prose(node.word or node.plain)}"
+    if sample.event:
+        return f"the chance that {names.prose(node.word)} is “{sample.event}”"
+    return chance_of(names, node.word if node.kind == "name" else None, node.plain)
 
 
 def is_straight(x: Floats, values: Floats) -> bool:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Literal
 
 from reportgen.core.wording import capitalized, listed
-from reportgen.effects.axis import Axis, Step
+from reportgen.effects.axis import Axis, Move
 from reportgen.effects.response import Response
 from reportgen.effects.sentences import is_clear, statement
 from reportgen.results.estimates import Contrast, MethodTraits
@@ -21,7 +21,7 @@ VARIES = "varies"  # said only of an effect that a moderator clearly alters
 @dataclass(frozen=True)
 class Finding:
     contrast: Contrast
-    step: Step
+    step: Move
     exact: bool  # false if it takes in the effect of an aliased term
 
 

@@ -6,14 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from reportgen.config.names import Names
+from reportgen.core.arrays import sketch
 from reportgen.core.wording import listed
 from reportgen.data.table import Column
 from reportgen.formula.levels import positions
+from reportgen.formula.parser import parse_expression
 from reportgen.formula.sample import Factor, Shape
-from reportgen.formula.tree import LOGS, Node
+from reportgen.formula.syntax import quote
+from reportgen.formula.tree import CALENDAR, LOGS, Node
 
 _SHAPES: dict[str, Shape] = {"log1p": "log1p", "sqrt": "sqrt", "poly": "poly", "bs": "spline"}
 _SHAPES |= dict.fromkeys(LOGS, "log")
+_SQUARE_ROWS = 100
 _LINEAR = ("I", "center", "scale")
 
 
@@ -22,6 +26,8 @@ def factor_of(node: Node, *, categorical: bool) -> Factor:
 
 
 def _shape(node: Node, categorical: bool) -> Shape:
+    if node.within("I", "C").operator in CALENDAR:
+        return "calendar"
     if categorical:
         return "levels" if node.within("I", "C").kind == "name" else "other"
     node = node.within(*_LINEAR)
@@ -64,3 +70,20 @@ def level_notes(name: str, column: Column, names: Names) -> Iterator[str]:
         yield f"{label} is {single[0]} in only one row, so what the model says of that level rests on that row alone."
     elif single:
         yield f"{label} has levels seen in only one row each ({listed(single)}), so each rests on that row alone."
+
+
+def stored_squares(columns: Mapping[str, Column]) -> dict[str, Node]:
+    """Columns that are a multiple of another's square, as `agesq` is, each with the expression that it stands for."""
+    names = [name for name, column in columns.items() if column.kind == "number"]
+    if len(names) < 2:
+        return {}
+    some = sketch(len(columns[names[0]].values), _SQUARE_ROWS)
+    glance = np.array([columns[name].values[some] for name in names])
+    lengths = [np.linalg.norm(each, axis=1, keepdims=True) + 1e-300 for each in (glance, glance**2)]
+    found = {}
+    for square, base in zip(*np.nonzero((glance / lengths[0]) @ (glance**2 / lengths[1]).T > 1 - 1e-9), strict=True):
+        y, x = columns[names[square]].values, columns[names[base]].values
+        factor = float(lengths[0][square, 0] / lengths[1][base, 0])
+        if len(np.unique(np.abs(glance[base]))) > 3 and np.abs(y - factor * x * x).max() <= 1e-4 * np.abs(y).max():
+            found[names[square]] = parse_expression(f"{factor!r} * {quote(names[base])}^2")
+    return found

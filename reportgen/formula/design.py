@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import product
 
@@ -84,6 +84,11 @@ class Design:
             rows[:, 0] = 1
         self.fill(rows, evaluator, range(len(self.terms)))
         return rows
+
+    def matrix_of(self, evaluator: Evaluator, terms: Sequence[int]) -> Floats:
+        """The columns of some terms alone."""
+        part = Design(replace(self.formula, intercept=False), tuple(self.terms[term] for term in terms), self.learned)
+        return part.matrix(evaluator)
 
     def fill(self, rows: Floats, evaluator: Evaluator, terms: Iterable[int]) -> None:
         """Write these terms' columns, one term at a time to spare memory. A term's first part varies fastest."""

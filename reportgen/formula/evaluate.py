@@ -13,10 +13,11 @@ from reportgen.core.errors import ModelError
 from reportgen.core.wording import count, listed
 from reportgen.data.table import Column, Kind, compact_dates
 from reportgen.formula import bases
+from reportgen.formula.calendar import clock_of, date_part, season
 from reportgen.formula.levels import as_factor, date_in, number_in
 from reportgen.formula.limits import MAX_COLUMNS, MAX_MAGNITUDE
 from reportgen.formula.syntax import literal
-from reportgen.formula.tree import LOGS, Node
+from reportgen.formula.tree import CALENDAR, LOGS, Node
 
 _FUNCTIONS: dict[str, np.ufunc] = {
     name: getattr(np, name) for name in (*LOGS, "log1p", "sqrt", "exp", "abs", "negative")
@@ -50,10 +51,12 @@ class Evaluator:
             return Column("number", np.broadcast_to(np.float64(node.number), self.size))
         if node.kind == "string":
             return Column("text", np.broadcast_to(np.int32(0), self.size), (node.word,))
-        if node.word == "I":
+        if node.word in ("I", "offset"):
             return self.column(node.args[0])
         if node.word == "C":
             return self._factor(node.args[0])
+        if node.operator in CALENDAR:
+            return self._calendar(node)
         if node.operator in _ARITHMETIC:
             return self._arithmetic(node)
         return Column("number", self._call(node) if node.kind == "call" else self._condition(node))
@@ -121,6 +124,17 @@ class Evaluator:
         if self.rows is not None and column.kind != "text":
             refuse_identifier(node, len(np.unique(self.defined(node))))
         return as_factor(column)
+
+    def _calendar(self, node: Node) -> Column:
+        times = _numeric(node.args[0], self.column(node.args[0]))
+        if node.word == "season":
+            return season(times.values, self._learn(node, lambda: clock_of(times.values)), int(node.args[1].number))
+        if times.kind != "date" and not times.missing.all():
+            raise ModelError(
+                f"{node.plain} needs dates, and {node.args[0].plain} holds numbers. "
+                f"Write C({node.args[0].text}) for levels, or season({node.args[0].text}, 12) for a cycle."
+            )
+        return date_part(node.word, times.values)
 
     def _call(self, node: Node) -> Floats:
         inner = node.args[0]

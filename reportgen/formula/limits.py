@@ -9,3 +9,4 @@ MAX_ORDER = 16  # columns multiplied in one term
 MAX_MAGNITUDE = 1e60  # of a term's largest value, and its reciprocal the least, so that squares stay in range
 MAX_DEGREE = 20  # of a polynomial or a spline's pieces
 MAX_SPLINE_DF = 100
+MAX_SEASON = 1000  # steps in a cycle

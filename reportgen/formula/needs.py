@@ -12,7 +12,7 @@ from reportgen.formula.tree import Node
 
 @dataclass(frozen=True)
 class Needs:
-    values: tuple[str, ...]  # every column that formula, where, weights and order read
+    values: tuple[str, ...]  # every column that formula, where, weights, order and trials read
     factor_only: frozenset[str]  # those that are read only as C(column), and so may be kept as text
     response: tuple[str, ...]
     predictors: tuple[str, ...]  # what a new case must give
@@ -23,14 +23,17 @@ class Needs:
 def needs(spec: ModelSpec, columns: tuple[str, ...] = ()) -> Needs:
     """Raises ConfigError for faulty text. A dot stands for `columns`, which can be left out to learn if it is used."""
     formula = parse_formula(spec.formula, columns)
-    nodes = [*formula.factors, *(parse_expression(text) for text in (spec.where, spec.weights) if text)]
-    if spec.order:
-        nodes.append(Node("name", spec.order))
+    nodes = [
+        *formula.factors,
+        *formula.offsets,
+        *(parse_expression(text) for text in (spec.where, spec.weights) if text),
+    ]
+    nodes += [Node("name", name) for name in (spec.order, spec.trials) if name]
     return Needs(
         values=_variables(nodes),
         factor_only=factor_only(nodes),
         response=formula.response.variables,
-        predictors=_variables(formula.factors[1:]),
+        predictors=_variables([*formula.factors[1:], *formula.offsets]),
         removed=formula.removed,
         dot=formula.dot,
     )

@@ -5,20 +5,35 @@ from dataclasses import replace
 from functools import lru_cache
 
 from reportgen.core.errors import ConfigError, did_you_mean
-from reportgen.formula.limits import MAX_DEGREE, MAX_DEPTH, MAX_SPLINE_DF
+from reportgen.formula.limits import MAX_DEGREE, MAX_DEPTH, MAX_SEASON, MAX_SPLINE_DF
 from reportgen.formula.syntax import NAME_HINT, TRUTH, Token, is_long_code, refusal, tokenize
-from reportgen.formula.tree import BASES, LOGS, Node, NodeKind
+from reportgen.formula.tree import BASES, CALENDAR, LOGS, Node, NodeKind
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _NOT, _COMPARE, _SIGN, _POWER = 4, 5, 9, 10
 _PRECEDENCE = {"~": 1, "or": 2, "and": 3, "+": 6, "-": 6, "*": 7, "/": 7, ":": 8, "^": _POWER}
 _PRECEDENCE |= dict.fromkeys((*COMPARISONS, "in", "not"), _COMPARE)
 _FACTOR = ("C", "factor", "as.factor")
-_FUNCTIONS = ("I", *_FACTOR, *LOGS, "log1p", "sqrt", "exp", "abs", "center", "scale", "is.na", *BASES)
-_OPTIONS = {"poly": ("degree",), "bs": ("df", "degree")}
+_FUNCTIONS = (
+    "I",
+    *_FACTOR,
+    *LOGS,
+    "log1p",
+    "sqrt",
+    "exp",
+    "abs",
+    "center",
+    "scale",
+    "is.na",
+    *BASES,
+    *CALENDAR,
+    "offset",
+)
+_OPTIONS = {"poly": ("degree",), "bs": ("df", "degree"), "season": ("n",)}
 _USAGE = {
     "C": "C(x), and give its `reference` level under `columns`",
     "log": "log(x), the natural logarithm, or use log2 or log10",
+    "season": f"season(t, 12), with the steps in one cycle, from 2 to {MAX_SEASON}",
     "poly": f"poly(x, 2), with a degree from 1 to {MAX_DEGREE}",
     "bs": f"bs(x, df=5) or bs(x, df=5, degree=2), with a degree from 1 to {MAX_DEGREE} (3 if not given) "
     f"and df from the degree to {MAX_SPLINE_DF}",
@@ -49,7 +64,7 @@ def parse_expression(source: str) -> Node:
 def check_value(node: Node, source: str) -> None:
     """Refuse the notation that builds a model's terms, where one value for each row is needed."""
     for part in node.walk():
-        if part.kind == "dot" or part.operator in ("~", ":", *BASES):
+        if part.kind == "dot" or part.operator in ("~", ":", "offset", *BASES):
             raise refusal(source, f'"{part.plain}" can stand only among a formula\'s terms, not in a calculation.')
 
 
@@ -176,6 +191,10 @@ class _Parser:
         return inner
 
     def call(self, start: int, function: str) -> Node:
+        if function == "cbind":
+            raise self.refuse(
+                "put the successes alone before the ~, and name the column of their total under `trials`."
+            )
         if function not in _FUNCTIONS:
             near = did_you_mean("log" if function == "ln" else function, _FUNCTIONS, 0.65)
             known = near or f" The functions are {', '.join(_FUNCTIONS)}. {NAME_HINT}"
@@ -196,6 +215,8 @@ class _Parser:
             if key not in free or (self.accept("name") and not self.accept("=")):
                 raise self.refuse(misuse)
             given[key] = self.expression().number
+        if function == "season" and given.get("n") not in range(2, MAX_SEASON + 1):
+            raise self.refuse(misuse)
         degree = given.setdefault("degree", 3 if function == "bs" else 1)
         df = given.setdefault("df", degree)
         if not (1 <= degree <= MAX_DEGREE and degree <= df <= MAX_SPLINE_DF) or degree % 1 or df % 1:

@@ -9,7 +9,7 @@ from reportgen.config.names import Names
 from reportgen.config.settings import ModelSpec
 from reportgen.core.arrays import Floats
 from reportgen.core.errors import ConfigError, ModelError, did_you_mean
-from reportgen.core.wording import count
+from reportgen.core.wording import count, listed
 from reportgen.data.table import Column, Table
 from reportgen.formula import describe
 from reportgen.formula.design import Design, code_terms
@@ -19,9 +19,10 @@ from reportgen.formula.limits import MAX_CELLS, MAX_COLUMNS
 from reportgen.formula.needs import factor_only
 from reportgen.formula.parser import parse_expression
 from reportgen.formula.rows import Selection
-from reportgen.formula.sample import Sample, Term
+from reportgen.formula.sample import Factor, Sample, Term
+from reportgen.formula.syntax import literal
 from reportgen.formula.terms import Formula, parse_formula
-from reportgen.formula.tree import Node
+from reportgen.formula.tree import CALENDAR, Node
 
 
 @np.errstate(all="ignore")
@@ -32,11 +33,16 @@ def prepare(spec: ModelSpec, table: Table, names: Names, like: Sample | None = N
     """
     formula = parse_formula(spec.formula, table.names)
     selection = _complete_rows(spec, formula, table)
+    if spec.trials:
+        selection.check_trials(spec.trials, formula.response)
     weights_learned: Learned = {}
     weights = selection.weigh(spec.weights, weights_learned) if spec.weights else None
+    trials = selection.take(table.values[spec.trials]).values if spec.trials else None
     if like and not np.array_equal(like.rows, selection.rows):
         like = None
     coded = like if like and like.spec.formula == spec.formula else _coded(spec, formula, selection, names, like)
+    if trials is not None and coded.trials is None:
+        coded = replace(coded, y=coded.y / trials, trials=trials)
     return replace(
         coded,
         spec=spec,
@@ -56,7 +62,7 @@ def _coded(spec: ModelSpec, formula: Formula, selection: Selection, names: Names
     factors = _factors(predictors, evaluator, names)
     evaluator = replace(evaluator, columns=_with_factors(formula, evaluator.columns, factors))
     design = Design(formula, code_terms(formula, {node: c.levels for node, c in factors.items()}), evaluator.learned)
-    _check_size(design, evaluator.size, selection)
+    _check_size(design, evaluator.size, selection, spare_row=spec.family in (None, "gaussian"))
 
     if like and (like.recipe.terms, like.intercept) == (design.terms, formula.intercept):
         inner = {part for node in predictors for part in node.walk()}
@@ -64,7 +70,11 @@ def _coded(spec: ModelSpec, formula: Formula, selection: Selection, names: Names
     else:
         like = None
     stems = describe.stems(predictors)
+    y, event = _response(formula.response, evaluator, names, counted=bool(spec.trials))
     parts = {node: describe.factor_of(node, categorical=node in factors) for node in predictors}
+    plain = {node.word: node for node in predictors if node.kind == "name"}
+    squares = describe.stored_squares({name: evaluator.columns[name] for name in plain})
+    parts |= {plain[name]: Factor(plain[name].text, square.variables, "power") for name, square in squares.items()}
     return Sample(
         spec=spec,
         response=describe.factor_of(formula.response, categorical=False),
@@ -74,19 +84,22 @@ def _coded(spec: ModelSpec, formula: Formula, selection: Selection, names: Names
         ),
         intercept=formula.intercept,
         column_names=design.column_names(stems),
-        y=_response(formula.response, evaluator),
+        y=y,
         x=like.x if like else design.matrix(evaluator),
         rows=selection.rows,
         variables=evaluator.columns,
         rows_read=len(selection.table.rows),
         notes=(*selection.doubts, *_notes(predictors, evaluator.columns, factors, names)),
         recipe=design,
+        offset=sum(map(evaluator.defined, formula.offsets), np.zeros(len(y))) if formula.offsets else None,
+        event=event,
+        squares=squares,
     )
 
 
 def _complete_rows(spec: ModelSpec, formula: Formula, table: Table) -> Selection:
     filtered, weighted = (parse_expression(text).variables if text else () for text in (spec.where, spec.weights))
-    used = [*formula.variables, *weighted, *filter(None, [spec.order])]
+    used = [*formula.variables, *weighted, *filter(None, [spec.order, spec.trials])]
     _require([*used, *filtered], table.values, table)
     _require(formula.removed, {*table.names, *table.values, *table.keys}, table)
     _require(filter(None, [spec.label, spec.cluster]), table.keys, table)
@@ -113,7 +126,9 @@ def _factors(predictors: Iterable[Node], evaluator: Evaluator, names: Names) -> 
     factors = {}
     for node in predictors:
         inner = node.within("I")
-        if inner.operator == "C" or (inner.kind == "name" and evaluator.columns[inner.word].kind == "text"):
+        if inner.operator in ("C", *CALENDAR) or (
+            inner.kind == "name" and evaluator.columns[inner.word].kind == "text"
+        ):
             column, source = evaluator.column(node), node.within("I", "C")
             refuse_identifier(source, len(column.levels))
             reference = names.spec(source.word).reference if source.kind == "name" else None
@@ -131,13 +146,13 @@ def _with_factors(formula: Formula, columns: Mapping[str, Column], factors: Mapp
     }
 
 
-def _check_size(design: Design, rows: int, selection: Selection) -> None:
+def _check_size(design: Design, rows: int, selection: Selection, *, spare_row: bool) -> None:
     width = design.width
     if width > MAX_COLUMNS:
         cause = f"The model has {width:,} coefficients, and the limit is {MAX_COLUMNS:,}."
     elif rows * width > MAX_CELLS:
         cause = f"The model has {width:,} coefficients and {rows:,} rows, past the limit of {MAX_CELLS:,} cells."
-    elif rows <= width:
+    elif rows < width + spare_row:
         cause = f"The model has {count(width, 'coefficient')} and only {count(rows, 'row')}; it needs more rows than "
         cause += f"coefficients. {selection.explanation()}"
     else:
@@ -150,18 +165,26 @@ def _check_size(design: Design, rows: int, selection: Selection) -> None:
     raise ModelError(f"{cause.strip()} {fix}")
 
 
-def _response(node: Node, evaluator: Evaluator) -> Floats:
-    inner = node.within("I")
-    kind = evaluator.columns[inner.word].kind if inner.kind == "name" else "text" if inner.operator == "C" else "number"
-    if kind != "number":
-        raise ModelError(
-            f"The response {node.plain} holds {'dates' if kind == 'date' else 'text'}, and a linear model needs "
-            'numbers. Put a numeric column on the left of "~".'
-        )
-    y = evaluator.defined(node)
-    if y.min() == y.max():
-        raise ModelError(f"The response {node.plain} is {y[0]:.15g} in every row used, so there is nothing to explain.")
-    return y
+def _response(node: Node, evaluator: Evaluator, names: Names, *, counted: bool) -> tuple[Floats, str | None]:
+    """Its numbers, and for text the level that is coded as 1."""
+    column, source = evaluator.column(node), node.within("I", "C")
+    if column.kind == "text":
+        levels = reference_first(column.levels, names.spec(source.word).reference)
+        if len(levels) > 2:
+            raise ModelError(
+                f"The response {node.plain} is text with {len(levels):,} different values ({listed(levels, 4)}). A "
+                f"model takes numbers, or two levels. For one level against the rest, write "
+                f"I({source.text} == {literal(levels[-1])})."
+            )
+        if len(levels) == 2:
+            return with_levels(column, levels).values.astype(float), levels[1]
+    elif column.kind == "date" and source.kind == "name":
+        raise ModelError(f'The response {node.plain} holds dates. Put a column of numbers on the left of "~".')
+    elif np.ptp(y := evaluator.defined(node)) or counted:
+        return y, None
+    raise ModelError(
+        f"The response {node.plain} is {column.text(0)} in every row used, so there is nothing to explain."
+    )
 
 
 def _notes(

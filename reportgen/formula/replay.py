@@ -28,7 +28,8 @@ def replay(state: Mapping[str, Any], sample: Sample) -> Sample:
     """The sample coded as the remembered one was, less the rows with a level that it had not seen."""
     design = _remembered(state, sample.recipe)
     evaluator = Evaluator(sample.variables, len(sample.y), design.learned)
-    x, y = design.matrix(evaluator), evaluator.numbers(design.formula.response)
+    x = design.matrix(evaluator)
+    y = sample.y if sample.event or sample.trials is not None else evaluator.numbers(design.formula.response)
     known = np.isfinite(x).all(axis=1) & np.isfinite(y)
     if known.sum() <= design.width:
         raise ModelError("Too few of the rows can be coded as the earlier model's were.")
@@ -45,6 +46,8 @@ def replay(state: Mapping[str, Any], sample: Sample) -> Sample:
         x=np.asfortranarray(x[known]),
         y=y[known],
         weights=None if sample.weights is None else sample.weights[known],
+        offset=None if sample.offset is None else sample.offset[known],
+        trials=None if sample.trials is None else sample.trials[known],
         rows=sample.rows[known],
         labels=sample.labels and take(sample.labels),
         variables={name: column.take(known) for name, column in sample.variables.items()},

@@ -131,3 +131,17 @@ class Selection:
         zero[self.kept] = weights == 0
         self.drop(zero, "zero_weight", f"the weight {node.plain} is zero")
         return weights[weights > 0]
+
+    def check_trials(self, name: str, response: Node) -> None:
+        """Refuses successes that the trials cannot hold, and drops rows with no trial."""
+        node = Node("chain", args=(response, Node("name", name)))
+        evaluator = self.evaluator(node.variables, {})
+        successes, trials = map(evaluator.numbers, node.args)
+        if len(faulty := np.flatnonzero(~((successes >= 0) & (successes <= trials)) | (trials % 1 != 0))):
+            raise ModelError(
+                f"{response.plain} must lie from 0 to {name}, a whole number, and does not "
+                f"{evaluator.place(node, faulty)}. Correct the data, or leave such rows out with where or omit."
+            )
+        none = np.zeros_like(self.kept)
+        none[self.kept] = trials == 0
+        self.drop(none, "zero_weight", f"{name} is zero")

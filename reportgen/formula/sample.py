@@ -16,9 +16,12 @@ from reportgen.formula.evaluate import Evaluator, Learned
 from reportgen.formula.inverse import invert
 from reportgen.formula.levels import with_levels
 from reportgen.formula.parser import parse_expression
+from reportgen.formula.tree import Node
 
 # How a factor's values come from its one variable. "other" is any further expression.
-Shape = Literal["plain", "levels", "log", "log1p", "sqrt", "power", "poly", "spline", "other"]
+Shape = Literal["plain", "levels", "calendar", "log", "log1p", "sqrt", "power", "poly", "spline", "other"]
+LONGEST_RATING_SCALE, FEWEST_AT_TOP = 10, 5
+TOP_OF_RATING = 5  # the commonest value may have so many times the rows of the highest
 MANY_LEVELS = 12  # past this a factor is a set of fixed effects, whose single coefficients are not the point
 Reason = Literal["where", "omit", "missing", "zero_weight"]
 
@@ -45,7 +48,7 @@ class Term:
     @property
     def is_factor(self) -> bool:
         """One column's levels, in no interaction."""
-        return [factor.shape for factor in self.factors] == ["levels"]
+        return len(self.factors) == 1 and self.factors[0].shape in ("levels", "calendar")
 
     def with_parts(self, replaced: Mapping[str, str]) -> str:
         """Its text, with some of its parts written another way."""
@@ -86,6 +89,29 @@ class Sample:
     order: Column | None = None
     cluster: Column | None = None  # text with no unused level
     left_out: tuple[LeftOut, ...] = ()
+    offset: Floats | None = None
+    trials: Floats | None = None  # if given, `y` is the share of them that succeed
+    event: str | None = None  # the level of a text response that is coded as 1
+    squares: Mapping[str, Node] = field(default_factory=dict)  # columns that hold another's square
+
+    @cached_property
+    def prior_weights(self) -> Floats | None:
+        """How much each row counts in the fit."""
+        if self.trials is None or self.weights is None:
+            return self.weights if self.trials is None else self.trials
+        return self.weights * self.trials
+
+    @cached_property
+    def target(self) -> Floats:
+        """What the terms of a linear model are fitted to."""
+        return self.y if self.offset is None else self.y - self.offset
+
+    @np.errstate(all="ignore")
+    def offset_of(self, variables: Mapping[str, Column]) -> Floats:
+        """For new cases."""
+        evaluator = self._evaluator(variables, self.recipe.learned)
+        total = sum(map(evaluator.numbers, self.recipe.formula.offsets), np.zeros(evaluator.size))
+        return np.where(np.isfinite(total), total, np.nan)
 
     @np.errstate(all="ignore")
     def design(self, variables: Mapping[str, Column]) -> Floats:
@@ -114,14 +140,24 @@ class Sample:
 
     @cached_property
     def binary(self) -> bool:
-        """Whether the response has only two values."""
-        return bool(((self.y == self.y.min()) | (self.y == self.y.max())).all())
+        """Whether the response has only two values, and each row one trial."""
+        single = self.trials is None or self.trials.max() == 1
+        return single and bool(((self.y == self.y.min()) | (self.y == self.y.max())).all())
+
+    @cached_property
+    def rating(self) -> bool:
+        """Whether the response looks like a rating: a few whole numbers, and, unlike a count, many at the top."""
+        low, high = self.y.min(), self.y.max()
+        if not (low in (0, 1) and 3 <= high <= LONGEST_RATING_SCALE) or self.trials is not None or (self.y % 1).any():
+            return False
+        rows = np.bincount(self.y.astype(int))[int(low) :]
+        return bool(rows[-1] >= max(rows.max() / TOP_OF_RATING, FEWEST_AT_TOP))
 
     @cached_property
     def undoable(self) -> bool:
         """Whether the response is one column, as it is or transformed in a way that has an inverse on these rows."""
         node = self.recipe.formula.response
-        if sum(part.kind == "name" for part in node.walk()) != 1:
+        if self.event or self.trials is not None or sum(part.kind == "name" for part in node.walk()) != 1:
             return False
         column = self.variables[node.variables[0]]
         ends = [column.values.argmin(), column.values.argmax()]
@@ -137,8 +173,3 @@ class Sample:
         A value that the transformation cannot reach, such as a negative root, gives 0 or infinity.
         """
         return invert(self.recipe.formula.response, values, self.recipe.learned) if self.undoable else values
-
-    def undo_interval(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-        """Limits on the response's own scale, the lower first also where the inverse decreases."""
-        ends = self.undo(low), self.undo(high)
-        return np.minimum(*ends), np.maximum(*ends)

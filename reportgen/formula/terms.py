@@ -22,6 +22,7 @@ class Formula:
     intercept: bool
     removed: tuple[str, ...]  # columns that are named only to be taken out
     dot: bool
+    offsets: tuple[Node, ...] = ()  # each is offset(expression), added with a coefficient of 1
 
     @property
     def factors(self) -> tuple[Node, ...]:
@@ -30,7 +31,7 @@ class Formula:
 
     @property
     def variables(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for node in chain([self.response], *self.terms) for name in node.variables))
+        return tuple(dict.fromkeys(name for node in (*self.factors, *self.offsets) for name in node.variables))
 
     @property
     def logged(self) -> frozenset[str]:
@@ -54,6 +55,10 @@ def parse_formula(source: str, columns: tuple[str, ...] = ()) -> Formula:
     terms = sorted(expander.sum(right), key=len)
     factors = list(expander.factors)
     used = {name for position in frozenset().union(*terms) for name in factors[position].variables}
+    offsets = [term for term in terms if any(factors[position].operator == "offset" for position in term)]
+    if any(len(term) > 1 for term in offsets):
+        raise refusal(source, "an offset stands alone, and cannot be part of an interaction.")
+    terms = [term for term in terms if term not in offsets]
     dot = any(node.kind == "dot" for node in right.walk())
     formula = Formula(
         response,
@@ -61,6 +66,7 @@ def parse_formula(source: str, columns: tuple[str, ...] = ()) -> Formula:
         expander.intercept,
         tuple(name for name in right.variables if name not in used),
         dot,
+        tuple(factors[position] for [position] in offsets),
     )
     for factor in chain(*formula.terms):
         if factor == response or (factor.variables == response.variables and len(factor.variables) == 1):
@@ -105,7 +111,7 @@ class _Expander:
             return self.product(node)
         if node.kind == "chain" or node.operator in ("negative", "not", "in") or not node.variables:
             raise self.not_a_term(node)
-        check_value(node.args[0] if node.operator in BASES else node, self.source)
+        check_value(node.args[0] if node.operator in (*BASES, "offset") else node, self.source)
         return [self.factor(node)]
 
     def factor(self, node: Node) -> frozenset[int]:

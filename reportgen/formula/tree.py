@@ -9,6 +9,7 @@ NodeKind = Literal["number", "string", "name", "dot", "call", "chain"]
 
 LOGS = ("log", "log2", "log10")
 BASES = ("poly", "bs")
+CALENDAR = ("season", "month", "quarter", "weekday", "year")
 
 
 @dataclass(frozen=True)

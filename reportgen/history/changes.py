@@ -1,7 +1,7 @@
 """What counts as a change between two runs. Fresh rows from the same process should seldom raise one."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from reportgen.analysis.main_coefficients import answer_intervals
 from reportgen.config.names import Names
 from reportgen.core.wording import count, decimals_for, fixed, listed, number
 from reportgen.data.table import Column
+from reportgen.history.store import Intervals
 from reportgen.results.backtest import Backtest, Pair
 from reportgen.results.checks import Verdict
 from reportgen.results.history import Change
@@ -27,6 +29,7 @@ SCATTER_RATIO = 1.25
 ROWS_SHARE, ROWS_LEAST = 0.1, 3
 # An end of a range matters once it moves by this share of the range.
 RANGE_SHARE = 0.1
+ROUNDING = 1e-9
 _MOST_LISTED = 5
 _PUBLIC_KINDS = {"level": "coefficient", "settings": "model"}  # results.json does not tell these apart
 
@@ -113,6 +116,30 @@ def of_coefficients(last: Snapshot, test: Backtest, analysis: Analysis, names: N
         went = _went(*test.level_undone, partial(names.amount, response))
         found.append(News("level", f"With the predictors at their earlier averages, {names.prose(response)} {went}."))
     return found
+
+
+def of_answers(last: Intervals, result: ModelResult) -> list[News]:
+    """From the ranges that the two reports gave. An answer whose step has changed has another label, and is skipped."""
+    assert result.analysis
+    today, found = answer_intervals(result.analysis), []
+    limit = -special.ndtri(COEFFICIENT_ALARM / 2 / max(len(today), 1))
+    for label in (label for label in today if label in last):
+        (was, *old), (now, *new) = np.array([last[label], today[label]], dtype=float)
+        noise = math.hypot(*(np.ptp(ends) / 2 / special.ndtri(0.975) for ends in (old, new)))
+        clear = [bool(low > 0 or high < 0) for low, high in (old, new)]
+        if abs(now - was) > max(limit * noise, ROUNDING * abs(was)):
+            found.append(News("answer", f"The effect of {label} {_went(was, now)}, more than its noise.", label))
+        elif clear[0] != clear[1] and not abs(now - was) < noise / 2:
+            told = "is now clear" if clear[1] else "is no longer clear"
+            found.append(News("answer", f"The effect of {label} {told}.", label))
+    return found
+
+
+def about_focus(found: Sequence[News], answers: Sequence[News], focus: Collection[str]) -> list[News]:
+    """With a question, what happens among the controls is no news. Lost rows or a new verdict still are."""
+    idle = {"scatter", "level", *(["coefficient"] if answers else [])}
+    kept = [news for news in found if news.kind not in idle]
+    return [*answers, *(news for news in kept if news.kind not in ("range", "levels") or news.about in focus)]
 
 
 def of_predictors(last: Snapshot, today: Snapshot, columns: Mapping[str, Column], names: Names) -> list[News]:

@@ -48,6 +48,8 @@ def _history(past: Past, today: RunRecord, result: ModelResult, seen: Retrospect
         moved, forecast = _against(baseline, seen, result)
         drifted, told = _drift(past, moved, seen, result)
         found += changes.of_settings(baseline.snapshot, seen.snapshot) + moved + drifted
+        if result.spec.focus:
+            found = changes.about_focus(found, changes.of_answers(baseline.coefficients, result), result.spec.focus)
         news = tuple(change.summary for change in changes.abridged(found))
         today = replace(today, snapshot=replace(seen.snapshot, news=news, told=told))
         if last.verdict == "error":

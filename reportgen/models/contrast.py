@@ -15,6 +15,15 @@ class Contrasts:
     estimate: Floats
     se: Floats
     df: Floats | float
+    profiles: Floats | None = None  # columns of low, high and p, which take the place of Wald's
+
+    @property
+    def low(self) -> Floats:
+        return self.estimate - self.half_width if self.profiles is None else self.profiles[:, 0]
+
+    @property
+    def high(self) -> Floats:
+        return self.estimate + self.half_width if self.profiles is None else self.profiles[:, 1]
 
     @property
     def half_width(self) -> Floats:
@@ -29,7 +38,7 @@ class Contrasts:
     @property
     def p(self) -> Floats:
         p: Floats = 2 * special.stdtr(self.df, -np.abs(self.t))
-        return p
+        return p if self.profiles is None else self.profiles[:, 2]
 
 
 @dataclass(frozen=True)
@@ -42,4 +51,6 @@ class JointTest:
 
     @property
     def p(self) -> float:
+        if np.isinf(self.df_error):
+            return float(special.chdtrc(self.df, self.f * self.df))
         return float(special.fdtrc(self.df, self.df_error, self.f))

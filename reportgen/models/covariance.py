@@ -1,9 +1,11 @@
 """The covariance of a fit's coordinates, by the kind of standard errors that the model asks for."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from reportgen.core.arrays import Floats
 from reportgen.core.errors import ModelError
@@ -36,11 +38,13 @@ def covariance(sample: Sample, estimate: Estimate, leverage: Floats) -> Covarian
     kind = sample.spec.error_kind
     if np.isnan(estimate.covariance).any():
         return Covariance(estimate.to_basis, estimate.covariance, n - rank, "It gives no standard errors or intervals")
-    if kind == "classical":
-        return Covariance(estimate.to_basis, estimate.covariance, n - rank, estimate.errors_label)
-    if kind in ("cluster", "cluster_jackknife"):
+    if kind == "classical" or not rank:
+        return Covariance(
+            estimate.to_basis, estimate.covariance, n - rank, estimate.errors_label, own_df=estimate.own_df
+        )
+    if sample.spec.cluster_errors:
         middle = _clustered(sample, estimate, leverage)
-    elif kind == "HAC":
+    elif sample.spec.serial_errors:
         middle = _newey_west(sample, estimate)
     else:
         matrix = heteroscedastic(estimate.q, estimate.scores, leverage, kind)
@@ -91,7 +95,11 @@ def _newey_west(sample: Sample, estimate: Estimate) -> Covariance:
     if time.tied.any():
         scores, follows = np.add.reduceat(scores, np.flatnonzero(np.r_[True, ~time.tied])), follows[~time.tied]
         df, scale = min(df, len(scores) - 1), max(scale, len(scores) / max(len(scores) - 1, 1))
-    lags = default_lags(len(scores)) if sample.spec.lags is None else sample.spec.lags
+    fixed_b, lags = sample.spec.errors == "HAC_fixed_b", sample.spec.lags
+    longest = int(np.diff(np.flatnonzero(np.r_[True, ~follows, True])).max())
+    if lags is None:
+        # With critical values that allow for their noise, more lags pay (Lazarus, Lewis, Stock and Watson, 2018).
+        lags = min(math.ceil(1.3 * math.sqrt(len(scores))), longest) - 1 if fixed_b else default_lags(len(scores))
     if lags >= len(scores) or not df:
         steps = count(len(scores), "value")
         raise ModelError(f'lags is {lags:,}, but "{sample.spec.order}" has only {steps} here. Use fewer lags.')
@@ -103,4 +111,11 @@ def _newey_west(sample: Sample, estimate: Estimate) -> Covariance:
         matrix += windows.T @ windows
     summed = ", with the rows of each time summed" if time.tied.any() else ""
     label = f"Standard errors robust to serial correlation (Newey-West, {count(lags, 'lag')}{summed})"
+    if fixed_b:
+        df, label = min(df, _fixed_b_df((lags + 1) / len(scores))), f"{label}, with fixed-b critical values"
     return Covariance(estimate.to_basis, matrix / (lags + 1) * scale, df, label)
+
+
+def _fixed_b_df(share: float) -> float:
+    """Of the t distribution that has Kiefer and Vogelsang's (2005) 5% critical value for this share of the series."""
+    return float(special.stdtridf(0.975, 1.96 + 2.9694 * share + 0.416 * share**2 - 0.5324 * share**3))

@@ -1,13 +1,17 @@
 """What every method of estimation is given, and what it returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from reportgen.core.arrays import Floats
 from reportgen.formula.sample import Sample
 from reportgen.models.basis import Basis, factorise
+from reportgen.models.family import Family, family_named
+from reportgen.models.irls import Solution
 
 # A row with a leverage this near 1 is fitted exactly, and its residual is only rounding.
 EXACT_LEVERAGE = 1 - 1e-8
@@ -15,12 +19,16 @@ EXACT_LEVERAGE = 1 - 1e-8
 
 @dataclass(frozen=True)
 class Weighted:
-    """A sample with its weights multiplied in, so that one solver serves both cases."""
+    """A sample with its factorisation. A linear model's weights are multiplied in, so one solver serves both cases."""
 
     sample: Sample
     basis: Basis
     root_weights: Floats | None
     y: Floats
+
+    @cached_property
+    def family(self) -> Family:
+        return family_named(self.sample.spec.family, self.sample.spec.link)
 
     @cached_property
     def has_constant(self) -> bool:
@@ -39,11 +47,18 @@ class Weighted:
 
 def weighted(sample: Sample, like: Weighted | None = None) -> Weighted:
     """`like` lends its factorisation, if it has the same unweighted design."""
-    root = None if sample.weights is None else np.sqrt(sample.weights)
+    linear = family_named(sample.spec.family).traits.linear
+    root = np.sqrt(sample.weights) if linear and sample.weights is not None else None
     if like and like.sample.x is sample.x and root is None and like.root_weights is None:
-        return Weighted(sample, like.basis, None, sample.y)
+        return Weighted(sample, like.basis, None, sample.target)
     basis = factorise(sample.x, intercept=sample.intercept, root_weights=root)
-    return Weighted(sample, basis, root, sample.y if root is None else sample.y * root)
+    return Weighted(sample, basis, root, sample.target if root is None else sample.target * root)
+
+
+class Profile(NamedTuple):
+    low: float
+    high: float
+    p: float
 
 
 @dataclass(frozen=True)
@@ -62,8 +77,13 @@ class Estimate:
     log_determinant: float = 0.0  # of the errors' correlation; NaN if the method has no likelihood
     extra_parameters: int = 0
     errors_label: str = "Classical standard errors"  # of `covariance`
+    own_df: Callable[[Floats], Floats] | None = None  # of `covariance`, for each row of coordinates
+    runs_narrow: bool = False  # `covariance` is known to, on so few rows
     bread: Floats | None = None  # of a sandwich: how far the coordinates move for each unit of pull, if not by one
     unbiased: "Estimate | None" = None  # the fit that a deliberately biased one departs from
+    solution: Solution | None = None  # of a generalised linear model
+    diverging: Floats | None = None  # columns: the directions of the basis in which the estimate is infinite
+    profile: Callable[[Floats], Profile] | None = None  # of a contrast in the basis, where Wald's range is poor
 
 
 def orthonormal(columns: Floats) -> tuple[Floats, Floats]:

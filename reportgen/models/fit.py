@@ -1,6 +1,6 @@
 """A fitted model, whatever its method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from reportgen.models.basis import row_products, row_squares
 from reportgen.models.contrast import Contrasts, JointTest
 from reportgen.models.covariance import Covariance
 from reportgen.models.estimate import EXACT_LEVERAGE, Estimate, Weighted
+from reportgen.models.family import Family, outcomes_of
 from reportgen.results.estimates import MethodTraits
 
 # Of a contrast's variance. With a design effect of 100, a smaller share that goes unseen narrows its range by 5%.
@@ -30,6 +31,19 @@ class Fit:
         return self.data.sample
 
     @property
+    def family(self) -> Family:
+        """With its shape estimated."""
+        return self.estimate.solution.family if self.estimate.solution else self.data.family
+
+    @property
+    def linear(self) -> bool:
+        return self.data.family.traits.linear
+
+    @property
+    def least_squares(self) -> bool:
+        return self.linear and self.method.plain
+
+    @property
     def beta(self) -> Floats:
         """One for each design column; 0 where aliased."""
         return self.estimate.beta
@@ -45,7 +59,8 @@ class Fit:
 
     @property
     def df_resid(self) -> int:
-        return len(self.leverage) - int(self.estimate.to_basis.shape[1])
+        diverging = 0 if self.estimate.diverging is None else self.estimate.diverging.shape[1]
+        return len(self.leverage) - int(self.estimate.to_basis.shape[1] + diverging)
 
     @property
     def sigma(self) -> float:
@@ -58,12 +73,35 @@ class Fit:
 
     @cached_property
     def fitted(self) -> Floats:
-        return self.sample.y - self.residual
+        return self.estimate.solution.mean if self.estimate.solution else self.sample.y - self.residual
+
+    @property
+    def linear_predictor(self) -> Floats:
+        return self.estimate.solution.linear if self.estimate.solution else self.fitted
+
+    @cached_property
+    def held_out(self) -> Floats:
+        """Each row's mean as the other rows predict it; for a generalised model, by one step of the fit."""
+        if self.linear:
+            return self.sample.y - self.residual / self.freedom
+        link, linear = self.family.link, self.linear_predictor
+        return link.mean(linear - self.residual / link.slope(linear, self.fitted) * self.leverage / self.freedom)
+
+    def to_response(self, linear: Floats) -> Floats:
+        """From the coefficients' scale to the response's own."""
+        return self.sample.undo(self.family.link.mean(linear))
+
+    def range_of_response(self, linear: Floats, half_width: Floats) -> tuple[Floats, Floats]:
+        """The lower limit first, also where the response falls as the linear predictor rises."""
+        ends = self.to_response(linear - half_width), self.to_response(linear + half_width)
+        return np.minimum(*ends), np.maximum(*ends)
 
     @cached_property
     def exact(self) -> bool:
         """Whether the residuals are only rounding."""
         y = self.sample.y
+        if self.family.traits.fixed_dispersion:  # its errors hold with no residual at all, unless it is all separated
+            return not self.estimate.q.shape[1]
         return bool(np.abs(self.residual).max() <= 1e-10 * np.ptp(y) + 1e-14 * np.abs(y).max())
 
     @cached_property
@@ -78,6 +116,11 @@ class Fit:
     @cached_property
     def studentized(self) -> Floats:
         """Against the spread of the other rows. A robust scale needs no such correction."""
+        if not self.linear:  # Williams's approximation, as in R
+            squares = self.family.unit_deviance(self.sample.y, self.fitted).clip(0) * outcomes_of(self.sample).prior
+            return np.asarray(
+                np.sign(self.residual) * np.sqrt(squares / self.sigma**2 + self.leverage * self.standardized**2)
+            )
         if np.isnan(self.estimate.log_determinant):
             return self.standardized
         others = np.maximum(self.df_resid - self.standardized**2, 1e-14 * self.df_resid)
@@ -89,19 +132,33 @@ class Fit:
 
     def contrast(self, rows: Floats) -> Contrasts:
         """`rows @ beta`, for design rows or differences of them."""
-        coordinates, own_df = self._coordinates(rows), self.covariance.own_df
-        se, df = self._standard_error(coordinates), np.full(len(rows), float(self.df))
+        se, df, own_df = self.standard_error(rows), np.full(len(rows), float(self.df)), self.covariance.own_df
         if own_df:
-            df[se > 0] = own_df(coordinates[se > 0])
-        return Contrasts(rows @ self.beta, se, df if own_df else self.df)
+            df[se > 0] = own_df(self._coordinates(rows[se > 0]))
+        return Contrasts(np.where(self.finite(rows), rows @ self.beta, np.nan), se, df if own_df else self.df)
+
+    def profiled(self, rows: Floats) -> Contrasts:
+        """The same, with ranges and p-values by the profile likelihood if the method has one. It takes some refits."""
+        found, profile = self.contrast(rows), self.estimate.profile
+        if profile is None or self.sample.spec.error_kind != "classical":
+            return found
+        each = [profile(row) if row.any() else (np.nan,) * 3 for row in self.data.basis.coordinates(rows)]
+        return replace(found, profiles=np.array(each).reshape(-1, 3))
 
     def standard_error(self, rows: Floats) -> Floats:
-        return self._standard_error(self._coordinates(rows))
+        return np.where(self.finite(rows), self._standard_error(self._coordinates(rows)), np.nan)
+
+    def finite(self, rows: Floats) -> Mask:
+        """False for a contrast that separation sends to infinity."""
+        if self.estimate.diverging is None:
+            return np.ones(len(rows), bool)
+        coordinates = self.data.basis.coordinates(rows)
+        return row_squares(coordinates @ self.estimate.diverging) <= 1e-10 * row_squares(coordinates)
 
     def joint_test(self, rows: Floats) -> JointTest:
         """That `rows @ beta` is zero throughout. Some rows may repeat what others say."""
         coordinates = self._coordinates(rows)
-        if self.exact or not len(rows) or not np.isfinite(self._standard_error(coordinates)).all():
+        if self.exact or not len(rows) or not np.isfinite(self.standard_error(rows)).all():
             return JointTest()
         lengths = np.linalg.norm(coordinates, axis=1) + 1e-300
         turn, sizes, independent = np.linalg.svd(coordinates / lengths[:, None], full_matrices=False)

@@ -35,7 +35,7 @@ def _refined(data: Weighted, start: Floats) -> tuple[Floats, Floats]:
         gradient = np.zeros(len(beta), np.longdouble)
         for block in blocks(sample.x):
             rows = sample.x[block].astype(np.longdouble)
-            left = sample.y[block] - rows @ beta
+            left = sample.target[block] - rows @ beta
             residual[block] = left
             gradient += (left if sample.weights is None else left * sample.weights[block]) @ rows
         step = basis.transform.T @ (gradient - gradient[0] * basis.shift).astype(float)

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
+from typing import get_args
 
+from reportgen.config.settings import LinkName
 from reportgen.models.estimate import Estimate, Weighted
 from reportgen.results.estimates import MethodTraits
 
@@ -12,6 +14,8 @@ from reportgen.results.estimates import MethodTraits
 class Method:
     fit: Callable[[Weighted], Estimate]
     traits: MethodTraits
+    families: tuple[str, ...] = ("gaussian",)
+    links: tuple[str, ...] = get_args(LinkName)
     needs: tuple[str, ...] = ()  # keys of the model
     own_keys: tuple[str, ...] = ()  # that no other method takes
 

@@ -1,5 +1,6 @@
 """Rows in time order, and the removal of first-order serial correlation along it."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ import numpy as np
 from reportgen.core.arrays import Floats, Ints, Mask
 from reportgen.data.table import Table
 from reportgen.formula.sample import Sample
+
+SHORT_SERIES = 0.05  # of the rows, that the lags must span. The usual critical value is then 7% too small
 
 
 @dataclass(frozen=True)
@@ -65,3 +68,14 @@ def autocorrelation(errors: Floats, time: Ints, lag: int) -> Autocorrelation:
     paired = time[lag:] - time[:-lag] == lag
     later, earlier = errors[lag:][paired], errors[:-lag][paired]
     return Autocorrelation(float(later @ earlier / (np.sqrt((later @ later) * (earlier @ earlier)) or 1)), len(later))
+
+
+def needed_lags(n: int, rho: float) -> float:
+    """Andrews's (1991) rule for Bartlett weights."""
+    rho = min(abs(rho), 0.97)
+    return 1.1447 * math.cbrt(n * (2 * rho / (1 - rho**2)) ** 2)
+
+
+def is_short(n: int, rho: float) -> bool:
+    """Whether a series holds so few independent stretches that methods made for long ones run narrow."""
+    return rho > 0 and needed_lags(n, rho) > SHORT_SERIES * n

@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from reportgen.core.arrays import Mask
+from reportgen.core.arrays import Floats, Mask
 from reportgen.formula.tree import BASES, Node
 from reportgen.models.contrast import JointTest
+from reportgen.models.family import Outcomes, outcomes_of
 from reportgen.models.fit import Fit
+from reportgen.models.irls import first_guess, maximise
 from reportgen.results.estimates import Coefficient, FitSummary, TermPart
 
 
 def coefficients(fit: Fit) -> tuple[Coefficient, ...]:
-    found = fit.contrast(np.eye(len(fit.beta)))
+    found = fit.profiled(np.eye(len(fit.beta)))
     t, p = (np.full_like(fit.beta, np.nan),) * 2 if fit.exact else (found.t, found.p)
-    limits = found.estimate - found.half_width, found.estimate + found.half_width
-    table = np.where(fit.kept, [found.estimate, found.se, t, p, *limits], np.nan).T
+    table = np.where(fit.kept, [found.estimate, found.se, t, p, found.low, found.high], np.nan).T
     columns = zip(fit.sample.column_names, table.tolist(), fit.sample.recipe.columns(), strict=True)
     return tuple(_coefficient(*column) for column in columns)
 
@@ -29,6 +30,10 @@ def _coefficient(label: str, figures: list[float], column: list[tuple[Node, str 
 
 
 def fit_summary(fit: Fit) -> FitSummary:
+    return _linear_summary(fit) if fit.linear else _generalised_summary(fit)
+
+
+def _linear_summary(fit: Fit) -> FitSummary:
     data, n, df = fit.data, len(fit.leverage), fit.df_resid
     errors, constant = data.weigh(fit.residual), data.weigh(np.ones(n))
     centred = data.has_constant
@@ -53,13 +58,62 @@ def fit_summary(fit: Fit) -> FitSummary:
         press=float(np.sum((errors / fit.freedom) ** 2)),
         cv_rmse=cross_validated_error(fit),
         centred=centred,
+        deviance=sse,
+        null_deviance=sst,
+        dispersion=sse / df,
     )
+
+
+def _generalised_summary(fit: Fit) -> FitSummary:
+    sample, family, outcomes, n = fit.sample, fit.family, outcomes_of(fit.sample), len(fit.leverage)
+    loglik = family.log_likelihood(outcomes, fit.fitted) if family.has_likelihood else np.nan
+    parameters, yes_or_no = n - fit.df_resid + family.shapes, family.traits.response == "chance" and sample.binary
+    return FitSummary(
+        n=n,
+        df_resid=fit.df_resid,
+        loglik=loglik,
+        aic=2 * parameters - 2 * loglik,
+        bic=float(np.log(n)) * parameters - 2 * loglik,
+        cv_rmse=cross_validated_error(fit),
+        centred=fit.data.has_constant,
+        family=sample.spec.family or "",
+        link=family.link.name,
+        deviance=family.deviance(outcomes, fit.fitted),
+        null_deviance=family.deviance(outcomes, _null_mean(fit)),
+        dispersion=float(fit.estimate.errors @ fit.estimate.errors) / (fit.df_resid or np.nan),
+        theta=family.theta,
+        auc=_area_under_roc(outcomes, fit.fitted) if yes_or_no else np.nan,
+        brier=outcomes.average(fit.residual**2) if yes_or_no else np.nan,
+    )
+
+
+def _null_mean(fit: Fit) -> Floats:
+    """With no term but the intercept, if there is one, and the offset."""
+    sample, link, outcomes = fit.sample, fit.family.link, outcomes_of(fit.sample)
+    offset = np.zeros_like(sample.y) if sample.offset is None else sample.offset
+    if not sample.intercept:
+        return link.mean(offset)
+    if sample.offset is None:
+        return np.full_like(sample.y, np.average(sample.y, weights=sample.prior_weights))
+    start = first_guess(fit.family, outcomes, sample.x[:, :1], offset)
+    return maximise(fit.family, outcomes, sample.x[:, :1], offset, start, 1e-10, keep_shape=True).mean
+
+
+def _area_under_roc(outcomes: Outcomes, chances: Floats) -> float:
+    """The chance that an event has a higher fitted value than a non-event; a tie counts half."""
+    if isinstance(outcomes.weights, float):  # sorting values is several times as fast as ranking them
+        events, others = (np.sort(chances[outcomes.y == value].round(12)) for value in (1, 0))
+        below = np.searchsorted(others, events, "left") + np.searchsorted(others, events, "right")
+        return float(below.mean() / 2 / len(others))
+    places = np.unique(chances.round(12), return_inverse=True)[1]
+    events, others = (np.bincount(places, outcomes.weights * (outcomes.y == value)) for value in (1, 0))
+    return float(events @ (np.cumsum(others) - others / 2) / events.sum() / others.sum())
 
 
 def cross_validated_error(fit: Fit, rows: Mask | None = None) -> float:
     """The root mean square of leave-one-out errors, on the response's own scale."""
     sample = fit.sample
-    misses = sample.undo(sample.y) - sample.undo(sample.y - fit.residual / fit.freedom)
+    misses = sample.undo(sample.y) - sample.undo(fit.held_out)
     usable = np.isfinite(misses) if rows is None else np.isfinite(misses) & rows
     return float(np.sqrt(np.mean(misses[usable] ** 2))) if usable.any() else np.nan
 

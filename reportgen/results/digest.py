@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from reportgen.results.standings import urgency
 
 if TYPE_CHECKING:
+    from reportgen.results.answers import Answer
     from reportgen.results.checks import Verdict
     from reportgen.results.estimates import Interval
 
@@ -25,6 +26,7 @@ class ModelDigest:
     changed: bool  # since the last recorded run, or there was none
     news: str  # those changes, in sentences
     fingerprint: str  # the same for the same findings, whenever they are made
+    answers: tuple[Answer, ...] = ()  # the average effects, without their alternatives
 
 
 @dataclass(frozen=True)

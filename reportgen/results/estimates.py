@@ -1,5 +1,6 @@
 """What a fit says: its coefficients, measures, effects and predictions."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -18,6 +19,20 @@ class MethodTraits:
     has_errors: bool = True
     allows_for_serial: bool = False  # its errors are decorrelated
     blends_predictors: bool = False
+    always_finite: bool = False  # also under separation
+
+
+@dataclass(frozen=True)
+class FamilyTraits:
+    """All that is asked of a family outside the models."""
+
+    response: Literal["measure", "chance", "count", "amount"]
+    fixed_dispersion: bool = False  # the mean alone sets the spread
+    ratio: str = ""  # what a coefficient's exponential is called under the usual link
+
+    @property
+    def linear(self) -> bool:
+        return self.response == "measure"
 
 
 class Interval(NamedTuple):
@@ -51,23 +66,31 @@ class Coefficient:
         return {key: getattr(self, key) for key in ("term", "estimate", "se", "t", "p", "low", "high")}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FitSummary:
     n: int
     df_resid: int
-    sse: float
-    sst: float
-    r2: float
-    adj_r2: float
-    sigma: float
-    f: float
-    f_p: float
-    loglik: float
-    aic: float
-    bic: float
-    press: float
-    cv_rmse: float  # leave-one-out error on the response's own scale
+    sse: float = math.nan
+    sst: float = math.nan
+    r2: float = math.nan
+    adj_r2: float = math.nan
+    sigma: float = math.nan
+    f: float = math.nan
+    f_p: float = math.nan
+    loglik: float = math.nan
+    aic: float = math.nan
+    bic: float = math.nan
+    press: float = math.nan
+    cv_rmse: float = math.nan  # leave-one-out error on the response's own scale
     centred: bool  # whether sst and R² are measured about the mean
+    family: str = "gaussian"
+    link: str = "identity"
+    deviance: float = math.nan
+    null_deviance: float = math.nan
+    dispersion: float = math.nan  # Pearson's
+    theta: float = math.nan
+    auc: float = math.nan
+    brier: float = math.nan
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from reportgen.config.settings import ModelSpec
 from reportgen.core.arrays import Floats, Ints
 from reportgen.data.table import Column, Source
 from reportgen.formula.sample import LeftOut
+from reportgen.results.answers import Answer, Lead
 from reportgen.results.checks import Check, Verdict
-from reportgen.results.estimates import Coefficient, Effect, FitSummary, MethodTraits, Predictions
+from reportgen.results.estimates import Coefficient, Effect, FamilyTraits, FitSummary, MethodTraits, Predictions
 from reportgen.results.history import History
 
 
@@ -34,6 +35,7 @@ class Remedy:
     description: str  # an instruction in plain words, with no last full stop: "Use robust standard errors"
     addresses: tuple[str, ...]
     model: Mapping[str, object]  # plain data, ready for YAML
+    mends: tuple[str, ...]  # the causes that it removes, or nearly so
     causes_after: tuple[str, ...]
     leaves: tuple[str, ...]  # those causes, as they stand in a sentence
     verdict_after: Verdict
@@ -56,7 +58,7 @@ class Observations:
     observed: Floats  # this and the next two are on the formula's scale
     fitted: Floats
     residual: Floats
-    standardized: Floats  # what the checks judge: weighted, decorrelated, and scaled to unit spread
+    standardized: Floats  # what the checks judge: weighted, decorrelated, and of unit spread; or quantile residuals
     studentized: Floats
     leverage: Floats
     cooks_distance: Floats
@@ -64,6 +66,8 @@ class Observations:
     order: Column | None
     cluster: Column | None
     fitted_without: Floats | None  # from the fit that leaves out the rows at fault
+    trials: Floats | None = None  # if given, `observed` and `fitted` are shares of them
+    frequencies: Floats | None = None  # of a count: how many rows the model expects at 0, 1, 2 and so on
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,8 @@ class Analysis:
     predictors: tuple[str, ...]  # columns, the strongest first
     logged: frozenset[str]  # the columns and expressions of which the formula takes a logarithm
     method: MethodTraits
+    family: FamilyTraits  # its `ratio` is empty if the link gives none
+    event: str | None  # the level of a text response whose chance is modelled
     method_note: str  # how it was fitted and what its standard errors are
     notes: tuple[str, ...]  # for the client: a 0/1 response, a perfect fit, a level seen once
     rows_read: int
@@ -87,7 +93,9 @@ class Analysis:
     correlations: tuple[tuple[str, ...], Floats]  # of the few design columns most worth showing
     checks: Mapping[str, Check]
     causes: tuple[str, ...]
-    remedies: tuple[Remedy, ...]
+    remedies: tuple[Remedy, ...]  # the first is the one advised, if it mends anything
+    answers: tuple[Answer, ...]  # the focus in its order, or else the strongest predictor first
+    lead: Lead | None
     effects: tuple[Effect, ...]  # of the strongest predictors, in that order
     predictions: Predictions | None
     observations: Observations

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from reportgen.models.fit import Fit
     from reportgen.report.charts.chart import Chart
 
+MOST_ANSWERS = 24  # of a model, in the index of a batch
+
 
 @dataclass(frozen=True)
 class ReportOptions:
@@ -124,9 +126,12 @@ def _digest(result: ModelResult) -> ModelDigest:
         return ModelDigest(name, "error", "error", 0, result.error or "", {}, changed, news, name)
     # Not the whole result: mending one group's rows changes the file's checksum, but no other group's findings.
     numbers = [analysis.fit.sse, *(value for c in analysis.coefficients for value in (c.estimate, c.se))]
+    numbers += [value for each in analysis.answers for value in (each.estimate, each.low)]
     numbers += analysis.predictions.estimate.tolist() if analysis.predictions else []
     findings = (name, result.spec.formula, result.verdict, result.names, [f"{value:.8g}" for value in numbers])
     fault = analysis.checks[analysis.causes[0]].headline if analysis.causes else ""
     fingerprint = hashlib.sha256(repr(findings).encode()).hexdigest()
     coefficients, shown = main_coefficients(result), standing(result.verdict, analysis)
-    return ModelDigest(name, result.verdict, shown, analysis.fit.n, fault, coefficients, changed, news, fingerprint)
+    answers = tuple(replace(each, alternatives=()) for each in analysis.answers if each.average)[:MOST_ANSWERS]
+    rows = analysis.fit.n
+    return ModelDigest(name, result.verdict, shown, rows, fault, coefficients, changed, news, fingerprint, answers)

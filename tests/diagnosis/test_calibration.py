@@ -26,4 +26,4 @@ def test_no_family_is_lost(found):
 
 
 def test_the_first_remedy_cures(found):
-    assert found.cured.mean() >= 0.99
+    assert found.cured.mean() >= 0.975

@@ -10,7 +10,7 @@ from reportgen.diagnosis.score import Scorer
 from reportgen.diagnosis.working import working_problems
 from reportgen.faults.curve.bend import Bend
 from reportgen.faults.dependence.serial import Serial
-from reportgen.faults.rows.price import BadRows
+from reportgen.faults.rows.bad_rows import BadRows
 from reportgen.faults.scale.rescale import Rescale
 from reportgen.faults.spread.spread import Spread
 from reportgen.formula.prepare import prepare
@@ -34,7 +34,7 @@ def real(formula, frame, **keys):
 
 def quick(frame, *faults, **keys):
     fit = real("y ~ x + z + g", frame, **keys)
-    return Scorer(working_problems(fit.data, fit.leverage)[0], []).refit(frozenset(faults))
+    return Scorer(working_problems(fit)[0], []).refit(frozenset(faults))
 
 
 def in_file_order(refit, values):

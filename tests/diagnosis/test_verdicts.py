@@ -59,7 +59,7 @@ def test_a_curve_fails_when_it_is_large_beside_both_the_scatter_and_the_response
 
 def test_a_remote_row_is_blamed_only_if_it_is_off_the_line():
     on, off = (pd.concat([line(50), pd.DataFrame({"x": [35], "y": [y]})], ignore_index=True) for y in (65, 20))
-    assert judged(on)["causes"] == [] and "Row 51 has unusual" in judged(on)["checks"]["influence"]["summary"]
+    assert judged(on)["causes"] == [] and "Row 51" in judged(on)["checks"]["influence"]["summary"]
     assert judged(off)["causes"] == ["influence"] and judged(off)["verdict"] == "fail"
 
 

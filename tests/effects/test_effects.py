@@ -242,10 +242,11 @@ def test_a_perfect_fit_tells_no_rounding():
 
 
 def test_a_remedy_keeps_the_models_own_steps():
-    data = DATA | {"spend": np.append(3e6, DATA["spend"][1:])}
+    data = DATA | {"spend": np.append([3e6] * 9, DATA["spend"][9:])}
+    odd = tuple(range(1, 10))
     own = effect("orders ~ spend", "spend", data).contrasts[0].change
-    assert effect("orders ~ spend", "spend", data, omit=(1,)).contrasts[0].change != own
-    assert effect("orders ~ spend", "spend", data, sample("orders ~ spend", data), omit=(1,)).contrasts[0].change == own
+    assert effect("orders ~ spend", "spend", data, omit=odd).contrasts[0].change != own
+    assert effect("orders ~ spend", "spend", data, sample("orders ~ spend", data), omit=odd).contrasts[0].change == own
 
 
 @pytest.mark.parametrize(

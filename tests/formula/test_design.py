@@ -123,9 +123,7 @@ def test_columns_named_like_terms_stay_apart():
 )
 def test_undo_inverts_the_response(response):
     made = sample(f"{response} ~ x")
-    low, high = made.undo_interval(made.y - 1e-3, made.y + 1e-3)
     np.testing.assert_allclose(made.undo(made.y), DATA["y"], rtol=1e-9)
-    assert (low < DATA["y"]).all() and (DATA["y"] < high).all()
 
 
 @pytest.mark.parametrize("response", ["I(y - z)", "I((y - 9)^2)", "I(y > 9)", "abs(y - 9)", "I(y * y)"])

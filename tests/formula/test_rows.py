@@ -95,7 +95,7 @@ def test_an_absent_reference_level_is_replaced_and_not_named():
         ("y ~ x", with_cell("z", 17, -5), {"weights": "z"}, "weight z is negative in row 17"),
         ("y ~ x", DATA, {"weights": "1 / t"}, "undefined in row 1, where t is 0"),
         ("y ~ x", DATA, {"weights": "0"}, "weight 0 is zero"),
-        ("a ~ x", DATA, {}, "response a holds text"),
+        ("a ~ x", DATA, {}, "response a is text with 3"),
         ("y ~ log(a)", DATA, {}, "a is text"),
         ("y ~ x", DATA | {"y": [5] * 36}, {}, "response y is 5 in every row"),
         ("y ~ x", DATA, {"where": "x < 0"}, "x < 0"),

@@ -1,4 +1,4 @@
-"""What must hold for every method, on a model of each kind of fault."""
+"""What must hold for every method of fitting a line, on a model of each kind of fault."""
 
 import json
 import pkgutil
@@ -8,10 +8,9 @@ import pytest
 
 import reportgen
 from benchmarks.calibration.run import models
-from reportgen.faults import KINDS
 from reportgen.models import methods
 
-METHODS = [module.name for module in pkgutil.iter_modules(methods.__path__)]
+METHODS = [module.name for module in pkgutil.iter_modules(methods.__path__) if module.name != "firth"]
 FAMILY_OF_CHECK = {
     "linearity": "kink",
     "outliers": "missing_value_codes",
@@ -40,7 +39,7 @@ def slopes(result):
 
 
 def test_each_check_has_a_model_that_fails_it():
-    assert FAMILY_OF_CHECK.keys() == KINDS.checks.keys()
+    assert FAMILY_OF_CHECK.keys() == diagnosed("linearity", "ols")["checks"].keys()
     assert all(check in diagnosed(check, "ols")["causes"] for check in FAMILY_OF_CHECK)
 
 

@@ -41,7 +41,7 @@ def test_a_sound_model_gets_no_advice(sound):
 
 def test_it_says_so_when_no_remedy_helps(faulty):
     [result] = faulty.results
-    useless = replace(result.analysis.remedies[0], causes_after=result.analysis.causes)
+    useless = replace(result.analysis.remedies[0], causes_after=result.analysis.causes, mends=())
     said = findings(with_analysis(result, remedies=(useless,)))
     assert said["What to do"].startswith("No remedy") and "Once mended" not in said
 

@@ -1,5 +1,6 @@
 """Does the mean follow the formula, or does it curve, interact or drift?"""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,6 +16,7 @@ from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.score import Scorer
 from reportgen.faults.curve import proposals, words
 from reportgen.faults.curve.bend import Bend, bend_matters, bend_price, new_columns
+from reportgen.faults.curve.replicates import lack_of_fit, replicates_finding
 from reportgen.faults.curve.steps import steps
 from reportgen.models.columns import added_share
 from reportgen.models.fit import Fit
@@ -54,7 +56,11 @@ class MissingCurve(FaultKind):
             found.append(words.bent(evidence, curves))
         else:
             summary = "There is no sign of a curve or a missing interaction that would matter."
-            found.append(words.hint(evidence) or evidence.no_sign("linearity", "No sign of a curve", summary))
+            found.append(
+                replicates_finding(evidence)
+                or words.hint(evidence)
+                or evidence.no_sign("linearity", "No sign of a curve", summary)
+            )
         for finding in found:
             yield replace(finding, needs=partial(self.needs, evidence, evidence.search.best, finding.faults))
 
@@ -73,10 +79,15 @@ class MissingCurve(FaultKind):
         plain = [
             step for bend in bends if bend.form in ("square", "log") for step in steps(evidence, NO_FAULT, bend)[:1]
         ]
-        return Rivals(after=[Plan((step,), addressed, speculative=True) for step in plain])
+        return Rivals(after=[Plan((step,), addressed, speculative=True, indirect=True) for step in plain])
 
     def completed(self, name: str, check: Check, diagnosis: Diagnosis) -> Check:
-        return replace(check, tests={"reset": _reset(diagnosis.fit).named("Ramsey’s RESET")})
+        if not diagnosis.fit.linear:
+            return check
+        tests = {"reset": _reset(diagnosis.fit).named("Ramsey’s RESET")}
+        if not math.isnan((replicates := lack_of_fit(diagnosis.fit).test).p):
+            tests["lack_of_fit"] = replicates.named("lack of fit against replicates")
+        return replace(check, tests=tests)
 
 
 def _reset(fit: Fit) -> Test:

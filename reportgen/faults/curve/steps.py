@@ -1,6 +1,7 @@
 """Steps that give the formula the curve, interaction or trend that it lacks."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 from reportgen.diagnosis.evidence import Evidence
@@ -12,9 +13,23 @@ from reportgen.faults.curve.proposals import SPLINE_DFS
 from reportgen.formula.limits import MAX_SPLINE_DF
 
 # From what an analyst would most willingly publish. A function of x comes in its place, or else beside it.
-SIMPLEST = ("log", "sqrt", "square", "reciprocal", "beside", "levels", "cubic", "step", "spline")
+INTRICACY = {
+    "log": 0.5,
+    "sqrt": 0.9,
+    "square": 1,
+    "reciprocal": 1.2,
+    "shift": 1.0,  # a step in time
+    "beside": 1.4,
+    "levels": 1.5,
+    "cubic": 1.8,
+    "spline": 2.0,
+    "step": 2.5,
+}
 # A form serves as well as the best if it scores within this, plus so much for each row: a gap too small to report.
 AS_GOOD, AS_GOOD_PER_ROW = 2.0, 0.02
+MOST_OF_THE_GOOD = 0.7  # a plainer form that gains this share of what the best does is tried too
+WAVY = 0.25  # of the error variance: what a spline of six degrees of freedom must leave before a suppler one is fair
+SUPPLEST_PLAIN_SPLINE = 6
 IN_PLACE_BONUS = 4.0  # for the coefficient saved
 RIVAL_REACH = 40.0  # a form that scores this much worse is not worth showing
 FUNCTIONS = {"log": ("log({})", "log"), "sqrt": ("sqrt({})", "square root"), "reciprocal": ("I(1 / {})", "reciprocal")}
@@ -34,29 +49,55 @@ def steps(evidence: Evidence, searched: FaultSet, bend: Bend) -> list[Step]:
     first, *other = map(evidence.called, bend.predictors)
     if bend.form == "interaction":
         term = ":".join(drivers[name].text for name in bend.predictors)
-        return [Step("interaction", f"let the effect of {first} depend on {other[0]}", added=(term,))]
+        return [Step("interaction", f"let the effect of {first} depend on {other[0]}", added=(term,), intricacy=1.1)]
     predictor = drivers[bend.predictors[0]]
     if bend.form == "bows":
         x, factor = predictor.text, drivers[bend.predictors[1]].text
         terms = f"I({x}^2)", f"{x}:{factor}", f"I({x}^2):{factor}"
-        return [Step("interaction", f"let the effect of {first} follow its own curve for each {other[0]}", added=terms)]
+        return [
+            Step(
+                "interaction",
+                f"let the effect of {first} follow its own curve for each {other[0]}",
+                added=terms,
+                intricacy=2.5,
+            )
+        ]
     if bend.over_time and bend.form == "step":
         return [_jump(evidence, bend, predictor)]
     if bend.over_time:
         term, trend = (f"poly({predictor.text}, 2)", "curved trend") if bend.df > 1 else (predictor.text, "trend")
-        return [Step("trend", f"add a {trend} over {first}", added=(term,))]
+        return [Step("trend", f"add a {trend} over {first}", added=(term,), intricacy=0.5 * bend.df)]
 
     base = searched - {each for each in every(searched, Bend) if each.predictors == bend.predictors}
+    if _columns_of(evidence, predictor) <= 3:  # the search adds its spline to any that the formula has
+        bend = _no_suppler_than_needed(evidence, base, bend)
     offers = [
         offer for rival in _rivals(evidence, bend, predictor) for offer in _offers(evidence, base, rival, predictor)
     ]
+    if not offers:
+        return []
     good = min(offer.cost for offer in offers) + AS_GOOD + AS_GOOD_PER_ROW * evidence.searched.working.n
-    offers.sort(key=lambda offer: (max(offer.cost, good), SIMPLEST.index(offer.form)))
+    offers.sort(key=lambda offer: (max(offer.cost, good), INTRICACY[offer.form]))
+    straight = evidence.searched.score(base)
+    enough = max(straight - MOST_OF_THE_GOOD * (straight - good), good + RIVAL_REACH)
     best_of_kind: dict[str, Step] = {}
     for offer in offers:
-        if offer.cost <= good + RIVAL_REACH:
-            best_of_kind.setdefault(offer.step.kind, offer.step)
-    return list(best_of_kind.values())
+        if offer.cost <= enough:
+            best_of_kind.setdefault(offer.step.kind, replace(offer.step, intricacy=INTRICACY[offer.form]))
+    best, *others = best_of_kind.values()
+    return [best, *sorted(others, key=lambda step: step.intricacy)]
+
+
+def _columns_of(evidence: Evidence, predictor: Predictor) -> int:
+    return sum(len(term.columns) for term in evidence.fit.sample.terms if term.variables == predictor.variables)
+
+
+def _no_suppler_than_needed(evidence: Evidence, base: FaultSet, bend: Bend) -> Bend:
+    if bend.form != "spline" or bend.df <= SUPPLEST_PLAIN_SPLINE:
+        return bend
+    plain, refit = replace(bend, df=SUPPLEST_PLAIN_SPLINE), evidence.searched.refit
+    gain = refit(base | {plain}).deviance - refit(base | {bend}).deviance
+    return bend if gain > WAVY * evidence.searched.working.n else plain
 
 
 def _rivals(evidence: Evidence, bend: Bend, predictor: Predictor) -> list[Bend]:
@@ -74,7 +115,10 @@ def _rivals(evidence: Evidence, bend: Bend, predictor: Predictor) -> list[Bend]:
 def _offers(evidence: Evidence, base: FaultSet, bend: Bend, predictor: Predictor) -> list[Offer]:
     cost, name, x = evidence.searched.score(base | {bend}), evidence.called(bend.predictors[0]), predictor.text
     if bend.form == "step":
-        return [Offer(cost, bend.form, _jump(evidence, bend, predictor))]
+        form = "shift" if predictor.variables == (evidence.spec.order,) else "step"
+        return [Offer(cost, form, _jump(evidence, bend, predictor))]
+    if bend.form == "spline" and bend.df <= SUPPLEST_PLAIN_SPLINE <= _columns_of(evidence, predictor):
+        return []
     if bend.form not in FUNCTIONS:
         return [Offer(cost, bend.form, _flexible(evidence, bend, predictor))]
     pattern, called = FUNCTIONS[bend.form]
@@ -103,8 +147,10 @@ def _flexible(evidence: Evidence, bend: Bend, predictor: Predictor) -> Step:
         return Step("factor", f"treat each value of {name} as a category of its own", terms={x: (f"C({x})",)})
     if bend.form == "spline":
         # A curve that the formula already has must give way to a suppler one.
-        present = sum(len(term.columns) for term in terms if term.text in own)
-        df = next((df for df in SPLINE_DFS if df >= bend.df and df > present), min(2 * present, MAX_SPLINE_DF))
+        present = _columns_of(evidence, predictor)
+        df = next(
+            (df for df in (bend.df, *SPLINE_DFS) if df >= bend.df and df > present), min(2 * present, MAX_SPLINE_DF)
+        )
         basis, words = f"bs({x}, df={df})", f"let the effect of {name} follow a flexible curve"
         # A slope left inside an interaction would repeat part of the curve.
         crossed = {

@@ -21,10 +21,9 @@ PATTERNS = {"interaction": "interaction", "bows": "bows", "levels": "codes", "in
 def bent(evidence: Evidence, bends: list[Bend]) -> Finding:
     faults, bends = frozenset(bends), sorted(bends, key=lambda bend: -evidence.refit.departure([bend]))
     what = capitalized(listed([_in_words(evidence, bend) for bend in bends[:3]]))
-    check = _sized(
-        evidence, evidence.lacking(faults), evidence.refit.departure(bends), _headline(evidence, bends[0]), what
-    )
-    return Finding("linearity", _located(evidence, check, bends), faults)
+    before = evidence.lacking(faults)
+    check = _sized(evidence, before, evidence.refit.departure(bends), _headline(evidence, bends[0]), what)
+    return Finding("linearity", _located(evidence, check, bends), faults, minor=not evidence.visible(before))
 
 
 def bent_scale(evidence: Evidence) -> Finding | None:
@@ -45,7 +44,7 @@ def _sized(evidence: Evidence, before: Refit, size: float, headline: str, what: 
     gap = evidence.typical_gap(before.expected[before.kept], evidence.refit.expected[before.kept])
     beside = times(size) if size >= 1.5 else "about" if size >= 0.8 else percent(size)
     overall = f"In all, the misfit is {beside} as large as the random scatter."
-    summary = f"{what}. That puts a typical row out by about {gap}. {overall}"
+    summary = f"{what}. That puts a typical row out by about {gap}." + (f" {overall}" if evidence.fit.linear else "")
     consequence = (
         "Its predictions are too high in some ranges and too low in others, so it misdescribes the effect."
         if material
@@ -100,7 +99,7 @@ def hint(evidence: Evidence) -> Finding | None:
     curvable = sum(not each.levels and each.distinct > 2 for each in refit.working.predictors.values())
     if bend is None or gains[bend] < critical_gain(1, refit.df, HINT_LEVEL / curvable):
         return None
-    if np.expm1(gains[bend] / refit.df) < CURVE_DEPARTURE**2:
+    if np.expm1(gains[bend] / refit.df) * refit.size_factor**2 < CURVE_DEPARTURE**2:
         return None
     name = evidence.called(bend.predictors[0])
     summary = f"The plot suggests that {evidence.response} curves with {name}, {UNSETTLED}"

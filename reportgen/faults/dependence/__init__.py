@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.core.wording import count
 from reportgen.data.table import ModelInput
 from reportgen.diagnosis.evidence import Diagnosis, Evidence
 from reportgen.diagnosis.fault import Fault, FaultSet
@@ -40,8 +39,6 @@ INDEPENDENCE = CheckSpec(
     symptom=("Errors look linked", "Neighbouring errors look linked"),
     mended="the link between rows is allowed for",
 )
-FEW_CLUSTERS = 20  # below this, cluster errors are themselves too small
-PERSISTENT = 0.8  # above this correlation, HAC errors are
 
 
 class Dependence(FaultKind):
@@ -71,20 +68,22 @@ class Dependence(FaultKind):
             reason = "No `order` or `cluster` column is set, so it is not known which rows are neighbours."
             yield skipped("independence", reason)
             return
-        handled = spec.error_kind in ("HAC", "cluster", "cluster_jackknife")
-        found = [*serial_findings(evidence, handled=handled), *cluster_findings(evidence, handled=handled)]
+        handled = spec.serial_errors or spec.cluster_errors
+        found = [*serial_findings(evidence, handled=handled), *cluster_findings(evidence, handled=spec.cluster_errors)]
         found.sort(key=lambda each: not each.faults)
         if not found:
             summary = "There is no sign of a link between neighbouring rows that would matter."
             hint = None if handled else serial_hint(evidence)
             finding = hint or evidence.no_sign("independence", "No sign of correlated errors", summary)
         elif not (finding := merged(found, evidence.weight)).is_open:
-            summary = " ".join([*(each.check.summary for each in found), _what_is_covered(evidence, handled)])
+            who = "The standard errors allow" if handled else "The fit allows"
+            summary = " ".join([*(each.check.summary for each in found), f"{who} for this."])
             finding = Finding("independence", replace(found[0].check, summary=summary))
         else:
             consequence = "The ranges cannot be taken as printed."
             finding = replace(finding, check=replace(finding.check, consequence=consequence))
-        yield replace(finding, needs=lambda: [steps(evidence, finding.faults)])
+        unmet = steps(evidence, finding.faults) if finding.is_open or finding.check.hint else []
+        yield replace(finding, needs=lambda: [unmet], covering=unmet)
 
     def completed(self, name: str, check: Check, diagnosis: Diagnosis) -> Check:
         model, summary = diagnosis.model, check.summary
@@ -93,17 +92,6 @@ class Dependence(FaultKind):
         elif diagnosis.evidence and check.verdict == "skipped" and (likely := _likely_order(diagnosis, model)):
             summary += f" If the rows follow one another in time, set `order: {likely}`."
         return replace(check, summary=summary, tests=serial_tests(diagnosis.fit))
-
-
-def _what_is_covered(evidence: Evidence, handled: bool) -> str:
-    kind, clusters = evidence.spec.error_kind, evidence.scorer.working.clusters
-    who = "The standard errors allow" if handled else "The fit allows"
-    caveat = "predictions do not use it"
-    if evidence.spec.errors == "cluster" and clusters is not None and clusters[-1] + 1 < FEW_CLUSTERS:
-        caveat = f"with only {count(int(clusters[-1]) + 1, 'cluster')} the ranges may still be too narrow"
-    elif kind == "HAC" and (evidence.refit.noise.rho > PERSISTENT or Clustered() in evidence.fault_set):
-        caveat = "with a link that lasts this long the ranges may still be too narrow"
-    return f"{who} for this, but {caveat}."
 
 
 def _likely_order(diagnosis: Diagnosis, model: ModelInput) -> str | None:

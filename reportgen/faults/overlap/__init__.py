@@ -15,7 +15,9 @@ from reportgen.faults.overlap.words import judge, judge_fit, lost_components
 from reportgen.models.fit import Fit
 from reportgen.results.checks import Check
 
-COLLINEARITY = CheckSpec("collinearity", "Collinearity", "overlapping predictors", mending_order=20)
+COLLINEARITY = CheckSpec(
+    "collinearity", "Collinearity", "overlapping predictors", mending_order=20, narrows_ranges=False
+)
 
 
 class Overlap(FaultKind):

@@ -65,6 +65,8 @@ def tangle(fit: Fit, dropped: Sequence[Term] = (), loadings: Floats | None = Non
     seen = {name for term in fit.sample.terms if _absorbs(fit, term) for name in term.variables}
     terms = []
     for term in fit.sample.terms:
+        if term.factors[0].shape == "calendar":
+            continue
         if not seen.issuperset(term.variables) and fit.kept[term.columns].any() and term not in dropped:
             terms.append(term)
         seen.update(term.variables)

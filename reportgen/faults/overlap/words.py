@@ -12,7 +12,7 @@ from reportgen.diagnosis.finding import Finding, graded
 from reportgen.diagnosis.predictors import MOST_BAD_ROWS
 from reportgen.diagnosis.score import critical_gain
 from reportgen.faults.overlap.steps import more_components
-from reportgen.faults.overlap.tangle import Tangle, tangle
+from reportgen.faults.overlap.tangle import VIF, Tangle, tangle, variance_inflation
 from reportgen.formula.sample import Term
 from reportgen.models.columns import unit_rows
 from reportgen.models.fit import Fit
@@ -42,6 +42,9 @@ def judge_fit(fit: Fit, names: Names) -> Finding:
         return Finding(
             "collinearity", Check("pass", "Nothing to overlap", "There are no two predictors that could overlap.")
         )
+    if fit.sample.spec.focus and not _touches_focus(fit, check):
+        summary = f"{check.summary} That is among the controls, and does not touch the answer."
+        return Finding("collinearity", Check("pass", "Only controls overlap", summary, terms=check.terms))
     if fit.method.blends_predictors and len(fit.leverage) - fit.df_resid < len(fit.kept):
         covered = (
             " Dropping components steadies the fit, but the effects are then shared out by rule and not by the data."
@@ -50,11 +53,19 @@ def judge_fit(fit: Fit, names: Names) -> Finding:
     return Finding("collinearity", check)
 
 
+def _touches_focus(fit: Fit, check: Check) -> bool:
+    asked = [term for term in fit.sample.terms if not set(term.variables).isdisjoint(fit.sample.spec.focus)]
+    if not fit.kept.all():
+        return any(term.name in check.terms for term in asked)
+    inflation = variance_inflation(fit)
+    return any(term.name in check.terms and inflation[term.name] ** (1 / len(term.columns)) >= VIF for term in asked)
+
+
 def judge(evidence: Evidence) -> Finding:
     finding = judge_fit(evidence.fit, evidence.names)
     if finding.check.pattern != "near_dependence":
         return finding
-    if excuse := _only_in_remote_rows(evidence) or _only_between_groups(evidence.fit, finding.check):
+    if excuse := _only_in_remote_rows(evidence) or _clear_anyway(evidence.fit, finding.check):
         headline, summary = "The predictors can be told apart", f"{finding.check.summary} {excuse}"
         return Finding(
             "collinearity", replace(finding.check, verdict="pass", headline=headline, summary=summary, consequence="")
@@ -73,13 +84,12 @@ def _only_in_remote_rows(evidence: Evidence) -> str:
     return "" if near is None or near.terms else "That is due to a few remote rows: in the others they vary freely."
 
 
-def _only_between_groups(fit: Fit, check: Check) -> str:
-    """A predictor that differs mostly between a factor's levels may still show its effect clearly within them."""
-    terms = [term for term in fit.sample.terms if term.name in check.terms]
-    slopes = [j for term in terms if not term.is_factor for j in term.columns]
-    if len(slopes) != 1 or not abs(fit.beta[slopes]) > CLEAR_T * fit.standard_error(np.eye(len(fit.beta))[slopes]):
+def _clear_anyway(fit: Fit, check: Check) -> str:
+    """With rows enough, or within a factor's levels, predictors that overlap can still show their own effects."""
+    slopes = [j for term in fit.sample.terms if term.name in check.terms and not term.is_factor for j in term.columns]
+    if not slopes or not (np.abs(fit.contrast(np.eye(len(fit.beta))[slopes]).t) > CLEAR_T).all():
         return ""
-    return "Even so, the rows within each group show the effect clearly."
+    return "Even so, the rows show each one’s own effect clearly."
 
 
 def _called(terms: list[Term], names: Names) -> str:

@@ -1,24 +1,28 @@
 """Is the response of any row far from what the others predict, and does the fit rest on a few rows?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+
+import numpy as np
 
 from reportgen.core.wording import count
 from reportgen.data.table import ModelInput
 from reportgen.diagnosis.evidence import Diagnosis, Evidence
-from reportgen.diagnosis.fault import NO_FAULT, AddedColumns, FaultSet, VaryingSpread, without
+from reportgen.diagnosis.fault import NO_FAULT, AddedColumns, FaultSet, NewScale, VaryingSpread, only, without
 from reportgen.diagnosis.finding import CheckSpec, Finding, Needs, skipped
-from reportgen.diagnosis.kind import FaultKind
+from reportgen.diagnosis.kind import FaultKind, Kinds, Plan, Rivals
 from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.score import Scorer
 from reportgen.faults.rows import proposals
+from reportgen.faults.rows.bad_rows import BadRows
 from reportgen.faults.rows.damage import damage
 from reportgen.faults.rows.influence import judge_influence
-from reportgen.faults.rows.lookup import bonferroni, with_lookups
-from reportgen.faults.rows.price import BadRows, price_of_rows
+from reportgen.faults.rows.lookup import bonferroni, with_lookups, with_notable_rows
+from reportgen.faults.rows.price import price_of_rows
 from reportgen.faults.rows.steps import steps
 from reportgen.faults.rows.support import Support
+from reportgen.faults.rows.wild import wild_rows
 from reportgen.faults.rows.words import harm, judge_rows
 from reportgen.models.fit import Fit
 from reportgen.results.checks import Check
@@ -57,6 +61,8 @@ class Rows(FaultKind):
         return proposals.propose_masked(scorer, fault_set)
 
     def starts(self, scorer: Scorer) -> list[FaultSet]:
+        if len(wild := wild_rows(scorer)):
+            return [frozenset([BadRows(tuple(wild.tolist()))])]
         best = min(self._first_offers(scorer), key=scorer.score, default=NO_FAULT)
         return [best] if best and scorer.score(best) < scorer.score(NO_FAULT) + NEAR_MISS else []
 
@@ -67,6 +73,9 @@ class Rows(FaultKind):
         return price_of_rows(refit)
 
     def doubted(self, scorer: Scorer, fault_set: FaultSet, score: float) -> float:
+        wild = wild_rows(scorer)
+        if len(wild) and (only(fault_set, NewScale) or not np.isin(wild, scorer.refit(fault_set).bad_rows).all()):
+            return max(score, scorer.score(NO_FAULT))
         return scorer.memory.once(Support, lambda: Support(scorer, self._first_offers(scorer))).cost(fault_set, score)
 
     def margin(self, scorer: Scorer, richer: FaultSet, plainer: FaultSet) -> float:
@@ -97,6 +106,14 @@ class Rows(FaultKind):
             return None
         return "influence" if done.remote else name
 
+    def rivals(self, diagnosis: Diagnosis, causes: Sequence[str], kinds: Kinds) -> Rivals:
+        """A wild value distorts all else, so it goes alone, and the rest is judged without it."""
+        wild = [name for name in causes if diagnosis.findings[name].wild]
+        return Rivals(before=[Plan((diagnosis.findings[name].needs()[0][0],), (name,)) for name in wild])
+
+    def remarks(self, checks: Mapping[str, Check], diagnosis: Diagnosis) -> Mapping[str, Check]:
+        return with_notable_rows(checks, diagnosis)
+
     def completed(self, name: str, check: Check, diagnosis: Diagnosis) -> Check:
         if name == "outliers":
             test = bonferroni(diagnosis.fit).named("largest studentized residual, Bonferroni")
@@ -106,7 +123,7 @@ class Rows(FaultKind):
 
 def _judge_outliers(evidence: Evidence) -> Finding:
     if evidence.fit.sample.binary:
-        return skipped("outliers", "A response with two values has no outliers.")
+        return skipped("outliers", "A response with two values has no outliers.", applies=evidence.fit.linear)
     found = harm(evidence)
     if found and not found[1].remote:
         return judge_rows(evidence, *found)

@@ -6,7 +6,8 @@ import numpy as np
 
 from reportgen.core.arrays import Ints
 from reportgen.diagnosis.fault import LinkedErrors, without
-from reportgen.diagnosis.refit import Refit, refit
+from reportgen.diagnosis.refit import Refit
+from reportgen.diagnosis.score import refitted
 from reportgen.faults.rows.price import REMOTE_LEVERAGE
 
 GROSS_DISTANCE = 5.0  # standard deviations: a row this far out is a mistake or a different kind of case
@@ -39,9 +40,10 @@ class Damage:
 def damage(clean: Refit, spoilt: Refit) -> Damage:
     rows = clean.bad_rows
     # Correlation changes how much each row counts, but not how unusual its predictors are.
-    plain = refit(clean.working, without(clean.fault_set, LinkedErrors)) if clean.noise.correlated else clean
+    plain = refitted(clean.working, without(clean.fault_set, LinkedErrors)) if clean.noise.correlated else clean
     distance, leverage = np.abs(clean.distance_of(rows)), plain.leverage_of(rows)
     remote = leverage * len(clean.errors) > REMOTE_LEVERAGE * len(clean.gram)
+    remote |= clean.working.sample.binary  # a yes or no is only ever odd for where it lies
     step = spoilt.coordinates - clean.coordinates
     shifts = np.abs(spoilt.beta - clean.beta) / np.fmin(clean.standard_errors, spoilt.standard_errors)
     slopes = shifts[1:] if clean.working.sample.intercept and len(shifts) > 1 else shifts
@@ -50,14 +52,9 @@ def damage(clean: Refit, spoilt: Refit) -> Damage:
         rows=rows[np.argsort(-distance, kind="stable")],
         distance=float(distance.max()),
         miss=float(np.abs(clean.miss_of(rows)).max()),
-        inflation=_scatter(spoilt) / _scatter(clean),
+        inflation=spoilt.scatter / clean.scatter,
         shift=float(np.nanmax(slopes, initial=0)),
         drift=float(np.sqrt(step @ clean.gram @ step / len(clean.errors)) / clean.sigma),
         remote=bool(pull[remote].sum() > pull.sum() / 2),
         all_remote=bool(remote.all()),
     )
-
-
-def _scatter(refit: Refit) -> float:
-    residual = refit.residual[refit.kept]
-    return float(np.sqrt(max(float(residual @ residual) / refit.df, refit.layout.floor)))

@@ -9,9 +9,9 @@ from reportgen.diagnosis.evidence import Evidence
 from reportgen.diagnosis.fault import FaultSet, without
 from reportgen.diagnosis.finding import UNSETTLED, Finding
 from reportgen.effects.conclusions import Conclusion, conclusion_changed
+from reportgen.faults.rows.bad_rows import BadRows
 from reportgen.faults.rows.damage import damage
 from reportgen.faults.rows.masking import Masking
-from reportgen.faults.rows.price import BadRows
 from reportgen.faults.rows.proposals import with_rows
 from reportgen.faults.rows.words import harm, judge_rows, named, what_moves
 from reportgen.formula.sample import MANY_LEVELS
@@ -106,7 +106,12 @@ def _numeric_only(evidence: Evidence, rows: Ints) -> bool:
 
 def _hint(evidence: Evidence) -> Finding | None:
     """A few rows that move a coefficient out of its range, and are almost too far from the rest for chance."""
-    if not evidence.may_hint or evidence.fit.sample.binary or evidence.fit.method.resists_remote_rows:
+    if (
+        not evidence.may_hint
+        or not evidence.fit.linear
+        or evidence.fit.sample.binary
+        or evidence.fit.method.resists_remote_rows
+    ):
         return None
     scorer, masking = evidence.scorer, Masking(evidence.refit)
     for fault_set in reversed(with_rows(masking, masking.most_influential())):

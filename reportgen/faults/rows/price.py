@@ -6,13 +6,15 @@ it, and with the good remote rows that it makes look bad.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.core.arrays import Floats, Ints, sketch_without
-from reportgen.diagnosis.fault import NewScale, RowsLeftOut, only
+from reportgen.diagnosis.fault import NewScale, only
+from reportgen.diagnosis.generalised import GeneralisedRefit
 from reportgen.diagnosis.refit import Refit
+from reportgen.faults.rows.bad_rows import BadRows
+from reportgen.faults.rows.unlikely import description_of_mistakes
 from reportgen.models.basis import row_squares
 
 ROWS_ODDS = 0.8  # scales the prior odds against a set of bad rows; for one row it equals a Bonferroni level of 1% to 2%
@@ -29,15 +31,6 @@ GLANCE_ROWS, SKETCH_ROWS = 100, 5000
 WAYS_OF_CHOOSING = (0.8, 0.4, 0.4)  # prior weights: at random, by pull, and by place
 
 
-@dataclass(frozen=True)
-class BadRows(RowsLeftOut):
-    """Rows that do not belong with the rest."""
-
-    @property
-    def checks(self) -> tuple[str, ...]:
-        return ("outliers", "influence")
-
-
 def price_of_rows(refit: Refit) -> float:
     return refit.memory.once(BadRows, lambda: _price(refit))
 
@@ -49,7 +42,10 @@ def _price(refit: Refit) -> float:
     choices = [_log_choose(refit.working.n, how_many), _log_choices_by_pull(refit), by_place]
     choice = -float(np.logaddexp.reduce(np.log(WAYS_OF_CHOOSING) - choices))
     prior = 2 * (choice + math.log(how_many * (how_many + 1) * ROWS_ODDS))
-    return prior + SMALL_SAMPLE / max(refit.df, 1) + _description(refit, apart=by_place < math.inf)
+    prior += SMALL_SAMPLE / max(refit.df, 1)
+    if isinstance(refit, GeneralisedRefit):
+        return prior + description_of_mistakes(refit)
+    return prior + _description(refit, apart=by_place < math.inf)
 
 
 def _log_choose(n: int, k: int) -> float:

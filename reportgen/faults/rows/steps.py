@@ -23,7 +23,12 @@ def steps(evidence: Evidence, rows: Ints, *, remote: bool) -> list[Step]:
         "correct or leave out those that are wrong" if len(rows) > 1 else "if it is wrong, correct it or leave it out"
     )
     words = f"check {which} against the source and{'' if len(rows) > 1 else ','} {then}"
-    omit = Step("omit", words, {"omit": [*evidence.spec.omit, *_identified(evidence, evidence.model.table, rows)]})
+    omit = Step(
+        "omit",
+        words,
+        {"omit": [*evidence.spec.omit, *_identified(evidence, evidence.model.table, rows)]},
+        intricacy=1.2 + min(len(rows) / MOST_TO_LOOK_UP, 1) + 2 * len(rows) / evidence.scorer.working.n,
+    )
     return [*robust[:1], omit, *robust[1:]] if len(rows) > MOST_TO_LOOK_UP else [omit, *robust]
 
 

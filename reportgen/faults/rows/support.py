@@ -22,7 +22,8 @@ from reportgen.diagnosis.fault import (
 )
 from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.score import Scorer
-from reportgen.faults.rows.price import OFF_THE_LINE, BadRows, log_choices_by_place, log_choices_by_run
+from reportgen.faults.rows.bad_rows import BadRows
+from reportgen.faults.rows.price import OFF_THE_LINE, log_choices_by_place, log_choices_by_run
 
 FEW_ODD_ROWS, MOST_RIVALS = 3, 4
 LEAST_SUPPORT = 5.0  # the deviance that a fault must still explain without the odd rows, plus two for each column
@@ -105,6 +106,8 @@ class Support:
         near = FORETOLD_DISTANCE * bent.sigma
         if before <= near or left <= max((1 - FORETOLD_SHARE) * before, near):
             return True
+        if not bent.working.fit.linear:
+            return False
         level = _misses_if_level(bent, straight, fault, rows) / spread
         return bool(np.mean((level * misses[1] <= 0) | (np.abs(level) <= near)) > 0.5)
 

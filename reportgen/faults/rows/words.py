@@ -9,12 +9,15 @@ from reportgen.core.wording import capitalized, count, listed, percent, times
 from reportgen.diagnosis.evidence import MATERIAL_DEPARTURE, Evidence
 from reportgen.diagnosis.fault import NO_FAULT, FaultSet, every
 from reportgen.diagnosis.finding import Finding, graded
-from reportgen.faults.rows.damage import MATERIAL_INFLATION, MATERIAL_SHIFT, Damage, damage
-from reportgen.faults.rows.price import BadRows
+from reportgen.faults.rows.bad_rows import BadRows
+from reportgen.faults.rows.damage import MATERIAL_INFLATION, MATERIAL_SHIFT, ROWS_SHIFT, Damage, damage
+from reportgen.faults.rows.wild import wild_rows
 from reportgen.results.checks import Check
 
 MOST_IN_SENTENCE = 6  # rows
 A_GROUP, A_GROUP_SHARE = 10, 0.1
+PLAIN_MISTAKE = 4.5  # standard deviations: chance alone puts under one row in 100,000 so far out
+STANDS_OUT = 3.0  # standard deviations, in a plot
 NOTICEABLE = 0.02  # as a share
 
 
@@ -48,9 +51,11 @@ def judge_rows(evidence: Evidence, faults: FaultSet, harm: Damage) -> Finding:
     name, several = "influence" if harm.remote else "outliers", len(harm.rows) > 1
     lie, them, their = ("lie", "them", "their") if several else ("lies", "it", "its")
     have = f"{'have' if several else 'has'} unusual predictor values and " if harm.all_remote else ""
+    plotted = float(np.abs(evidence.scorer.refit(faults).miss_of(harm.rows)).max())
+    miss, when = (plotted, "") if plotted >= STANDS_OUT else (harm.miss, evidence.once_mended(faults))
     summary = (
-        f"{named(evidence, harm.rows)} {have}{lie} far from the pattern of the other rows: "
-        f"{'up to ' if several else ''}{times(harm.miss)} as far as is typical."
+        f"{named(evidence, harm.rows)} {have}{lie} far from the pattern of the other rows{when}: "
+        f"{'up to ' if several else ''}{times(miss)} as far as is typical."
     )
     if len(harm.rows) >= max(A_GROUP, A_GROUP_SHARE * evidence.scorer.working.n):
         summary += " So many may be a different kind of case, and not mistakes."
@@ -58,6 +63,8 @@ def judge_rows(evidence: Evidence, faults: FaultSet, harm: Damage) -> Finding:
     does = f"{'pull' if several else 'pulls'} the fit" if harm.remote else f"{lie} far from the rest"
     headline = f"{who} {does}"
     check = Check("pass", headline, summary, pattern="remote_rows" if harm.remote else "rows")
+    if when and not several and harm.shift < ROWS_SHIFT:
+        return Finding(name, replace(check, summary=f"{summary} It moves no effect."), rows=harm.rows)
     if not harm.matters:
         return Finding(
             name, replace(check, summary=f"{summary} Among so many rows that changes nothing."), rows=harm.rows
@@ -70,7 +77,14 @@ def judge_rows(evidence: Evidence, faults: FaultSet, harm: Damage) -> Finding:
     material = (moves or harm.inflation >= MATERIAL_INFLATION) and evidence.visible(evidence.lacking(faults))
     consequence = what_moves(evidence, faults, them)
     verdict = graded(material)
-    return Finding(name, replace(check, verdict=verdict, consequence=consequence), faults, rows=harm.rows)
+    return Finding(
+        name,
+        replace(check, verdict=verdict, consequence=consequence),
+        faults,
+        rows=harm.rows,
+        gross=harm.distance >= PLAIN_MISTAKE,
+        wild=bool(len(wild_rows(evidence.searched))),
+    )
 
 
 def what_moves(evidence: Evidence, faults: FaultSet, them: str) -> str:
@@ -85,7 +99,7 @@ def what_moves(evidence: Evidence, faults: FaultSet, them: str) -> str:
         if abs(growth) >= NOTICEABLE:
             about = evidence.names.together(term.variables)
             changes.append(f"the effect of {about} is {percent(abs(growth))} {'larger' if growth > 0 else 'smaller'}")
-    if (shrinkage := 1 - clean.sigma / spoilt.sigma) >= NOTICEABLE:
+    if (shrinkage := 1 - clean.scatter / spoilt.scatter) >= NOTICEABLE:
         changes.append(f"the typical miss is {percent(min(shrinkage, 0.99))} smaller")
     return f"Without {them}, {' and '.join(changes) or 'the fit barely changes'}."
 

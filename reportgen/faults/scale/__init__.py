@@ -18,17 +18,22 @@ from reportgen.diagnosis.fault import (
 from reportgen.diagnosis.finding import Finding
 from reportgen.diagnosis.kind import FaultKind, Kinds, Rivals
 from reportgen.diagnosis.refit import Refit
-from reportgen.diagnosis.score import DECISIVE, chi_squared
+from reportgen.diagnosis.score import DECISIVE, Scorer, chi_squared
 from reportgen.diagnosis.search import Search
 from reportgen.faults.scale.rescale import Rescale, rescalings
 from reportgen.faults.scale.steps import scale_rivals
-from reportgen.results.checks import SEVERITY
+from reportgen.models.fit import Fit
+from reportgen.results.checks import SEVERITY, Check
 
 RESCALE_LEVEL = 0.02  # lenient, because it is proposed only once another fault is real
 PLAINEST = ("linearity", "homoscedasticity")
+ALONE_LEVEL, ALONE_GAIN = 0.001, 0.15  # the chance of a false alarm, and the least fall in deviance for each row
 
 
 class Scale(FaultKind):
+    def applies_to(self, fit: Fit) -> bool:
+        return fit.linear
+
     def price(self, refit: Refit) -> float:
         return chi_squared(1, RESCALE_LEVEL) if only(refit.fault_set, Rescale) else 0
 
@@ -36,9 +41,9 @@ class Scale(FaultKind):
         scorer, best = search.scorer, search.best
         # What the standard errors already answer is no reason to leave the scale.
         unanswered = best if search.spec.error_kind == "classical" else without(best, VaryingSpread, LinkedErrors)
-        if not unanswered and not scorer.left_in_errors(best):
-            return []
         starts = rescalings(scorer, NO_FAULT)[:2]
+        if not unanswered and not scorer.left_in_errors(best):
+            return [] if best else [each for each in starts if _stands_alone(scorer, each)][:1]
         if rows := only(best, RowsLeftOut):
             starts += rescalings(scorer, frozenset([rows]))[:1]
         ends = (search.descend(each) for each in starts if scorer.score(each) < scorer.score(without(each, Rescale)))
@@ -57,6 +62,7 @@ class Scale(FaultKind):
         summary = f"{shown[name].check.summary} This {eases} when {evidence.response} is put on {scale}."
         check = replace(shown[name].check, verdict=worst.verdict, summary=summary, consequence=worst.consequence)
         blamed = replace(findings[name], check=check, faults=findings[name].faults | {rescale}, rows=shown[name].rows)
+        blamed = replace(blamed, minor=not kinds.showing(evidence.search, NO_FAULT))
         if name not in PLAINEST:
             blamed = replace(blamed, needs=shown[name].needs, worth_a_further_step=shown[name].worth_a_further_step)
         left = [other for other in PLAINEST if other != name and findings[other].check.pattern]
@@ -69,6 +75,13 @@ class Scale(FaultKind):
             if diagnosis.evidence and addressed
             else Rivals()
         )
+
+
+def _stands_alone(scorer: Scorer, scale: FaultSet) -> bool:
+    """A slight curve, fan and skew, each too weak to name, may add up to plain evidence for another scale."""
+    gain = scorer.refit(NO_FAULT).deviance - scorer.refit(scale).deviance
+    least = max(chi_squared(1, ALONE_LEVEL), ALONE_GAIN * scorer.working.n)
+    return gain > least and not every(scale, Rescale)[0].logged
 
 
 def _explains(search: Search, end: FaultSet) -> bool:
@@ -89,7 +102,12 @@ def _shown(evidence: Evidence, kinds: Kinds) -> dict[str, Finding]:
     shown = kinds.open_in(evidence, base, search.symptoms(base))
     # A scale that is decisively better has shown that odd-looking rows are not at fault.
     if shown.keys().isdisjoint(PLAINEST) and (not shown or score(search.plain) > score(search.best) + DECISIVE):
-        return next(filter(None, (kind.sign_of_wrong_scale(evidence, kinds) for kind in kinds)), shown)
+        shown = next(filter(None, (kind.sign_of_wrong_scale(evidence, kinds) for kind in kinds)), shown)
+    if not shown and not search.plain and _stands_alone(evidence.searched, search.best - base):
+        summary = f"{evidence.subject} curves, spreads and leans a little, all in the same direction."
+        consequence = "The range for a single new case cannot be taken as printed."
+        check = Check("warn", "The response suits another scale", summary, consequence, "curve")
+        return {"linearity": Finding("linearity", check)}
     return shown
 
 

@@ -39,8 +39,8 @@ class Rescale(NewScale):
         sample = working.sample
         x = sample.x.copy(order="F") if working.index is None else working.take(sample.x)
         for name in self.logged:
-            values = working.predictors[name].values
-            holding = [j for term in sample.terms if name in term.variables for j in term.columns]
+            values, text = working.predictors[name].values, working.predictors[name].text
+            holding = [j for term in sample.terms for part in term.factors if part.text == text for j in term.columns]
             x[:, holding] *= (np.log(values) / values)[:, None]
         return working.layout_of(x, y)
 
@@ -70,7 +70,14 @@ def response_shift(working: Working) -> float | None:
     """What to add before taking the response's log; None if it should be left on its scale."""
     sample = working.sample
     variables, least = sample.response.variables, float(sample.y.min())
-    if least < 0 or sample.binary or sample.weights is not None or sample.response.text != quote(variables[0]):
+    if (
+        least < 0
+        or sample.binary
+        or sample.rating
+        or sample.offset is not None
+        or sample.weights is not None
+        or sample.response.text != quote(variables[0])
+    ):
         return None
     if not working.data.has_constant:  # the fit on a log scale would depend on the response's units
         return None

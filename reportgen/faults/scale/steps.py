@@ -1,5 +1,6 @@
 """Steps that put the response, or skewed predictors, on another scale."""
 
+import math
 from dataclasses import replace
 
 from reportgen.core.wording import listed
@@ -16,38 +17,31 @@ from reportgen.diagnosis.fault import (
     without,
 )
 from reportgen.diagnosis.kind import Kinds, Plan, Rivals
-from reportgen.diagnosis.step import Step, typed
+from reportgen.diagnosis.step import Step
 from reportgen.faults.scale.rescale import Rescale, loggable, rescalings
 from reportgen.formula.syntax import quote
 
 # What an analyst would give, in units of the score, to have one patch fewer in a model.
 PATCH, PATCH_PER_ROW = 6.0, 0.01
+LEFT_OF_MISFIT = 0.02  # as a share of the variance that it adds
 OWN_UNITS = 3.0  # in units of the score: what it is worth to leave the response as it is
-WRITTEN_POWERS = {
-    0.5: ("sqrt({})", "square root"),
-    1 / 3: ("I({}^(1/3))", "cube root"),
-    -0.5: ("I(1 / sqrt({}))", "reciprocal square root"),
-    -1.0: ("I(1 / {})", "reciprocal"),
-    2.0: ("I({}^2)", "square"),
-}
 
 
 def rescaled(evidence: Evidence, fault_set: FaultSet) -> Step:
+    """The nearest scale that is commonly published: a log, a square root or a reciprocal, with nothing added."""
     [rescale] = every(fault_set, Rescale)
     unlogged = without(fault_set, Rescale) | {replace(rescale, power=1)}
     if rescale.logged and evidence.searched.score(unlogged) <= evidence.searched.score(fault_set) + OWN_UNITS:
         return _predictors_logged(evidence, rescale.logged)
     y = evidence.fit.sample.response.text
-    shifted = f"{y} + {typed(rescale.shift)}" if rescale.shift else y
-    plus = f" (plus {typed(rescale.shift)}, for its zeros)" if rescale.shift else ""
-    if rescale.power:
-        pattern, called = WRITTEN_POWERS[rescale.power]
-        response = pattern.format(f"({shifted})" if rescale.shift and "({})" not in pattern else shifted)
-        return Step("box_cox", f"model the {called} of {evidence.response}{plus}", response=response)
-    response = f"log1p({y})" if rescale.shift == 1 else f"log({shifted})"
-    logged = listed([evidence.response + plus, *map(evidence.called, rescale.logged)], 5)
-    kind = "log_log" if rescale.logged else "log_response"
-    return Step(kind, f"put {logged} on a log scale", response=response, terms=_logs(evidence, rescale.logged))
+    if rescale.shift or rescale.power > 0:
+        words = f"model the square root of {evidence.response}"
+        return Step("box_cox", words, response=f"sqrt({y})", intricacy=2.5 if rescale.shift else 1)
+    if rescale.power < 0:
+        return Step("box_cox", f"model the reciprocal of {evidence.response}", response=f"I(1 / {y})", intricacy=1.2)
+    logged = listed([evidence.response, *map(evidence.called, rescale.logged)], 5)
+    kind, terms = "log_log" if rescale.logged else "log_response", _logs(evidence, rescale.logged)
+    return Step(kind, f"put {logged} on a log scale", response=f"log({y})", terms=terms, intricacy=0.4)
 
 
 def skewed_predictors_logged(evidence: Evidence) -> list[Step]:
@@ -57,7 +51,7 @@ def skewed_predictors_logged(evidence: Evidence) -> list[Step]:
 
 def _predictors_logged(evidence: Evidence, names: tuple[str, ...]) -> Step:
     words = f"put {listed(list(map(evidence.called, names)), 5)} on a log scale"
-    return Step("log_predictor", words, terms=_logs(evidence, names))
+    return Step("log_predictor", words, terms=_logs(evidence, names), intricacy=0.5)
 
 
 def untransformed(evidence: Evidence) -> list[Step]:
@@ -86,16 +80,30 @@ def scale_rivals(diagnosis: Diagnosis, evidence: Evidence, addressed: tuple[str,
     only_skew = addressed == ("normality",) and diagnosis.findings["normality"].check.pattern == "skew"
     before, after = list[Plan](), list[Plan]()
     for fault_set in _other_scales(evidence):
+        if every(fault_set, Rescale)[0].power > 1:  # a squared response is not published
+            continue
         # What else is wrong is best judged on the new scale, so the chain takes it from there.
         sure = only_skew or (blamed and every(fault_set, Rescale)[0].power == blamed.power)
         bare_scale = without(fault_set, AddedColumns, VaryingSpread, RowsLeftOut)
-        if sure or not set(kinds.showing(search, bare_scale)).issuperset(addressed):
-            plan = Plan((rescaled(evidence, fault_set),), addressed, speculative=not sure)
-            (before if _burden(evidence, fault_set) < _burden(evidence, search.plain) else after).append(plan)
+        plainer = _does_most_of_the_good(evidence, bare_scale)
+        if sure or plainer or not set(kinds.showing(search, bare_scale)).issuperset(addressed):
+            preferred = plainer or _burden(evidence, fault_set) < _burden(evidence, search.plain)
+            common_cause = preferred and len(addressed) > 1
+            plan = Plan((rescaled(evidence, fault_set),), addressed, not sure, not (sure or plainer or common_cause))
+            (before if preferred else after).append(plan)
     before += [Plan((step,), addressed, speculative=True) for step in untransformed(evidence)]
     if "influence" in addressed:  # remote rows may only be the long tail of a predictor
         after += [Plan((step,), addressed, speculative=True) for step in skewed_predictors_logged(evidence)]
     return Rivals(before, after, needs)
+
+
+def _does_most_of_the_good(evidence: Evidence, fault_set: FaultSet) -> bool:
+    """Of a curve that dwarfs the noise, where the score is hard on the least thing left."""
+    refit, n = evidence.searched.refit, evidence.searched.working.n
+    if not every(best := evidence.search.best, AddedColumns):
+        return False
+    before, left = (math.expm1((refit(each).deviance - refit(best).deviance) / n) for each in (NO_FAULT, fault_set))
+    return before > 1 and left < LEFT_OF_MISFIT * before
 
 
 def _other_scales(evidence: Evidence) -> list[FaultSet]:

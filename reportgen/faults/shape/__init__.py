@@ -16,6 +16,7 @@ from reportgen.diagnosis.score import Scorer
 from reportgen.diagnosis.step import resistant_fits
 from reportgen.faults.shape.tests import normality_tests
 from reportgen.faults.shape.words import judge, misshapen, shape_credit
+from reportgen.models.fit import Fit
 from reportgen.results.checks import Check, Test
 
 NORMALITY = CheckSpec(
@@ -26,7 +27,7 @@ NORMALITY = CheckSpec(
     symptom=("Errors look skewed or heavy-tailed", "The errors look skewed or heavy-tailed"),
     mended="the errors’ shape is mended",
     drastic=True,
-    minor=True,
+    narrows_ranges=False,
 )
 # What a shape gains hangs on the sharp edge of skewed errors, which any change to the fit blurs or sharpens by chance.
 SHAPE_NOISE = 1.5  # the margin that a fault must then win by, times the root of that gain
@@ -34,6 +35,9 @@ SHAPE_NOISE = 1.5  # the margin that a fault must then win by, times the root of
 
 class ErrorShape(FaultKind):
     checks = (NORMALITY,)
+
+    def applies_to(self, fit: Fit) -> bool:
+        return fit.linear
 
     def price(self, refit: Refit) -> float:
         return -shape_credit(refit)
@@ -46,12 +50,14 @@ class ErrorShape(FaultKind):
 
     def findings(self, evidence: Evidence) -> Iterator[Finding]:
         finding = judge(evidence)
-        yield replace(finding, worth_a_further_step=finding.check.pattern not in ("skew", "bands"))
+        pattern = finding.check.pattern
+        yield replace(finding, worth_a_further_step=pattern not in ("skew", "bands"), minor=pattern != "binary")
 
     def reassigned(self, evidence: Evidence, findings: dict[str, Finding], kinds: Kinds) -> dict[str, Finding]:
         """A robust fit seldom answers skew, so it is not added to the remedy of another fault."""
         finding, alone = findings["normality"], sum(each.is_open for each in findings.values()) == 1
         most = {"tails": 2, "skew": 1 if alone else 0}.get(finding.check.pattern, 0)
+        most *= not evidence.fit.sample.rating
         mildest_first = resistant_fits(evidence.fit, remote=False)[::-1]
         return findings | {"normality": replace(finding, needs=lambda: [mildest_first[:most]])}
 

@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.core.arrays import Floats
 from reportgen.core.wording import percent
 from reportgen.diagnosis.evidence import Evidence
+from reportgen.diagnosis.fault import NO_FAULT
 from reportgen.diagnosis.finding import Finding
 from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.score import chi_squared
@@ -75,20 +76,22 @@ def judge(evidence: Evidence) -> Finding:
             "The effects stand as averages, but a column that tells the two kinds apart would predict far better."
         )
         return Finding("normality", Check("warn", "The rows fall into two bands", summary, consequence, pattern))
-    scaled = refit.errors / refit.sigma
+    plotted = evidence.scorer.refit(NO_FAULT)
+    shown, when = (plotted, "") if misshapen(plotted) == pattern else (refit, evidence.once_mended())
+    scaled = shown.errors / shown.sigma
     if pattern == "skew":
         above, below = float(np.mean(scaled > REACH_95)), float(np.mean(scaled < -REACH_95))
         side = "high" if moments(scaled)[0] > 0 else "low"
         headline = f"Large misses are mostly on the {side} side"
         summary = (
-            f"{evidence.subject} strays further on the {side} side{evidence.on_scale}: {percent(above)} of rows lie "
-            f"above the model’s 95% range and {percent(below)} below it, where 2.5% each is expected."
+            f"{evidence.subject} strays further on the {side} side{evidence.on_scale}{when}: {percent(above)} of rows "
+            f"lie above the model’s 95% range and {percent(below)} below it, where 2.5% each is expected."
         )
     else:
         headline = "Very large misses are too common"
         outside = percent(float(np.mean(np.abs(scaled) > REACH_99)))
         summary = (
-            f"Very large misses are more common than the model assumes: {outside} "
+            f"Very large misses are more common than the model assumes{when}: {outside} "
             f"of rows lie outside its 99% range, the furthest {np.abs(scaled).max():.0f} times the typical miss."
         )
     effects = (

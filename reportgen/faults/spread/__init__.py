@@ -14,6 +14,7 @@ from reportgen.diagnosis.kind import FaultKind, Kinds
 from reportgen.diagnosis.predictors import FITTED
 from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.score import Scorer
+from reportgen.diagnosis.step import ROBUST_ERRORS
 from reportgen.faults.spread import proposals, words
 from reportgen.faults.spread.spread import (
     SPREAD_PART_RATIO,
@@ -42,6 +43,9 @@ FAN = Spread("log", FITTED)
 class UnequalSpread(FaultKind):
     checks = (HOMOSCEDASTICITY,)
 
+    def applies_to(self, fit: Fit) -> bool:
+        return fit.linear
+
     def propose(self, scorer: Scorer, fault_set: FaultSet) -> list[FaultSet]:
         return proposals.propose(scorer, fault_set)
 
@@ -55,7 +59,8 @@ class UnequalSpread(FaultKind):
 
     def findings(self, evidence: Evidence) -> Iterator[Finding]:
         finding = words.judge(evidence)
-        yield replace(finding, needs=partial(self.needs, evidence, evidence.search.best, finding.faults))
+        needs = partial(self.needs, evidence, evidence.search.best, finding.faults)
+        yield replace(finding, needs=needs, covering=[ROBUST_ERRORS] if finding.check.hint else [])
 
     def sign_of_wrong_scale(self, evidence: Evidence, kinds: Kinds) -> dict[str, Finding]:
         base = without(evidence.search.best, NewScale)

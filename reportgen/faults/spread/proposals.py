@@ -18,7 +18,7 @@ MOST_LEVELS = 60
 WORTH_TRYING = 0.15  # the screening test's p-value, after allowing for the number of drivers
 
 
-class Lead(NamedTuple):
+class Suspect(NamedTuple):
     chance: float  # of the screening test
     along: str
     forms: list[SpreadForm]
@@ -42,7 +42,7 @@ def propose(scorer: Scorer, fault_set: FaultSet) -> list[FaultSet]:
     ]
 
 
-def _screened(refit: Refit, sizes: Floats) -> list[Lead]:
+def _screened(refit: Refit, sizes: Floats) -> list[Suspect]:
     working = refit.working
     names, straight, bowed = working.screen
     entries = [
@@ -55,19 +55,19 @@ def _screened(refit: Refit, sizes: Floats) -> list[Lead]:
         entries.append(_numeric(FITTED, fitted, line @ sizes, 0))
     if weights := working.spread_drivers.get(WEIGHT):
         slope = unit_rows(np.log(weights.clipped(TAIL))[None])[0] @ sizes
-        entries.append(Lead(float(special.chdtrc(1, slope**2)), WEIGHT, ["log"]))
+        entries.append(Suspect(float(special.chdtrc(1, slope**2)), WEIGHT, ["log"]))
     for name, predictor in working.predictors.items():
         if 1 < len(predictor.levels) <= MOST_LEVELS and (levels := spread_levels(predictor)):
             counts = predictor.dummies.sum(axis=0)
             statistic = np.sum(((sizes @ predictor.dummies) ** 2 / np.maximum(counts, 1))[counts >= FEWEST_FOR_SPREAD])
-            entries.append(Lead(float(special.chdtrc(len(levels), statistic)), name, ["levels"]))
+            entries.append(Suspect(float(special.chdtrc(len(levels), statistic)), name, ["levels"]))
     return entries
 
 
-def _numeric(name: str, driver: Predictor, slope: float, bow: float) -> Lead:
+def _numeric(name: str, driver: Predictor, slope: float, bow: float) -> Suspect:
     forms: list[SpreadForm] = ["linear"]
     if slope**2 > 2 and driver.distinct > 2 and 0 < 1.5 * driver.quantile(0.01) < driver.quantile(0.99):
         forms += ["log"] if name == FITTED or (driver.plain and driver.smallest > 0) else []
     if bow**2 > 4:
         forms.append("bulge")
-    return Lead(float(min(special.chdtrc(1, slope**2), 2 * special.chdtrc(2, slope**2 + bow**2))), name, forms)
+    return Suspect(float(min(special.chdtrc(1, slope**2), 2 * special.chdtrc(2, slope**2 + bow**2))), name, forms)

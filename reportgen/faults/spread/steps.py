@@ -9,7 +9,7 @@ from reportgen.diagnosis.evidence import Evidence
 from reportgen.diagnosis.fault import FaultSet
 from reportgen.diagnosis.predictors import FITTED, WEIGHT
 from reportgen.diagnosis.refit import SpreadPart
-from reportgen.diagnosis.step import Step, sum_of, typed, written
+from reportgen.diagnosis.step import ROBUST_ERRORS, Step, sum_of, typed, written
 from reportgen.faults.spread.spread import Spread, spread_levels
 from reportgen.formula.syntax import literal, quote
 
@@ -17,8 +17,7 @@ MOST_WRITTEN_COLUMNS = 12  # of the fitted values, in a weight that a person is 
 
 
 def steps(evidence: Evidence, fault_set: FaultSet, spreads: list[Spread]) -> list[Step]:
-    robust = Step("HC3", "use standard errors that allow for unequal spread", {"errors": "HC3"})
-    found, table = [robust] if evidence.fit.method.has_errors else [], evidence.model.table
+    found, table = [ROBUST_ERRORS] if evidence.fit.method.has_errors else [], evidence.model.table
     parts = evidence.searched.refit(fault_set | frozenset(spreads)).parts
     others = [spread for spread in spreads if spread.along != WEIGHT]
     factors = [_weight(evidence, table, spread, parts[spread]) for spread in others]
@@ -38,7 +37,10 @@ def steps(evidence: Evidence, fault_set: FaultSet, spreads: list[Spread]) -> lis
         )
     # Only weights mend the range for a new case, or the waste from wrong weights.
     first = evidence.spec.predict or power != 1
-    found.insert(not first, Step("weights", words, {"weights": " * ".join([*own, *factors]) or "1"}))
+    found.insert(
+        not first,
+        Step("weights", words, {"weights": " * ".join([*own, *factors]) or "1"}, intricacy=0.5 if first else 1.5),
+    )
     return found
 
 
@@ -75,7 +77,7 @@ def _fitted_values(evidence: Evidence, table: Table) -> str:
     expressions = [""] * sample.intercept
     for term in sample.terms:
         column = sample.variables[term.variables[0]] if term.variables else None
-        if all(factor.shape not in ("levels", "poly", "spline") for factor in term.factors):
+        if all(factor.shape not in ("levels", "calendar", "poly", "spline") for factor in term.factors):
             expressions.append(" * ".join(factor.text for factor in term.factors))
         elif len(term.factors) == 1 and column and column.levels:
             levels = column.levels[len(column.levels) - len(term.columns) :]

@@ -38,7 +38,12 @@ def judge(evidence: Evidence) -> Finding:
             "homoscedasticity", "No sign of unequal spread", "There is no sign of a change in spread that would matter."
         )
     faults = frozenset(found)
-    check = _described(evidence, evidence.refit, found[0], f"{evidence.subject} varies")
+    plotted = evidence.scorer.refit(faults)
+    if spread_ratio(plotted, found[0]) >= SPREAD_RATIO:
+        check = _described(evidence, plotted, found[0], f"{evidence.subject} varies")
+    else:
+        check = _described(evidence, evidence.refit, found[0], f"{evidence.subject} varies")
+        check = replace(check, summary=f"{check.summary[:-1]}{evidence.once_mended(faults)}.")
     if len(found) > 1:
         also = " and ".join(evidence.called(spread.along) for spread in found[1:])
         check = replace(check, summary=f"{check.summary} It also changes with {also}.")

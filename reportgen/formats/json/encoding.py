@@ -7,6 +7,7 @@ import msgspec
 
 from reportgen.report.document import Document
 from reportgen.report.overview import Overview
+from reportgen.results.answers import Answer
 from reportgen.results.checks import STANDARD_CHECKS, Check
 from reportgen.results.estimates import Effect, FitSummary, Predictions
 from reportgen.results.model import Analysis, ModelResult, Remedy
@@ -29,7 +30,11 @@ def report_json(document: Document, models: Iterable[bytes]) -> bytes:
 
 
 def overview_json(overview: Overview) -> bytes:
-    groups = [{key: getattr(g, key) for key in ("group", "dir", "verdict", "error", "files")} for g in overview.groups]
+    groups = [
+        {key: getattr(group, key) for key in ("group", "dir", "verdict", "error", "files")}
+        | {"answers": [{"model": model.name} | _figures(each) for model in group.models for each in model.answers]}
+        for group in overview.groups
+    ]
     head = {"schema": SCHEMA, "title": overview.title, "verdict": overview.ranked[0].verdict, "by": overview.by}
     return _file(head | {"groups": groups, "rows_without_group": overview.rows_without_group})
 
@@ -48,8 +53,9 @@ def model_json(model: ModelResult) -> bytes:
             "fit": analysis.fit if analysis else dict.fromkeys(field.name for field in fields(FitSummary)),
             "coefficients": [each.published() for each in analysis.coefficients] if analysis else (),
             "effects": [_effect(effect) for effect in analysis.effects] if analysis else (),
+            "answers": [_answer(answer) for answer in analysis.answers] if analysis else (),
             "notes": analysis.notes if analysis else (),
-            "checks": {name: _check(name, checks.get(name, _NOT_RUN)) for name in STANDARD_CHECKS},
+            "checks": {name: _check(name, checks.get(name, _NOT_RUN)) for name in checks or STANDARD_CHECKS},
             "causes": analysis.causes if analysis else (),
             "remedies": [_remedy(remedy) for remedy in analysis.remedies] if analysis else (),
             "predictions": _predictions(analysis.predictions) if analysis and analysis.predictions else (),
@@ -62,6 +68,19 @@ def _rows(analysis: Analysis | None) -> dict[str, object]:
     if analysis is None:
         return {"read": None, "used": None, "left_out": ()}
     return {"read": analysis.rows_read, "used": len(analysis.observations.rows), "left_out": analysis.left_out}
+
+
+def _figures(answer: Answer) -> dict[str, object]:
+    keys = ("variable", "change", "condition", "step", "relative", "estimate", "low", "high", "basis", "standing")
+    return {key: getattr(answer, key) for key in keys}
+
+
+def _answer(answer: Answer) -> dict[str, object]:
+    alternatives = [
+        {key: getattr(each, key) for key in ("description", "model", "estimate", "low", "high", "counted")}
+        for each in answer.alternatives
+    ]
+    return _figures(answer) | {"alternatives": alternatives, "robustness_value": answer.robustness_value}
 
 
 def _effect(effect: Effect) -> dict[str, object]:

@@ -1,7 +1,17 @@
-"""Least squares."""
+"""The usual fit of a family: least squares, or maximum likelihood."""
 
+from typing import get_args
+
+from reportgen.config.settings import FamilyName
+from reportgen.models.estimate import Estimate, Weighted
+from reportgen.models.generalised import generalised
 from reportgen.models.least_squares import least_squares
 from reportgen.models.method import Method
 from reportgen.results.estimates import MethodTraits
 
-METHOD = Method(least_squares, MethodTraits(plain=True))
+
+def usual_fit(data: Weighted) -> Estimate:
+    return least_squares(data) if data.family.traits.linear else generalised(data)
+
+
+METHOD = Method(usual_fit, MethodTraits(plain=True), families=get_args(FamilyName))

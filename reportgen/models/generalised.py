@@ -1,0 +1,81 @@
+"""A generalised linear model's fit, restated as the least-squares problem that it amounts to."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.core.arrays import Floats, sketch
+from reportgen.core.errors import ModelError
+from reportgen.core.wording import capitalized
+from reportgen.models.basis import scaled_gram
+from reportgen.models.estimate import Estimate, Weighted
+from reportgen.models.family import outcomes_of
+from reportgen.models.irls import Solution, first_guess, maximise
+
+TOLERANCE = 1e-13  # of the deviance, for each row
+STILL_MOVING = 0.005  # in the linear predictor, at the last step: the row is on its way to certainty
+START_ROWS = 20_000  # a fit to so many is a start from which all the rows take few steps
+
+
+def generalised(data: Weighted) -> Estimate:
+    solution = solved(data)
+    what = data.family.traits.response
+    name = (data.sample.spec.family or "").replace("_", " ").replace("poisson", "Poisson")
+    description = f"{capitalized(name)} regression with a {solution.family.link.name} link"
+    diverging = _diverging(data, solution) if what in ("chance", "count") else None
+    return restated(data, solution, description, diverging)
+
+
+def solved(data: Weighted) -> Solution:
+    sample, family, q = data.sample, data.family, data.basis.q
+    outcomes, offset = outcomes_of(sample), 0.0 if sample.offset is None else sample.offset
+    start = None
+    if len(q) > 2 * START_ROWS:
+        some = sketch(len(q), START_ROWS)
+        few, rows, shift = (
+            outcomes.take(some),
+            np.asfortranarray(q[some]),
+            offset[some] if isinstance(offset, np.ndarray) else 0.0,
+        )
+        rough = (
+            maximise(family, few, rows, shift, first_guess(family, few, rows, shift), 0.1) if np.ptp(few.y) else None
+        )
+        # A rare level may be all but absent from the sample, and its coefficient then wild.
+        if rough and rough.converged and np.abs(q @ rough.coordinates + offset - rough.linear.mean()).max() < 12:
+            family, start = rough.family, rough.coordinates
+    start = first_guess(family, outcomes, q, offset) if start is None else start
+    solution = maximise(family, outcomes, q, offset, start, TOLERANCE * max(len(q), 100))
+    if not solution.converged:
+        raise ModelError(
+            "The fit did not converge, so there is no result. Look for wild values in the response or a predictor, "
+            "or use fewer terms."
+        )
+    return solution
+
+
+def _diverging(data: Weighted, solution: Solution) -> Floats | None:
+    """The directions in which the likelihood has no maximum: those that only rows of certain outcome bear on."""
+    if np.abs(solution.last_move).max() < STILL_MOVING:
+        return None
+    information = solution.family.information(outcomes_of(data.sample), solution.linear, solution.mean)
+    uncertain = (np.abs(solution.last_move) < STILL_MOVING) & (information > 1e-10 * information.mean())
+    shares, directions = np.linalg.eigh(scaled_gram(data.basis.q, uncertain.astype(float)))
+    return directions[:, shares < 1e-10] if shares[0] < 1e-10 else None
+
+
+def restated(data: Weighted, solution: Solution, description: str, diverging: Floats | None = None) -> Estimate:
+    family, outcomes, mean, basis = solution.family, outcomes_of(data.sample), solution.mean, data.basis
+    root = np.sqrt(family.information(outcomes, solution.linear, mean))
+    within = np.eye(basis.rank)
+    if diverging is not None:
+        within = np.linalg.qr(diverging, mode="complete")[0][:, diverging.shape[1] :]
+    sizes, directions = np.linalg.eigh(within.T @ scaled_gram(basis.q, root) @ within)
+    to_basis = within @ directions / np.sqrt(np.maximum(sizes, 1e-300))
+    q = (to_basis.T @ basis.q.T).T
+    q *= root[:, None]
+    residual = outcomes.y - mean
+    errors = residual * np.sqrt(outcomes.prior / family.variance(mean))
+    sigma = float(np.sqrt(errors @ errors / (len(errors) - basis.rank))) if family.uses_t else 1.0
+    beta, covariance = basis.coefficients(solution.coordinates), sigma**2 * np.eye(q.shape[1])
+    estimate = Estimate(beta, residual, errors, sigma, q, to_basis, errors, covariance, description)
+    return replace(estimate, solution=solution, diverging=diverging)
