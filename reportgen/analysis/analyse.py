@@ -17,6 +17,7 @@ from reportgen.diagnosis.lead import Variant, leading
 from reportgen.diagnosis.remedies import MOST_EFFECTS, as_remedy, best_attempts, described, pasteable
 from reportgen.diagnosis.verdicts import diagnose_fit, reported_checks
 from reportgen.effects.effects import effects
+from reportgen.effects.levels import compared_levels
 from reportgen.effects.predictions import predict
 from reportgen.effects.strength import column_spread, correlations, strongest
 from reportgen.faults import KINDS
@@ -27,6 +28,7 @@ from reportgen.models.fitting import fit_model
 from reportgen.models.predictive import expected_frequencies, quantile_residuals
 from reportgen.models.sequence import dating_column
 from reportgen.models.summary import coefficients, fit_summary
+from reportgen.models.terms import term_tests
 from reportgen.results.answers import Answer, Lead
 from reportgen.results.checks import Check, worst
 from reportgen.results.model import Analysis, ModelResult, Observations, Remedy
@@ -78,6 +80,8 @@ def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
         fit=fit_summary(fit),
         exact=fit.exact,
         coefficients=coefficients(fit),
+        terms=term_tests(fit),
+        levels=compared_levels(fit),
         column_spread=column_spread(fit),
         correlations=correlations(fit, [*checks["collinearity"].variables, *predictors]),
         checks=checks,
@@ -126,6 +130,7 @@ def _lead(
         carried_back=lead.carried_back,
         left_out=tuple(dict.fromkeys(row.label or f"row {row.row}" for row in rows)),
         effects=effects(lead.fit, model.names, shown[:MOST_EFFECTS], like=diagnosis.fit.sample),
+        levels=compared_levels(lead.fit),
         predictions=predict(lead.fit, model.cases, model.names)
         if model.cases and _can_predict(lead.fit, model)
         else None,

@@ -148,6 +148,10 @@ class Fit:
     def standard_error(self, rows: Floats) -> Floats:
         return np.where(self.finite(rows), self._standard_error(self._coordinates(rows)), np.nan)
 
+    def covariance_of(self, rows: Floats) -> Floats:
+        coordinates = self._coordinates(rows)
+        return coordinates @ self.covariance.matrix @ coordinates.T
+
     def finite(self, rows: Floats) -> Mask:
         """False for a contrast that separation sends to infinity."""
         if self.estimate.diverging is None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reportgen.results.estimates import Effect, Predictions
+from reportgen.results.terms import Levels
 
 Standing = Literal["firm", "fragile", "unanswerable"]
 
@@ -62,4 +63,5 @@ class Lead:
     carried_back: bool  # the remedy is on another scale, and this is its counterpart for the mean
     left_out: tuple[str, ...]  # the rows that it omits or resists, by name
     effects: tuple[Effect, ...]
+    levels: Levels  # the same as the model's own, from this fit
     predictions: Predictions | None

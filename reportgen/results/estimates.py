@@ -60,6 +60,7 @@ class Coefficient:
     high: float
     variables: tuple[str, ...]  # the data's columns that its term reads
     parts: tuple[TermPart, ...]  # none for the intercept
+    df: float = math.nan  # of its t; infinite for z
 
     def published(self) -> dict[str, object]:
         """As results.json and the API's table give it."""
@@ -91,6 +92,11 @@ class FitSummary:
     theta: float = math.nan
     auc: float = math.nan
     brier: float = math.nan
+    within_r2: float = math.nan
+    absorbed: Mapping[str, int] | None = None  # the levels used of each
+    icc: float = math.nan
+    r2_marginal: float = math.nan
+    r2_conditional: float = math.nan
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,9 @@ from reportgen.formula.sample import LeftOut
 from reportgen.results.answers import Answer, Lead
 from reportgen.results.checks import Check, Verdict
 from reportgen.results.estimates import Coefficient, Effect, FamilyTraits, FitSummary, MethodTraits, Predictions
+from reportgen.results.groups import GroupEffects, RandomTerm
 from reportgen.results.history import History
+from reportgen.results.terms import Levels, TermTest
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,8 @@ class Analysis:
     fit: FitSummary
     exact: bool  # the residuals are only rounding
     coefficients: tuple[Coefficient, ...]
+    terms: tuple[TermTest, ...]
+    levels: Levels
     column_spread: tuple[float, ...]  # each design column's standard deviation, to put coefficients on one axis
     correlations: tuple[tuple[str, ...], Floats]  # of the few design columns most worth showing
     checks: Mapping[str, Check]
@@ -99,6 +103,8 @@ class Analysis:
     effects: tuple[Effect, ...]  # of the strongest predictors, in that order
     predictions: Predictions | None
     observations: Observations
+    random: tuple[RandomTerm, ...] = ()
+    group_effects: tuple[GroupEffects, ...] = ()
 
 
 @dataclass(frozen=True)

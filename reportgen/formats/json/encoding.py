@@ -52,6 +52,9 @@ def model_json(model: ModelResult) -> bytes:
             "rows": _rows(analysis),
             "fit": analysis.fit if analysis else dict.fromkeys(field.name for field in fields(FitSummary)),
             "coefficients": [each.published() for each in analysis.coefficients] if analysis else (),
+            "terms": _some(analysis.terms if analysis else (), "term", "df", "statistic", "p", "test"),
+            "means": analysis.levels.means if analysis else (),
+            "pairs": analysis.levels.pairs if analysis else (),
             "effects": [_effect(effect) for effect in analysis.effects] if analysis else (),
             "answers": [_answer(answer) for answer in analysis.answers] if analysis else (),
             "notes": analysis.notes if analysis else (),
@@ -62,6 +65,10 @@ def model_json(model: ModelResult) -> bytes:
             "changes": model.history.changes if model.history else (),
         }
     )
+
+
+def _some(items: Iterable[object], *keys: str) -> list[dict[str, object]]:
+    return [{key: getattr(item, key) for key in keys} for item in items]
 
 
 def _rows(analysis: Analysis | None) -> dict[str, object]:
@@ -76,10 +83,7 @@ def _figures(answer: Answer) -> dict[str, object]:
 
 
 def _answer(answer: Answer) -> dict[str, object]:
-    alternatives = [
-        {key: getattr(each, key) for key in ("description", "model", "estimate", "low", "high", "counted")}
-        for each in answer.alternatives
-    ]
+    alternatives = _some(answer.alternatives, "description", "model", "estimate", "low", "high", "counted")
     return _figures(answer) | {"alternatives": alternatives, "robustness_value": answer.robustness_value}
 
 
