@@ -1,4 +1,4 @@
-"""The studentized range, by the trapezoid rule. scipy.stats has it too, but importing that takes as long as a report."""
+"""The studentized range, by the trapezoid rule. Importing that of scipy.stats takes as long as a report does."""
 
 import numpy as np
 from scipy import special
