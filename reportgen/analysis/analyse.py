@@ -1,6 +1,6 @@
 """One model from its rows to its result: fit, diagnose, try the remedies, and say what it means."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
 
@@ -8,13 +8,14 @@ import numpy as np
 
 from reportgen.analysis.alternatives import Way, further_ways, is_sound, remedy_way
 from reportgen.analysis.answers import Answers
+from reportgen.analysis.leading_fit import as_lead, expected_by, log_slope, ratio_traits
 from reportgen.analysis.notes import cluster_notes, response_notes
 from reportgen.core.errors import ModelError
 from reportgen.data.table import ModelInput
 from reportgen.diagnosis.consequences import with_consequences
 from reportgen.diagnosis.evidence import Diagnosis
 from reportgen.diagnosis.lead import Variant, leading
-from reportgen.diagnosis.remedies import MOST_EFFECTS, as_remedy, best_attempts, described, pasteable
+from reportgen.diagnosis.remedies import MOST_EFFECTS, as_remedy, best_attempts, described
 from reportgen.diagnosis.verdicts import diagnose_fit, reported_checks
 from reportgen.effects.effects import effects
 from reportgen.effects.levels import compared_levels
@@ -29,7 +30,6 @@ from reportgen.models.predictive import expected_frequencies, quantile_residuals
 from reportgen.models.sequence import dating_column
 from reportgen.models.summary import coefficients, fit_summary
 from reportgen.models.terms import term_tests
-from reportgen.results.answers import Answer, Lead
 from reportgen.results.checks import Check, worst
 from reportgen.results.model import Analysis, ModelResult, Observations, Remedy
 
@@ -58,7 +58,6 @@ def analyse_keeping_fit(model: ModelInput) -> tuple[ModelResult, Fit | None]:
 
 def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
     fit, sample, names = diagnosis.fit, diagnosis.fit.sample, model.names
-    traits = fit.family.traits
     predictors, checks = list(dict.fromkeys([*sample.spec.focus, *strongest(fit)])), reported_checks(diagnosis, KINDS)
     remedies, answers, lead = _mended(diagnosis, checks)
     if remedies and remedies[0].mends:
@@ -71,12 +70,14 @@ def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
         predictors=tuple(predictors),
         logged=sample.recipe.formula.logged,
         method=fit.method,
-        family=replace(traits, ratio=traits.ratio if fit.family.link is fit.family.links[0] else ""),
+        family=ratio_traits(fit),
+        log_slope=log_slope(fit, names),
         event=sample.event,
         method_note=f"{fit.estimate.description}. {fit.covariance.label}.",
-        notes=(*response_notes(fit, names), *cluster_notes(fit, names), *sample.notes),
+        notes=(*response_notes(fit, names, lead.fit), *cluster_notes(fit, names), *sample.notes),
         rows_read=sample.rows_read,
         left_out=sample.left_out,
+        gaps={name: int(model.table.values[name].missing.sum()) for name in sample.variables},
         fit=fit_summary(fit),
         exact=fit.exact,
         coefficients=coefficients(fit),
@@ -88,16 +89,15 @@ def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
         causes=diagnosis.causes,
         effects=effects(fit, names, predictors[:MOST_EFFECTS]),
         predictions=predict(fit, model.cases, names) if model.cases else None,
-        observations=_observations(fit, checks),
+        observations=_observations(fit, checks, lead.fit),
         remedies=remedies,
-        answers=answers,
-        lead=_lead(diagnosis, lead, remedies, checks, predictors) if lead.keys else None,
+        answers=answers.all(),
+        controls=answers.controls(),
+        lead=as_lead(diagnosis, lead, remedies, checks, predictors) if lead.keys else None,
     )
 
 
-def _mended(
-    diagnosis: Diagnosis, checks: Mapping[str, Check]
-) -> tuple[tuple[Remedy, ...], tuple[Answer, ...], Variant]:
+def _mended(diagnosis: Diagnosis, checks: Mapping[str, Check]) -> tuple[tuple[Remedy, ...], Answers, Variant]:
     """The remedies, the answers, and the fit that those come from."""
     found = best_attempts(diagnosis, KINDS)
     first = next(found, None)
@@ -114,36 +114,10 @@ def _mended(
     answers.add(Way(described(lead.steps), lead, True))
     for way in further_ways(diagnosis, lead, checks):
         answers.add(way)
-    return tuple(remedies), answers.all(), lead
+    return tuple(remedies), answers, lead
 
 
-def _lead(
-    diagnosis: Diagnosis, lead: Variant, remedies: Sequence[Remedy], checks: Mapping[str, Check], shown: Sequence[str]
-) -> Lead:
-    model, description = diagnosis.model, described(lead.steps)
-    sets_aside = "omit" in lead.keys or lead.fit.method.resists_outliers > diagnosis.fit.method.resists_outliers
-    rows = [row for name in diagnosis.causes for row in checks[name].rows if sets_aside]
-    return Lead(
-        description=description,
-        model=pasteable(lead.keys, model.spec),
-        follows_remedy=bool(remedies) and description == remedies[0].description,
-        carried_back=lead.carried_back,
-        left_out=tuple(dict.fromkeys(row.label or f"row {row.row}" for row in rows)),
-        effects=effects(lead.fit, model.names, shown[:MOST_EFFECTS], like=diagnosis.fit.sample),
-        levels=compared_levels(lead.fit),
-        predictions=predict(lead.fit, model.cases, model.names)
-        if model.cases and _can_predict(lead.fit, model)
-        else None,
-    )
-
-
-def _can_predict(fit: Fit, model: ModelInput) -> bool:
-    """A remedy may need a column, such as the time, that the cases were not asked for."""
-    needed = {name for part in fit.sample.recipe.formula.factors[1:] for name in part.variables}
-    return model.cases is not None and needed <= model.cases.values.keys()
-
-
-def _observations(fit: Fit, checks: Mapping[str, Check]) -> Observations:
+def _observations(fit: Fit, checks: Mapping[str, Check], lead: Fit) -> Observations:
     sample, cleaned = fit.sample, [check.fitted_without for check in checks.values()]
     return Observations(
         rows=sample.rows,
@@ -156,6 +130,7 @@ def _observations(fit: Fit, checks: Mapping[str, Check]) -> Observations:
         studentized=fit.studentized,
         leverage=fit.leverage,
         cooks_distance=fit.cooks_distance,
+        expected=expected_by(lead, fit),
         trials=sample.trials,
         frequencies=None if fit.linear else expected_frequencies(fit),
         weights=sample.weights,

@@ -20,6 +20,7 @@ from reportgen.models.fit import Fit
 from reportgen.results.answers import Alternative, Answer, Standing
 
 MOST_DETAILED = 4  # of the strongest predictors, without a focus: the rest get only their average effect
+MOST_CONTROLS = 12
 
 
 class Answers:
@@ -57,7 +58,20 @@ class Answers:
         answers = (self._answer(*each, robustness) for each in zip(self._questions, self._found, strict=True))
         return tuple(answer for answer in answers if answer.average or not math.isnan(answer.estimate))
 
-    def _answer(self, question: Question, found: list[Alternative], robustness: Robustness) -> Answer:
+    def controls(self) -> tuple[Answer, ...]:
+        """From the leading fit alone, so their standing says only whether they have a range."""
+        typed, fit, found = self._diagnosis.reference, self._lead.fit, []
+        if not typed.sample.spec.focus:
+            return ()
+        leading, keys = typed.for_fit(fit), pasteable(self._lead.keys, self._diagnosis.model.spec)
+        others = [name for name in typed.predictors(strongest(self._diagnosis.fit)) if name not in typed.focus]
+        for name in others[:MOST_CONTROLS]:
+            for question in questions(typed, leading, name, detailed=False):
+                only = Alternative("", keys, *_figures(question, question.put_to(leading), fit), True, True)
+                found.append(self._answer(question, [only], None))
+        return tuple(found)
+
+    def _answer(self, question: Question, found: list[Alternative], robustness: Robustness | None) -> Answer:
         if not any(each.leads for each in found):  # the leading fit has no such effect
             found[0] = replace(found[0], leads=True)
         lead = next(each for each in found if each.leads)
@@ -78,8 +92,8 @@ class Answers:
             else "fitted",
             standing=_standing(lead, [each for each in found if each.counted]),
             alternatives=tuple(found),
-            robustness_value=robustness.value(question),
-            benchmark=robustness.benchmark(question) if axis.sample.spec.focus and average else None,
+            robustness_value=robustness.value(question) if robustness else math.nan,
+            benchmark=robustness.benchmark(question) if robustness and axis.sample.spec.focus and average else None,
             kind=kind,
             ends=(axis.text(step.start), axis.text(step.end)) if step.kind == "fixed" else ("", ""),
             ratio=step.size if kind == "ratio" else math.nan,

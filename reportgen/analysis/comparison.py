@@ -10,13 +10,15 @@ from scipy import special
 
 from reportgen.config.names import Names
 from reportgen.core.arrays import Floats
-from reportgen.core.wording import number
+from reportgen.core.wording import listed, number
 from reportgen.effects.sentences import SIGNIFICANCE, difference
+from reportgen.formula.terms import parse_formula
 from reportgen.results.comparison import Comparison, NestedTest
-from reportgen.results.estimates import FitSummary
+from reportgen.results.estimates import FamilyTraits, FitSummary, TermPart
 from reportgen.results.model import Analysis, ModelResult
 
 NEGLIGIBLE_GAIN = 0.02  # in cross-validated error, as a share of the best model's
+SPOIL_A_TEST = ("homoscedasticity", "independence", "dispersion")
 ORTHOGONAL = 1e-10  # the cosine between two vectors that is only rounding
 
 
@@ -28,12 +30,16 @@ class Entry:
     names: Names
     response: str  # its column, or the expression if that has no inverse
     rows: bytes  # a digest of the rows' numbers and the response's values
-    scale: tuple[str, str]  # the response's expression and the weights
+    scale: tuple[str, ...]  # the response's expression, its kind and the weights
     variables: frozenset[str]
+    terms: frozenset[frozenset[TermPart]]  # those of its coefficients
+    offsets: frozenset[object]
+    family: FamilyTraits
     fit: FitSummary
     failed: bool
-    errors: Floats | None  # weighted residuals, if an F test can rest on them
-    testable: bool  # the errors are even and independent enough for it to judge a smaller model
+    errors: Floats | None  # weighted residuals of least squares, which show what it contains
+    unfit: str  # why no test can use it
+    doubt: str  # why it cannot judge a smaller model
 
 
 def entry(model: ModelResult) -> Entry | None:
@@ -43,19 +49,31 @@ def entry(model: ModelResult) -> Entry | None:
     seen, variable = analysis.observations, analysis.response_variable
     digest = hashlib.sha256(np.ascontiguousarray(seen.rows, np.int64).data)
     digest.update(np.ascontiguousarray(seen.variables[variable].values if variable else seen.observed).data)
-    classical = analysis.method.plain and analysis.family.linear and spec.error_kind == "classical"
+    least_squares = analysis.method.plain and analysis.family.linear
     return Entry(
         name=spec.name,
         names=model.names,
         response=variable or analysis.response,
         rows=digest.digest(),
-        scale=("".join(analysis.response.split()), "".join((spec.weights or "").split())),
+        scale=("".join(analysis.response.split()), analysis.family.response, "".join((spec.weights or "").split())),
         variables=frozenset(seen.variables),
+        terms=frozenset(frozenset(each.parts) for each in analysis.coefficients),
+        offsets=frozenset(parse_formula(spec.formula, tuple(seen.variables)).offsets),
+        family=analysis.family,
         fit=analysis.fit,
         failed=model.verdict == "fail",
-        errors=_weighted_residuals(analysis, weighted=bool(spec.weights)) if classical else None,
-        testable=all(analysis.checks[check].verdict != "fail" for check in ("homoscedasticity", "independence")),
+        errors=_weighted_residuals(analysis, weighted=bool(spec.weights)) if least_squares else None,
+        unfit=_unfit(model, analysis),
+        doubt=listed([analysis.checks[name].fault for name in analysis.causes if name in SPOIL_A_TEST]),
     )
+
+
+def _unfit(model: ModelResult, analysis: Analysis) -> str:
+    if not analysis.method.plain:
+        return "is not fitted by least squares or maximum likelihood"
+    if analysis.exact or any(check.pattern == "separation" for check in analysis.checks.values()):
+        return "fits some rows perfectly"
+    return "" if model.spec.error_kind == "classical" else "has robust errors, which the test would ignore"
 
 
 def _weighted_residuals(analysis: Analysis, *, weighted: bool) -> Floats:
@@ -76,30 +94,50 @@ def compare(entries: Sequence[Entry | None]) -> tuple[Comparison, ...]:
 def _comparison(group: list[Entry]) -> Comparison:
     ranked = sorted(group, key=lambda item: math.inf if math.isnan(item.fit.cv_rmse) else item.fit.cv_rmse)
     same_scale = len({item.scale for item in group}) == 1 and all(item.fit.centred for item in group)
-    nested = tuple(test for larger in group if (test := _nested_test(larger, group)))
+    found = [_nested_test(larger, group) for larger in group]
+    nested = tuple(each for each in found if isinstance(each, NestedTest))
+    untested = tuple(each for each in found if isinstance(each, str))
     summary = " ".join(_summary(ranked, nested))
-    return Comparison(group[0].response, tuple(item.name for item in ranked), same_scale, nested, summary)
+    return Comparison(group[0].response, tuple(item.name for item in ranked), same_scale, nested, summary, untested)
 
 
-def _nested_test(larger: Entry, group: list[Entry]) -> NestedTest | None:
-    """Against the largest of the models that it contains."""
-    if not larger.testable or math.isnan(larger.fit.loglik):  # a perfect fit has no likelihood
+def _nested_test(larger: Entry, group: list[Entry]) -> NestedTest | str | None:
+    """Against the largest of the models that it contains. If it merely has more terms than one, why there is none."""
+    fewer = [item for item in group if item.fit.df_resid > larger.fit.df_resid and item.variables <= larger.variables]
+    if not fewer:
         return None
-    by_size = sorted(group, key=lambda item: item.fit.df_resid)
-    smaller = next((item for item in by_size if _contains(larger, item)), None)
-    if smaller is None:
-        return None
-    df = smaller.fit.df_resid - larger.fit.df_resid, larger.fit.df_resid
-    f = max(smaller.fit.sse - larger.fit.sse, 0) / df[0] / (larger.fit.sse / df[1])
-    return NestedTest(smaller.name, larger.name, f, df, float(special.fdtrc(df[0], df[1], f)))
+    smaller = min(fewer, key=lambda item: (not _contains(larger, item), bool(item.unfit), item.fit.df_resid))
+    if obstacle := _obstacle(larger, smaller):
+        return f"“{larger.name}” is not tested against “{smaller.name}”, as {obstacle}."
+    big, small = larger.fit, smaller.fit
+    df = small.df_resid - big.df_resid, big.df_resid
+    if larger.family.fixed_dispersion or big.family == "negative_binomial":
+        gain = max(2 * (big.loglik - small.loglik), 0)
+        return NestedTest(smaller.name, larger.name, math.nan, df, float(special.chdtrc(df[0], gain)), gain)
+    f = max(small.deviance - big.deviance, 0) / df[0] / big.dispersion
+    return NestedTest(smaller.name, larger.name, f, df, float(special.fdtrc(*df, f)))
+
+
+def _obstacle(larger: Entry, smaller: Entry) -> str:
+    if _kind(larger) != _kind(smaller):
+        return "they differ in their scale, weights, family or offset"
+    if unfit := next((item for item in (larger, smaller) if item.unfit), None):
+        return f"“{unfit.name}” {unfit.unfit}"
+    if not _contains(larger, smaller):
+        return "it does not hold all of that model’s terms"
+    return f"it has {larger.doubt}, which would make the test wrong" if larger.doubt else ""
+
+
+def _kind(item: Entry) -> tuple[object, ...]:
+    return item.scale, item.fit.family, item.fit.link, item.offsets
 
 
 def _contains(larger: Entry, smaller: Entry) -> bool:
     """Its residuals are then orthogonal to the smaller model's fitted values, however the terms are spelt."""
-    if larger.errors is None or smaller.errors is None or larger.scale != smaller.scale:
+    if _kind(larger) != _kind(smaller):
         return False
-    if smaller.fit.df_resid <= larger.fit.df_resid or not smaller.variables <= larger.variables:
-        return False
+    if larger.errors is None or smaller.errors is None:
+        return smaller.terms <= larger.terms
     overlap = larger.errors @ (smaller.errors - larger.errors)
     return bool(abs(overlap) <= ORTHOGONAL * math.sqrt(larger.fit.sse * smaller.fit.sse))
 
@@ -124,4 +162,4 @@ def _summary(ranked: list[Entry], nested: Sequence[NestedTest]) -> Iterator[str]
             gain = "improve the fit by more than" if test.p < SIGNIFICANCE else "add no more than"
             yield f"The extra terms of “{test.larger}” {gain} chance could explain."
     if best.failed:
-        yield f"Even so, “{best.name}” has a fault to mend before it can be relied on."
+        yield f"That is before any remedy, and “{best.name}” needs one."

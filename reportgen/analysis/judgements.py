@@ -1,33 +1,37 @@
 """What may be concluded from a result. The pages ask here, and only put the answers into words."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from reportgen.effects.sentences import SIGNIFICANCE, is_clear
+from reportgen.effects.sentences import SIGNIFICANCE
+from reportgen.results.answers import Answer
 from reportgen.results.checks import Check, Verdict
-from reportgen.results.estimates import Coefficient, Effect, Predictions
+from reportgen.results.estimates import Effect, Predictions
+from reportgen.results.figures import is_clear
 from reportgen.results.model import Analysis, ModelResult, Remedy
+from reportgen.results.terms import Levels
+
+_OF_THE_MEAN = {"formula", "family", "link"}  # a model's keys
+_OF_SINGLE_CASES = {"homoscedasticity", "normality", "dispersion", "zeros"}  # checks
 
 
 def helpful_remedy(analysis: Analysis) -> Remedy | None:
-    """The best remedy that removes a cause."""
-    return next((remedy for remedy in analysis.remedies if remedy.mends), None)
+    """The one that is advised, if it removes a cause."""
+    return next((remedy for remedy in analysis.remedies[:1] if remedy.mends), None)
+
+
+def applied_remedy(model: ModelResult, analysis: Analysis) -> Remedy | None:
+    """The remedy behind the answers. They may take it in part, as when they keep the rows that it would omit."""
+    remedy, lead = helpful_remedy(analysis), analysis.lead
+    if not (remedy and lead and remedy.keeps_question and model.spec.answer == "mended"):
+        return None
+    return remedy if _OF_THE_MEAN.isdisjoint(remedy.model) or not _OF_THE_MEAN.isdisjoint(lead.model) else None
 
 
 def in_the_same_units(analysis: Analysis, remedy: Remedy) -> bool:
     """A response that cannot be undone is fitted on the formula's scale, which a remedy may change."""
     return remedy.same_scale or analysis.response_variable is not None
-
-
-def comparable_coefficients(analysis: Analysis, remedy: Remedy) -> dict[str, Coefficient]:
-    """A coefficient changes its meaning with the response's scale, and with any other term in its columns."""
-    if not remedy.same_scale:
-        return {}
-    old, new = ({c.term: c for c in each.coefficients} for each in (analysis, remedy))
-    altered = {name for term, c in (old | new).items() if (term in old) != (term in new) for name in c.variables}
-    return {term: new[term] for term, c in old.items() if term in new and c.parts and altered.isdisjoint(c.variables)}
 
 
 def has_finding(check: Check) -> bool:
@@ -40,9 +44,14 @@ def is_handled(check: Check) -> bool:
     return check.verdict == "pass" and bool(check.pattern) and not check.hint
 
 
+def singles_out_rows(check: Check) -> bool:
+    """And does not merely list the most extreme, which every model has."""
+    return bool(check.rows) and (has_finding(check) or check.names_rows)
+
+
 def standing(verdict: Verdict, analysis: Analysis) -> str:
     """A pass says little if most checks could not run, or had too few rows to find anything."""
-    checks = analysis.checks.values()
+    checks = [check for check in analysis.checks.values() if check.applies]
     skipped = sum(check.verdict == "skipped" for check in checks)
     weak = sum(check.low_power or check.hint for check in checks)
     if verdict != "pass" or skipped + weak <= len(checks) / 2:
@@ -50,25 +59,100 @@ def standing(verdict: Verdict, analysis: Analysis) -> str:
     return "unchecked" if skipped > len(checks) / 2 else "thin"
 
 
-def decisive_causes(model: ModelResult, analysis: Analysis) -> list[Check]:
-    """The causes that set the verdict. That the conclusions survive a lesser one would contradict it."""
-    return [check for name in analysis.causes if (check := analysis.checks[name]).verdict == model.verdict]
+def unmended(model: ModelResult, analysis: Analysis) -> Verdict:
+    """The verdict on the fit that gives the answers. A remedy's own warning means that its conclusions stand."""
+    if remedy := applied_remedy(model, analysis):
+        return "fail" if remedy.verdict_after == "fail" else "pass"
+    return model.verdict
 
 
-def shows_no_link(effect: Effect) -> bool:
-    """One contrast speaks for the whole predictor, and cannot be told from zero."""
-    return len(effect.contrasts) == 1 and not is_clear(effect.contrasts[0])
+def ruling(model: ModelResult, analysis: Analysis, answer: Answer | None) -> str:
+    """What is said of an answer. The model's own verdict comes in only where no remedy mends it."""
+    own, left = standing(model.verdict, analysis), unmended(model, analysis)
+    if answer is None:
+        return own
+    if answer.standing == "unanswerable" or (answer.standing == "fragile" and left != "fail"):
+        return answer.standing
+    return left if left != "pass" else own if own in ("thin", "unchecked") else "firm"
 
 
-def finds_no_link(analysis: Analysis) -> bool:
-    contrasts = (each for effect in analysis.effects for each in effect.contrasts)
-    return analysis.fit.f_p > SIGNIFICANCE and not any(map(is_clear, contrasts))
+def headline_answers(model: ModelResult, analysis: Analysis) -> list[Answer]:
+    """One for each focus, or else for the strongest predictor with a clear effect. Of a factor, its widest gap."""
+    by_variable: dict[str, list[Answer]] = {}
+    for answer in analysis.answers:
+        if answer.average:
+            by_variable.setdefault(answer.variable, []).append(answer)
+    chosen = [max(own, key=lambda each: (_worth(each), _size(each))) for own in by_variable.values()]
+    return chosen if model.spec.focus or not chosen else [max(chosen, key=_worth)]
 
 
-def misleads_single_cases(analysis: Analysis) -> bool:
-    """The range for one new case rests on even, bell-shaped errors, whatever the standard errors allow for."""
-    checks = analysis.checks["homoscedasticity"], analysis.checks["normality"]
-    return any(check.verdict in ("warn", "fail") or is_handled(check) for check in checks)
+def is_sure(answer: Answer) -> bool:
+    """It has a range, and that leaves out zero."""
+    return answer.standing != "unanswerable" and is_clear(answer)
+
+
+def _worth(answer: Answer) -> tuple[bool, bool, bool]:
+    return is_sure(answer), answer.standing != "unanswerable", not math.isnan(answer.estimate)
+
+
+def _size(answer: Answer) -> float:
+    """A halving is as large as a doubling."""
+    size = math.log1p(max(answer.estimate / 100, 1e-12 - 1)) if answer.relative else answer.estimate
+    return 0 if math.isnan(size) else abs(size)
+
+
+class Agreement(NamedTuple):
+    """Among the sound ways of answering one question."""
+
+    ways: int
+    higher: int  # that find a clear rise
+    lower: int
+    stray: tuple[float, float] | None  # their least and greatest estimate, if one lies outside the answer's range
+
+
+def agreement(answer: Answer) -> Agreement:
+    sound = [each for each in answer.alternatives if each.counted and not math.isnan(each.low + each.high)]
+    estimates = [each.estimate for each in sound]
+    strays = answer.low < answer.high and any(not answer.low <= each <= answer.high for each in estimates)
+    higher, lower = sum(each.low > 0 for each in sound), sum(each.high < 0 for each in sound)
+    return Agreement(len(sound), higher, lower, (min(estimates), max(estimates)) if strays else None)
+
+
+def details_of(answer: Answer, analysis: Analysis) -> list[Answer]:
+    """How an average effect varies: with a moderator, or along a curve."""
+    own = (each for each in analysis.answers if each.variable == answer.variable and not each.average)
+    return [each for each in own if each.change == answer.change or each.kind == "stretch"]
+
+
+def changes_direction(details: Sequence[Answer]) -> bool:
+    return len({each.estimate > 0 for each in details if is_sure(each)}) > 1
+
+
+def some_levels_differ(variable: str, analysis: Analysis) -> bool | None:
+    """Allowing for the number of pairs. None if they were not compared."""
+    chances = [pair.p for pair in leading_levels(analysis).pairs if pair.variable == variable and pair.p >= 0]
+    return min(chances) < SIGNIFICANCE if chances else None
+
+
+def is_causal(model: ModelResult, analysis: Analysis, variable: str) -> bool:
+    """Even in an experiment, only what was assigned. Without a focus, a number may be a mere covariate."""
+    if model.spec.design != "experiment":
+        return False
+    if model.spec.focus:
+        return any(answer.variable == variable for answer in analysis.answers)
+    return len(analysis.predictors) == 1
+
+
+def leading_effects(analysis: Analysis) -> tuple[Effect, ...]:
+    return (analysis.lead or analysis).effects
+
+
+def leading_levels(analysis: Analysis) -> Levels:
+    return (analysis.lead or analysis).levels
+
+
+def effect_of(variable: str, analysis: Analysis) -> Effect | None:
+    return next((effect for effect in leading_effects(analysis) if effect.variable == variable), None)
 
 
 class PredictionBasis(NamedTuple):
@@ -81,19 +165,16 @@ class PredictionBasis(NamedTuple):
 
 
 def prediction_basis(model: ModelResult, analysis: Analysis, own: Predictions) -> PredictionBasis:
-    """The advised remedy, unless it needs a value that the cases lack."""
-    remedy = helpful_remedy(analysis)
-    mended = remedy.predictions if remedy and in_the_same_units(analysis, remedy) else None
-    if remedy and mended and (np.isnan(mended.estimate) == np.isnan(own.estimate)).all():
-        # Robust errors and robust fits allow for uneven or heavy-tailed errors, which still reach a single case.
-        robust = model.spec.error_kind != "classical" or not analysis.method.plain
-        rough = robust or "errors" in remedy.model or "method" in remedy.model or "normality" in remedy.causes_after
-        return PredictionBasis(mended, True, remedy.verdict_after != "fail", _ranges(remedy.causes_after, rough))
-    rough = misleads_single_cases(analysis)
-    return PredictionBasis(own, False, model.verdict != "fail", _ranges(analysis.causes, rough))
-
-
-def _ranges(causes: Sequence[str], rough: bool) -> Literal["single", "average", "none"]:
-    if {"homoscedasticity", "independence"} & set(causes):
-        return "none"
-    return "average" if rough else "single"
+    """The fit that gives the answers, unless it needs a value that the cases lack."""
+    lead, remedy, causes = analysis.lead, applied_remedy(model, analysis), set(analysis.causes)
+    faults = {name for name, check in analysis.checks.items() if is_handled(check)} | causes
+    if not (lead and lead.predictions):
+        narrow = bool(causes & {"homoscedasticity", "independence", "dispersion"})
+        ranges: Literal["single", "average"] = "average" if faults & _OF_SINGLE_CASES else "single"
+        return PredictionBasis(own, False, model.verdict != "fail", "none" if narrow else ranges)
+    # Robust errors and resistant fits allow for uneven or heavy-tailed errors, which still reach a single case.
+    if remedy and lead.follows_remedy and remedy.model.keys().isdisjoint({"errors", "method"}):
+        reshaped = not lead.carried_back or (lead.model.get("family") == "gamma" and "weights" not in remedy.model)
+        faults = faults - set(remedy.mends) | set(remedy.causes_after) if reshaped else _OF_SINGLE_CASES
+    reliable = unmended(model, analysis) != "fail"
+    return PredictionBasis(lead.predictions, True, reliable, "average" if faults & _OF_SINGLE_CASES else "single")

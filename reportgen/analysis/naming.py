@@ -32,6 +32,9 @@ def column_names(described: Mapping[str, ColumnSpec], table: Table, header: Head
             if spec.reference not in column.levels:
                 near = _near(spec.reference or "", column.levels) or f" Its levels are {listed(column.levels)}."
                 problems.add(f"columns.{keys[position]}.reference", f'"{name}" has no level "{spec.reference}".{near}')
+        if spec.levels and column.kind == "text":
+            spelt = as_levels([*spec.levels], column.levels)
+            spec = replace(spec, levels=dict(zip(spelt, spec.levels.values(), strict=True)))
         if spec != ColumnSpec():
             specs[name] = spec
     return Names(specs)

@@ -18,7 +18,8 @@ CODE_ROWS = 2000
 FEWEST_BESIDE_CODE = 5  # distinct values; with fewer, a far one may be a dose in a design
 
 
-def response_notes(fit: Fit, names: Names) -> list[str]:
+def response_notes(fit: Fit, names: Names, lead: Fit) -> list[str]:
+    """`lead` gives the answers. If it has a fitting family already, none is advised."""
     sample = fit.sample
     numbers = {name: column.values for name, column in sample.variables.items() if column.kind == "number"}
     codes = {name: code for name, values in numbers.items() if (code := _missing_code(values))}
@@ -38,9 +39,9 @@ def response_notes(fit: Fit, names: Names) -> list[str]:
     elif not fit.linear:
         if fit.family.theta == math.inf:
             notes.append("The counts vary no more than Poisson’s do, so this is the Poisson fit.")
-    elif sample.binary:
+    elif sample.binary and lead.linear:
         notes.append("A logistic model suits a response with two values better.")
-    elif is_count(some) and np.median(some) <= SMALL_COUNT:
+    elif lead.linear and is_count(some) and np.median(some) <= SMALL_COUNT:
         notes.append(f"{name} looks like a count, so a Poisson model may suit it better.")
     elif codes.keys().isdisjoint(sample.response.variables) and (share := _share_at_a_bound(some)):
         notes.append(

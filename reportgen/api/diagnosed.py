@@ -103,7 +103,9 @@ class Diagnosis:
     def __repr__(self) -> str:
         content = model_content(self._result)
         lines = [f"{finding.lead}: {finding.text}" for finding in content.findings]
-        return "\n".join([content.formula, f"{VERDICT_WORDS[content.standing]}. {content.brief}", *lines])
+        return "\n".join(
+            [content.formula, *lines, f"The model as typed: {VERDICT_WORDS[content.standing]}. {content.brief}"]
+        )
 
     def _repr_html_(self) -> str:
         return framed(self._page("html"))

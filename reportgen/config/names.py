@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from reportgen.config.settings import ColumnSpec
 from reportgen.core.wording import capitalized
 
-_CURRENCY_SIGNS = "$€£¥₹"
+CURRENCY_SIGNS = frozenset("$€£¥₹")
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,13 @@ class Names:
         return " with ".join(map(self.prose, columns))
 
     def subject(self, column: str) -> str:
-        """To open a sentence. A bare name keeps its case, since another column may differ only in that."""
-        label = self.spec(column).label
-        return capitalized(label) if label else column if column == capitalized(column) else f"The value of {column}"
+        """To open a sentence. A code such as pH keeps its case, which a plain word need not."""
+        name = self.label(column)
+        plain = self.spec(column).label or (len(name) > 2 and name.isalpha() and name.islower())
+        return capitalized(name) if plain or name == capitalized(name) else f"The value of {name}"
+
+    def level(self, column: str, value: str) -> str:
+        return self.spec(column).levels.get(value, value)
 
     def axis(self, column: str) -> str:
         unit = self.spec(column).unit
@@ -42,6 +46,6 @@ class Names:
     def amount(self, column: str, digits: str) -> str:
         """Formatted digits with the column's unit: $1,000, 5% or 3 kg."""
         unit = self.spec(column).unit or ""
-        if len(unit) == 1 and unit in _CURRENCY_SIGNS:
+        if unit in CURRENCY_SIGNS:
             return f"−{unit}{digits[1:]}" if digits.startswith("−") else unit + digits
         return digits + unit if unit in ("", "%") else f"{digits}{' × ' if unit[0].isdigit() else ' '}{unit}"

@@ -103,6 +103,8 @@ def _email(email: Email, config: Config) -> Mistakes:
         yield "email.overview_to", "needs `by`: a single report has no overview."
     if email.when == "changed" and not config.history:
         yield "email.when", "`changed` needs `history`, the folder that records earlier runs."
+    if unmade := [name for name in email.attach or () if name not in config.output.formats]:
+        yield "email.attach", f"names {listed(unmade)}, which `output.formats` lacks. Add it there."
     if not (smtp := email.smtp):
         return
     if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*", smtp.host):

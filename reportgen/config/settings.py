@@ -12,7 +12,9 @@ Errors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "HAC_fixed_b", 
 MethodName = Literal["ols", "huber", "mm", "ransac", "gls", "gls_reml", "pcr", "firth"]
 FamilyName = Literal["gaussian", "binomial", "quasibinomial", "poisson", "quasipoisson", "negative_binomial", "gamma"]
 LinkName = Literal["logit", "probit", "cloglog", "log", "identity"]
-Format = Literal["html", "pdf", "csv", "json"]  # each is a module in formats/, and is written in this order
+# Each is a module in formats/, and is written in this order.
+Format = Literal["html", "pdf", "docx", "xlsx", "csv", "json"]
+Audience = Literal["analyst", "client"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Addresses = tuple[str, ...]
 EXPRESSIONS = ("formula", "where", "weights")  # a model's keys that are written in the formula language
@@ -67,6 +69,9 @@ class ColumnSpec:
     min: Annotated[float | None, Key("A prediction below this is flagged as impossible.")] = None
     max: Annotated[float | None, Key("A prediction above this is flagged as impossible.")] = None
     reference: Annotated[str | None, Key("The level that a factor's other levels are compared with.")] = None
+    levels: Annotated[Mapping[str, str], Key("What the report calls each value, as in `{F: women}`.")] = field(
+        default_factory=dict
+    )
     step: Annotated[float | None, Key("The change that an effect is told for; in days for a date.", least=1e-60)] = None
     ratio: float | None = None  # the same for a column on a log scale, when a run chooses one for all its models
 
@@ -79,6 +84,8 @@ class ModelSpec:
     name: Annotated[str, Key("By default the response's name.")] = ""
     data: Annotated[DataSource | None, Key("This model's own data.")] = None
     label: Annotated[str | None, Key("The column that names this model's rows.")] = None
+    question: Annotated[str, Key("The heading of this model's answer.")] = ""
+    comment: Annotated[str, Key("Your own words under the answer, in Markdown.")] = ""
     focus: Annotated[tuple[str, ...], Key("The predictors that the question is about. The rest are controls.")] = ()
     answer: Annotated[Literal["mended", "fitted"], Key("Which fit the answers lead with.")] = "mended"
     design: Annotated[Literal["observed", "experiment"], Key("Whether the focus was assigned at random.")] = "observed"
@@ -113,6 +120,7 @@ class ModelSpec:
 class Output:
     dir: Annotated[Path, Key("The folder to write to. {date} stands for the day of the run.")] = Path("out")
     formats: Annotated[tuple[Format, ...], Key("The files to write.")] = ("html", "pdf", "json")
+    audience: Annotated[Audience, Key("A client gets the answers, the data and the predictions only.")] = "analyst"
 
 
 @dataclass(frozen=True)
@@ -145,6 +153,7 @@ class Email:
     overview_to: Annotated[Addresses, Key("With `by`, addresses that get the overview of all groups.")] = ()
     on_failure: Annotated[Addresses, Key("Addresses that get a notice when a run fails.")] = ()
     when: Annotated[Literal["always", "warn", "fail", "changed"], Key("Which reports are mailed.")] = "always"
+    attach: Annotated[tuple[Format, ...] | None, Key("Which of the formats to attach. By default the PDF.")] = None
     max_mb: Annotated[float, Key("The largest mail to send, in megabytes.", least=0.001, most=10_000)] = 20
     preview: Annotated[bool, Key("Write .eml files and send nothing.")] = False
 
@@ -172,6 +181,10 @@ class Places:
 class Config:
     models: Annotated[tuple[ModelSpec, ...], Key("The models to fit.")]
     title: Annotated[str, Key("The report's title.")] = "Regression report"
+    author: Annotated[str, Key("Who prepared the report.")] = ""
+    client: Annotated[str, Key("Whom it was prepared for.")] = ""
+    introduction: Annotated[str, Key("Your own words before the answers, in Markdown.")] = ""
+    conclusion: Annotated[str, Key("Your own words after the answers, in Markdown.")] = ""
     data: Annotated[DataSource | None, Key("A file's path, or a mapping that says how to read the data.")] = None
     label: Annotated[str | None, Key("The column that names rows in plots, tables and sentences.")] = None
     columns: Annotated[Mapping[str, ColumnSpec], Key("Labels, units, bounds and reference levels, by column.")] = field(

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from datetime import date
 
 
 def decimals_for(size: float, digits: int = 2) -> int:
@@ -30,6 +31,31 @@ def round_up(value: float) -> float:
 
 def count(how_many: int, noun: str) -> str:
     return f"{how_many:,} {noun}{'' if how_many == 1 else 's'}"
+
+
+def _head_noun(phrase: str) -> str:
+    return re.split(r" (?:of|per|in|on|at|to|for|since|with|from|by) | \(", phrase)[0]
+
+
+def is_plural(phrase: str) -> bool:
+    """A guess from the spelling of its main noun, as in "years of service"."""
+    return bool(re.fullmatch(r"(.*[ _.])?[A-Za-z]{2,}[b-hj-rtvwy]s", _head_noun(phrase))) and not phrase.endswith("ics")
+
+
+def singular(phrase: str) -> str:
+    if not is_plural(phrase):
+        return phrase
+    head = _head_noun(phrase)
+    return re.sub(r"(?:(?<=ch|sh|ss)e)?s$", "", re.sub(r"(?<=\w{3})ies$", "y", head)) + phrase[len(head) :]
+
+
+def is_code(level: str) -> bool:
+    """It means little without its column's name, as "2" or "B" does."""
+    return len(level) <= 2 or not re.search(r"[^\W\d]{2}", level)
+
+
+def long_date(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
 
 
 def were_left_out(rows: int) -> str:

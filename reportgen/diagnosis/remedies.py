@@ -12,16 +12,12 @@ from reportgen.diagnosis.kind import Kinds
 from reportgen.diagnosis.plans import further_plans
 from reportgen.diagnosis.step import Step, model_keys
 from reportgen.diagnosis.trial import Attempt, attempts, rediagnosed, tried
-from reportgen.effects.effects import effects
-from reportgen.effects.predictions import predict
-from reportgen.effects.strength import strongest
-from reportgen.models.summary import coefficients, cross_validated_error, fit_summary
+from reportgen.models.summary import cross_validated_error, fit_summary
 from reportgen.results.checks import Verdict
 from reportgen.results.model import Remedy
 
 MOST_REMEDIES = 3
-FEW_CASES = 3  # that are predicted from each remedy too
-MOST_EFFECTS, EFFECTS_OF_RUNNER_UP = 8, 2
+MOST_EFFECTS = 8
 MOST_CELLS_KEPT = (
     50_000_000  # of a design. Past this only the best attempt keeps its fit, and the others are made again
 )
@@ -58,8 +54,6 @@ def _is_light(attempt: Attempt, diagnosis: Diagnosis) -> bool:
 def as_remedy(diagnosis: Diagnosis, attempt: Attempt, kinds: Kinds, *, advised: bool) -> Remedy:
     model, old, new = diagnosis.model, diagnosis.fit, attempt.after.fit
     same_rows = None if len(new.leverage) == len(old.leverage) else np.isin(old.sample.rows, new.sample.rows)
-    few_cases = model.cases if model.cases and len(model.cases.rows) <= FEW_CASES else None
-    shown = list(dict.fromkeys([*old.sample.spec.focus, *strongest(old)[:MOST_EFFECTS], *strongest(new)]))
     return Remedy(
         kind="+".join(dict.fromkeys(step.kind for step in attempt.steps)),
         description=described(attempt.steps),
@@ -71,11 +65,9 @@ def as_remedy(diagnosis: Diagnosis, attempt: Attempt, kinds: Kinds, *, advised: 
         verdict_after=_verdict(attempt.after, kinds),
         shifts=tuple(diagnosis.shifts(new)) if advised else (),
         fit=fit_summary(new),
-        coefficients=coefficients(new),
+        keeps_question=all(step.keeps_question for step in attempt.steps),
         same_scale=(new.sample.response, new.family.link) == (old.sample.response, old.family.link),
         cv_rmse_before=cross_validated_error(old, same_rows),
-        predictions=predict(new, few_cases, model.names) if few_cases else None,
-        effects=effects(new, model.names, shown[: MOST_EFFECTS if advised else EFFECTS_OF_RUNNER_UP], like=old.sample),
     )
 
 

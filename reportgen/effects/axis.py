@@ -11,9 +11,9 @@ import numpy as np
 
 from reportgen.config.names import Names
 from reportgen.core.arrays import Floats
-from reportgen.core.wording import decimals_for, number
+from reportgen.core.wording import decimals_for, is_plural, long_date, number, singular
 from reportgen.data.table import Column, Kind
-from reportgen.effects.sentences import difference, long_date
+from reportgen.effects.sentences import difference
 from reportgen.formula.sample import Sample
 
 QUANTILE_ROWS = 5_000
@@ -57,6 +57,11 @@ def usual_ratio(values: Floats) -> float:
     low, high = np.quantile(values, [0.1, 0.9])
     spread = high / low if high > low else values.max() / values.min()
     return 2 if spread >= 8 else 1.1 if spread >= 1.3 else 1.01
+
+
+def _so_many(digits: str, things: str) -> str:
+    """As it follows "each extra": "10 years", but "year"."""
+    return singular(things) if digits == "1" else f"{digits} {things}"
 
 
 @dataclass(frozen=True)
@@ -173,7 +178,9 @@ class Axis:
         if self.condition:
             return "met" if value else "not met"
         if self.column.kind == "text":
-            return f"“{self.column.levels[int(value)]}”"
+            return f"“{self.names.level(self.name, self.column.levels[int(value)])}”"
+        if called := self.names.spec(self.name).levels.get(f"{value:.15g}"):
+            return f"“{called}”"
         if self.column.kind == "date":
             day, _, time = self.at(np.array([value])).text(0).partition(" ")
             return f"{long_date(date.fromisoformat(day))} {time}".strip()
@@ -212,13 +219,16 @@ class Axis:
         return Move(start, start + size, change, change, "shift", size)
 
     def _each(self, size: float) -> str:
-        unit, amount = self.names.spec(self.name).unit or "", difference(number(size), self.names, self.name)
-        counted = re.fullmatch(r"(?!per )[^\W\d]+( [^\W\d]+)*", unit) or not amount[0].isdigit()
-        if not counted:
-            return f"each rise of {amount} in {self.label}"
-        if amount.startswith("1 "):  # "each extra year", not "each extra 1 years"
-            amount = re.sub(r"^([a-z]{3,}?)(?:(?<=ch)es|(?<![su])s)\b", r"\1", amount[2:])
-        return f"each extra {amount} of {self.label}"
+        """A plural such as "bedrooms" or "years of service" is its own unit."""
+        unit, digits = self.names.spec(self.name).unit or "", number(size)
+        if self.label.split()[0] == unit or (not unit and self._whole and is_plural(self.label)):
+            return f"each extra {_so_many(digits, self.label)}"
+        amount = difference(digits, self.names, self.name) if unit else f"{digits} units"
+        if not amount[0].isdigit():
+            return f"each extra {amount} of {self.label}"
+        if re.fullmatch(r"%|(?!per )[^\W\d]*( [^\W\d]+)*", unit):
+            return f"each extra {_so_many(*amount.split(' ', 1))} of {self.label}"
+        return f"each step of {amount} in {self.label}"
 
     def ratio_step(self) -> Move:
         ratio = self.names.spec(self.name).ratio or usual_ratio(self._sorted)

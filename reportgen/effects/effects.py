@@ -20,22 +20,22 @@ from reportgen.effects.reference_grid import (
     without_rounding,
 )
 from reportgen.effects.response import Response, is_straight
-from reportgen.effects.sentences import SIGNIFICANCE, is_clear
-from reportgen.effects.story import Finding, Form, Story, tell
+from reportgen.effects.sentences import SIGNIFICANCE
+from reportgen.effects.story import Finding, Form, tell
 from reportgen.formula.sample import Sample
 from reportgen.models.fit import Fit
 from reportgen.results.estimates import Contrast, Curve, Effect
+from reportgen.results.figures import is_clear
 
 
 @np.errstate(all="ignore")
 def effects(fit: Fit, names: Names, variables: Sequence[str], like: Sample | None = None) -> tuple[Effect, ...]:
     """With `like`, another model's sample, steps and settings are that model's, so that the two can be compared."""
     reference = ReferenceGrid(fit, names, like)
-    present = reference.predictors(variables)
-    return tuple(_effect(reference, reference.response, name, first=name == present[0]) for name in present)
+    return tuple(_effect(reference, reference.response, name) for name in reference.predictors(variables))
 
 
-def _effect(reference: ReferenceGrid, response: Response, name: str, *, first: bool) -> Effect:
+def _effect(reference: ReferenceGrid, response: Response, name: str) -> Effect:
     axis, fit = reference.axis(name), reference.fit
     moderators = reference.moderators(name)
     moderator = next(iter(moderators), None)
@@ -65,15 +65,8 @@ def _effect(reference: ReferenceGrid, response: Response, name: str, *, first: b
     hidden = findings and not _any_clear(findings) and response.scale != "chance"
     others = reference.others_parts(filter(None, (name, moderator))) if response.scale == "chance" else np.zeros(1)
     aside = _aside(reference, response, axis, findings) if hidden else None
-    story = Story(
-        axis,
-        form,
-        findings,
-        {reference.axis(each).label: moderators[each] for each in moderators},
-        by,
-        aside,
-        fit.method,
-    )
+    told = [finding for finding in (*findings, aside) if finding]
+    labelled = {reference.axis(each).label: moderators[each] for each in moderators}
     shape: Literal["line", "curve"] = "line" if form in ("line", "switch") and response.scale == "linear" else "curve"
     return Effect(
         variable=name,
@@ -85,11 +78,19 @@ def _effect(reference: ReferenceGrid, response: Response, name: str, *, first: b
             _curve(fit, label.strip("“”"), rows, others + reference.usual_offset)
             for label, rows in zip(labels, slices, strict=True)
         ),
-        contrasts=tuple(finding.contrast for finding in (*findings, aside) if finding),
-        sentence=tell(story, response, first=first, several=reference.has_others(name, moderator)),
+        contrasts=tuple(finding.contrast for finding in told),
+        sentence=tell(axis, form, told, labelled, response),
+        columns=_columns(reference, name),
+        settings=tuple(settings),
+        varies=moderator is not None and moderators[moderator],
         values=reference.sample.variables[name] if name in reference.compounds else None,
         landmarks={axis.text(value): int(np.searchsorted(grid, value)) for value in axis.settings() if value in grid},
     )
+
+
+def _columns(reference: ReferenceGrid, name: str) -> tuple[str, ...]:
+    own = reference.compounds[name].variables if name in reference.compounds else (name,)
+    return (*own, *(square for square, node in reference.fit.sample.squares.items() if name in node.variables))
 
 
 def _any_clear(findings: Iterable[Finding]) -> bool:

@@ -2,24 +2,17 @@
 
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 
 from reportgen.config.names import Names
 from reportgen.core.arrays import Floats
-from reportgen.core.wording import capitalized, decimals_for, fixed
+from reportgen.core.wording import fixed
 from reportgen.results.estimates import Contrast
+from reportgen.results.figures import decimals_of, is_clear
 
 SIGNIFICANCE = 0.05
-MOST_DIGITS = 5  # however narrow the interval
 _SIGNS = {"==": "is", "!=": "is not", ">=": "is at least", "<=": "is at most", ">": "is over", "<": "is under"}
 _CONDITION_PARTS = r"""(?P<quote>["'`])(?P<text>.*?)(?P=quote)| ?(?P<sign>[=!<>]=|(?<!<)>|<(?!>)) ?"""
-
-
-def is_clear(contrast: Contrast) -> bool:
-    """Whether the change can be told from zero. With no interval, the estimate is all there is to say."""
-    return contrast.estimate != 0 and not contrast.low <= 0 <= contrast.high
 
 
 def is_chance(response: Floats) -> bool:
@@ -68,7 +61,7 @@ class Units:
     def span(self, contrast: Contrast, joint: str = "to") -> str:
         """The interval, as "31 to 51": sizes if the direction is clear, else signed. Empty if there is none to show."""
         contrast = self._as_told(contrast)
-        decimals, clear = _decimals(contrast), is_clear(contrast)
+        decimals, clear = decimals_of(contrast), is_clear(contrast)
         ends = sorted(map(abs, (contrast.low, contrast.high))) if clear else [contrast.low, contrast.high]
         digits = [fixed(end, decimals) for end in ends]
         if digits[0] == digits[1]:
@@ -84,7 +77,7 @@ class Units:
 
     def _size(self, contrast: Contrast) -> str:
         contrast = self._as_told(contrast)
-        digits = fixed(abs(contrast.estimate), _decimals(contrast))
+        digits = fixed(abs(contrast.estimate), decimals_of(contrast))
         if contrast.relative:
             return f"{digits}%"
         return _points(digits) if self.chance else difference(digits, self.names, self.column)
@@ -93,23 +86,6 @@ class Units:
         if not self.chance:
             return contrast
         return replace(contrast, estimate=100 * contrast.estimate, low=100 * contrast.low, high=100 * contrast.high)
-
-
-def _decimals(contrast: Contrast) -> int:
-    width, estimate = contrast.high - contrast.low, contrast.estimate
-    if not 0 < width < math.inf:
-        return decimals_for(estimate, 3)
-    if not is_clear(contrast):
-        return _off_zero(contrast, decimals_for(width))
-    # Two digits of the range's width, or one where that would take the estimate past three.
-    needed = max(min(decimals_for(width), decimals_for(estimate, 3)), decimals_for(width, 1), decimals_for(estimate))
-    return _off_zero(contrast, min(needed, decimals_for(estimate, MOST_DIGITS)))
-
-
-def _off_zero(contrast: Contrast, decimals: int) -> int:
-    """Up to three decimals more, so that a range shows on which side of zero it ends."""
-    nearer = min(abs(contrast.low), abs(contrast.high))
-    return next((finer for finer in range(decimals, decimals + 4) if round(nearer, finer)), decimals)
 
 
 def difference(digits: str, names: Names, column: str | None) -> str:
@@ -130,18 +106,3 @@ def _priced(digits: str, names: Names, column: str | None) -> str:
     if column is None or names.amount(column, digits).startswith(digits):
         return ""
     return names.amount(column, digits + "0" * (digits[-2:-1] == "."))
-
-
-def long_date(day: date) -> str:
-    return f"{day.day} {day:%B %Y}"
-
-
-def statement(openings: Sequence[str], changes: Sequence[str], amounts: Sequence[str]) -> str:
-    """As "Where type is wc, A goes with B, and C with D."."""
-    clauses = [
-        f"{change} {'with' if position else 'goes with'} {text}"
-        for position, (change, text) in enumerate(zip(changes, amounts, strict=True))
-    ]
-    if len(clauses) > 1:
-        clauses[-1] = f"and {clauses[-1]}"
-    return capitalized(", ".join([*filter(None, openings), *clauses])) + "."

@@ -22,7 +22,7 @@ class Html(Writer):
         from reportgen.formats.templates import screen_page
         from reportgen.report.outline import outline
 
-        return Written({self.file: screen_page("report.html", document.style, outline(document))})
+        return Written({self.file: screen_page("report.html", document.style, vars(outline(document)))})
 
     def overview(self, overview: Overview) -> Written:
         from reportgen.formats.templates import screen_page

@@ -8,8 +8,8 @@ This rests on how WeasyPrint draws a tab, so its version is capped and a test me
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from reportgen.report.blocks import Row, TextTable
 from reportgen.report.cells import text_width
-from reportgen.report.document import Row, TextTable
 
 # CSS pixels, after print.css.
 _TEXT_WIDTH = 657

@@ -1,12 +1,9 @@
 """The templates and their sandbox, which the HTML, the PDF and the mail share."""
 
-import mimetypes
-import platform
 import re
 from base64 import b64encode
 from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from traceback import extract_tb
 
@@ -16,17 +13,17 @@ from markupsafe import Markup
 
 from reportgen.config.settings import Style
 from reportgen.core.errors import RenderError
-from reportgen.core.version import __version__
+from reportgen.formats.branding import legible, read_logo
 from reportgen.formats.tab_stops import parts
+from reportgen.report.blocks import SHAPES
+from reportgen.report.software import versions
 from reportgen.results.standings import VERDICT_WORDS
 
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package in a wheel, and beside it in a checkout.
 _TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
-_LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "WeasyPrint")
 _LONGEST_WORD = 400
 _LONG_WORD = re.compile(rf"(?<!\S)(\S{{{_LONGEST_WORD}}})\S+")
-_LIGHTEST_TEXT = 115  # luma out of 255 that still reads on white
 
 
 def screen_page(template: str, style: Style, values: Mapping[str, object]) -> bytes:
@@ -39,7 +36,8 @@ def screen_page(template: str, style: Style, values: Mapping[str, object]) -> by
 
 
 def fill(template: str, style: Style, **values: object) -> str:
-    shared = {"logo": _logo(style.logo), "footer": style.footer, "versions": _versions()}
+    logo = _data_url(*read_logo(style.logo)) if style.logo else ""
+    shared = {"logo": logo, "footer": style.footer, "versions": versions()}
     try:
         return environment(style.templates).get_template(template).render(shared | values)
     except (TemplateError, ArithmeticError, TypeError, ValueError, RecursionError) as error:
@@ -59,7 +57,7 @@ def environment(overrides: Path | None) -> ImmutableSandboxedEnvironment:
         loader=ChoiceLoader(loaders), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     sandbox.finalize = _clipped
-    sandbox.globals["verdict_words"] = VERDICT_WORDS
+    sandbox.globals.update(verdict_words=VERDICT_WORDS, shapes=SHAPES)
     sandbox.filters["parts"] = parts
     return sandbox
 
@@ -73,34 +71,8 @@ def stylesheet(style: Style, medium: str) -> str:
     sandbox = environment(style.templates)
     assert sandbox.loader
     sheets = [sandbox.loader.get_source(sandbox, name)[0] for name in ("base.css", medium, "custom.css")]
-    return "\n".join([f":root {{ --brand: {style.color}; --brand-text: {_legible(style.color)} }}", *sheets])
-
-
-def _legible(color: str) -> str:
-    """The colour, darkened if it is too light for text."""
-    digits = color.removeprefix("#")
-    red, green, blue = channels = bytes.fromhex(digits if len(digits) == 6 else "".join(2 * digit for digit in digits))
-    scale = _LIGHTEST_TEXT / max(0.299 * red + 0.587 * green + 0.114 * blue, _LIGHTEST_TEXT)
-    return "#" + bytes(round(channel * scale) for channel in channels).hex()
+    return "\n".join([f":root {{ --brand: {style.color}; --brand-text: {legible(style.color)} }}", *sheets])
 
 
 def _data_url(media_type: str, data: bytes) -> Markup:
     return Markup(f"data:{media_type};base64,{b64encode(data).decode()}")
-
-
-def _logo(path: Path | None) -> str:
-    if path is None:
-        return ""
-    media_type = mimetypes.guess_type(path)[0] or ""
-    if not media_type.startswith("image/"):
-        raise RenderError(f"The logo {path.name} is not an image. Use a PNG, JPEG or SVG file.")
-    try:
-        return _data_url(media_type, path.read_bytes())
-    except OSError as error:
-        raise RenderError(f"The logo {path.name} cannot be read: {error.strerror}. Check style.logo.") from error
-
-
-@cache
-def _versions() -> str:
-    libraries = [f"{name} {version(name)}" for name in _LIBRARIES]
-    return ", ".join([f"reportgen {__version__}", f"Python {platform.python_version()}", *libraries])

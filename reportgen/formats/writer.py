@@ -31,8 +31,9 @@ class Writer(Protocol):
     needs_pictures: bool = False  # it makes pages, from the document's models and their drawn charts
     needs_printer: bool = False  # it is slow to load and lay out, and gets a process that starts on that early
     linked: bool = False  # the index links to the first such file that a group has
-    attached: Literal["always", "if no other", "never"] = "never"  # "always" holds a mail back if it is not made
+    attached: Literal["always", "if no other", "never"] = "never"  # unless `email.attach` says otherwise
     in_overview: Literal["always", "if asked", "never"] = "never"
+    gathers: bool = False  # its overview is made from every model's extract, which is then kept in the model's digest
 
     @property
     def suffix(self) -> str:

@@ -8,8 +8,7 @@ import numpy as np
 
 from reportgen.analysis.main_coefficients import main_coefficients
 from reportgen.config.names import Names
-from reportgen.core.wording import count
-from reportgen.effects.sentences import long_date
+from reportgen.core.wording import count, long_date
 from reportgen.history import changes
 from reportgen.history.changes import News
 from reportgen.history.store import Past, RunRecord

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from unicodedata import east_asian_width
 
 from reportgen.config.names import Names
@@ -9,6 +10,8 @@ from reportgen.core.wording import decimals_for, fixed, number
 
 _MOST_CHARACTERS = 13
 _MOST_TYPED = 60
+_VAST_RATIO = 10_000
+_MOST_VALUES = 8  # of one row's columns
 _MOST_DIGITS = 8  # an exact fit has standard errors that are only rounding
 
 
@@ -32,10 +35,21 @@ def as_typed(text: str) -> str:
 
 def with_unit(text: str, column: str, names: Names) -> str:
     """A value from the data. Only one with a unit is surely an amount, and not a year or a code, and takes commas."""
+    if (called := names.level(column, text)) != text:
+        return called
     text = as_typed(text)
     if names.spec(column).unit and (plain := re.fullmatch(r"-?\d+\.?(\d*)", text)):
         text = fixed(float(text), len(plain[1]))
     return names.amount(column, text)
+
+
+def described_values(values: Mapping[str, str], names: Names) -> str:
+    """A row of the data, or a case to predict."""
+    shown = [
+        f"{names.label(name)}: {with_unit(text, name, names) if text else 'missing'}"
+        for name, text in list(values.items())[:_MOST_VALUES]
+    ]
+    return "; ".join(shown) + ("; …" if len(values) > _MOST_VALUES else "")
 
 
 def text_width(text: str) -> int:
@@ -55,8 +69,17 @@ def places(estimate: float, uncertainty: float) -> int:
     return min(decimals_for(uncertainty), decimals_for(max(abs(estimate), uncertainty), _MOST_DIGITS))
 
 
-def span(low: float, high: float, decimals: int) -> str:
-    return "–" if math.isnan(low) or math.isnan(high) else f"{cell(low, decimals)} to {cell(high, decimals)}"
+def ratio(estimate: float, low: float, high: float) -> tuple[str, ...]:
+    """The exponentials of a coefficient and its limits, with the digits that tell them from one another and from 1."""
+    middle, *ends = (math.exp(min(value, 700)) if not math.isnan(value) else value for value in (estimate, low, high))
+    decimals = max(places(middle, (ends[1] - ends[0]) / 2), decimals_for(middle), 0)
+
+    def written(value: float) -> str:
+        if value >= _VAST_RATIO or value < 1 / _VAST_RATIO:
+            return f"> {_VAST_RATIO:,}" if value > 1 else f"< {fixed(1 / _VAST_RATIO, 4)}"
+        return cell(value, max(decimals, decimals_for(value), 2 * (value < 10)))
+
+    return tuple(map(written, (middle, *ends)))
 
 
 def p_value(p: float) -> str:

@@ -1,46 +1,76 @@
-"""What the pages show, as bounded plain values. Templates see only these, and loading them needs no numpy."""
+"""What the pages are made from, as bounded plain values. Loading them needs no numpy."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from reportgen.config.settings import Style
+from reportgen.config.settings import Audience, Config, Style
+from reportgen.report.blocks import Banner, Block, Paragraph, Passage, Row, TextTable
+from reportgen.report.markdown import from_markdown
 from reportgen.report.picture import Picture
 from reportgen.results.comparison import Comparison
+from reportgen.results.standings import VERDICT_WORDS, urgency
 
-# Each standing as it follows a count: "3 sound".
+CASES_ON_PAGE_ONE = 3  # more predictions get a section of their own
+# A model's keys that no page prints. The first two can hold a path, a password or another group's cases.
+KEPT_APART = ("data", "predict", "question", "comment")
+# Each standing as it follows a count: "3 firm".
 TALLY_WORDS = {
+    "firm": "firm",
     "pass": "sound",
     "thin": "sound on few rows",
     "unchecked": "not checked",
+    "fragile": "fragile",
     "warn": "to use with care",
+    "unanswerable": "without an answer",
     "fail": "not to be relied on yet",
     "error": "not fitted",
 }
 
 
 @dataclass(frozen=True)
-class Passage:
-    lead: str
-    text: str  # a line break parts paragraphs
-    mark: str = ""  # a verdict, shown as a shape before the lead
+class Front:
+    """The analyst's own part of every report of a run."""
+
+    author: str = ""
+    client: str = ""
+    introduction: tuple[Block, ...] = ()
+    conclusion: tuple[Block, ...] = ()
+    audience: Audience = "analyst"
+
+    @classmethod
+    def of(cls, config: Config) -> "Front":
+        words = from_markdown(config.introduction), from_markdown(config.conclusion)
+        return cls(config.author, config.client, *words, config.output.audience)
+
+    @property
+    def byline(self) -> str:
+        parts = [f"{joint} {name}" for joint, name in (("by", self.author), ("for", self.client)) if name]
+        return " ".join(["Prepared", *parts]) if parts else ""
 
 
 @dataclass(frozen=True)
-class Row:
-    name: str  # may be long, and wraps
-    cells: tuple[str, ...]  # short, and aligned on the right
-    note: str = ""  # a line beneath
-    link: str = ""
-    mark: str = ""  # a verdict, shown as a shape before the name
-    minor: bool = False  # it continues the row above
+class Headline:
+    sentence: Paragraph
+    banner: Banner
+    change: str = ""  # that it is about
 
 
 @dataclass(frozen=True)
-class TextTable:
-    head: tuple[str, ...]  # of the names, then of each cell
-    rows: tuple[Row, ...]
-    caption: str = ""
+class Answered:
+    """A model's part of page 1. Its links name sections of the model's own pages."""
+
+    headlines: tuple[Headline, ...]
+    question: str = ""
+    comment: tuple[Block, ...] = ()
+    effects: TextTable | None = None
+    notes: tuple[Passage, ...] = ()
+    alerts: tuple[Passage, ...] = ()  # the few of those, in short, that even a list of many models must show
+    small_print: tuple[str, ...] = ()
+    rungs: Mapping[str, Row] = field(default_factory=dict)  # its average effects by change, to stand in a ladder
+    story: tuple[object, ...] | None = None  # the same for models that ask one thing of the same data
+    focused: bool = False
+    fullness: tuple[int, int] = (0, 0)  # its predictors and its coefficients
 
 
 @dataclass(frozen=True)
@@ -61,19 +91,26 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Details:
-    """The analyst's pages of a model that could be fitted."""
+    """The further pages of a model that could be fitted."""
 
     method: str
+    further_effects: TextTable | None  # those that page 1 has no room for
+    predictions: TextTable | None
+    described: TextTable  # the data
+    means: tuple[TextTable, ...]
+    pairs: tuple[TextTable, ...]
+    terms: TextTable | None
     coefficients: TextTable
     measures: TextTable
+    groups: TextTable | None  # the random terms
     scorecard: tuple[Passage, ...]
     faults: tuple[CauseText, ...]
     before_after: TextTable | None
     recipes: tuple[Recipe, ...]
     lookups: TextTable | None
-    predictions: TextTable | None
     tests: TextTable
     response: str  # as it stands in a sentence
+    refitted: bool  # the answers come from another fit than the coefficients
 
 
 @dataclass(frozen=True)
@@ -87,22 +124,32 @@ class DataNote:
 class ModelContent:
     name: str
     formula: str  # shortened; the settings hold all of it
-    verdict: str
+    verdict: str  # this and the next two are of the model as typed
     standing: str  # the verdict as it is shown: a key of VERDICT_WORDS
     brief: str  # the reason for the verdict, in one line
-    findings: tuple[Passage, ...]  # page 1
-    gist: tuple[Passage, ...]  # page 1, when the models are too many for their findings
+    answer: Answered
     data: DataNote
-    rows: str  # used and left out
+    rows: str  # used and read
     record: tuple[Passage, ...]  # for the appendix
     details: Details | None = None
 
+    @property
+    def ruling(self) -> str:
+        """The worst that is said of its answers."""
+        return max((headline.banner.mark for headline in self.answer.headlines), key=urgency)
 
-@dataclass(frozen=True)
-class ComparisonContent:
-    title: str
-    summary: str
-    tables: tuple[TextTable, ...]
+    @property
+    def gist(self) -> tuple[Passage, ...]:
+        """Each answer under its ruling."""
+        return tuple(
+            Passage(VERDICT_WORDS[each.banner.mark], f"{each.sentence.text} {each.banner.text}", each.banner.mark)
+            for each in self.answer.headlines
+        )
+
+    @property
+    def findings(self) -> tuple[Passage, ...]:
+        """All the sentences of its page 1."""
+        return (*self.gist, *self.answer.notes)
 
 
 @dataclass(frozen=True)
@@ -117,6 +164,7 @@ class Document:
     pictures: Mapping[str, Sequence[Picture]] = field(default_factory=dict)  # by the model's name
     comparisons: tuple[Comparison, ...] = ()
     group: str | None = None
+    front: Front = Front()
 
     @property
     def all_pictures(self) -> list[Picture]:

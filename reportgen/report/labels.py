@@ -1,20 +1,71 @@
-"""A model's response and terms, as a reader knows them."""
+"""A model's response, terms and changes, as a reader knows them."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from reportgen.config.names import Names
-from reportgen.core.wording import bare
-from reportgen.effects.sentences import Units, chance_of, is_chance
+from reportgen.core.wording import bare, capitalized, is_plural
+from reportgen.effects.sentences import in_words, is_chance
+from reportgen.formula.parser import parse_expression
 from reportgen.formula.sample import MANY_LEVELS
+from reportgen.report.amounts import POINTS
+from reportgen.results.answers import Answer
 from reportgen.results.estimates import Coefficient, TermPart
-from reportgen.results.model import Analysis
+from reportgen.results.figures import Figure, Ranged
+from reportgen.results.model import Analysis, ModelResult
+
+_YES, _NO = {"yes", "y", "true", "1"}, {"no", "n", "false", "0"}
 
 
-def response_units(analysis: Analysis, names: Names) -> Units:
-    plain = not (analysis.transformed and analysis.response_variable)
-    return Units(names, analysis.response_variable, plain and is_chance(analysis.observations.observed))
+@dataclass(frozen=True)
+class Outcome:
+    """What the effects are effects on."""
+
+    words: str  # inside a sentence
+    unit: str  # of a difference in it
+    chance: bool = False
+    event: str = ""  # of a chance: what it is the chance of, in full
+
+    @property
+    def verb(self) -> str:
+        return "are" if is_plural(self.words) else "is"
+
+    def figure(self, found: Ranged, *, relative: bool, ruling: str = "") -> Figure:
+        times = 100 if self.chance and not relative else 1
+        return Figure(
+            times * found.estimate, times * found.low, times * found.high, "%" if relative else self.unit, ruling
+        )
+
+    def of(self, answer: Answer, ruling: str = "") -> Figure:
+        return self.figure(answer, relative=answer.relative, ruling=ruling)
+
+
+def outcome_of(model: ModelResult, analysis: Analysis) -> Outcome:
+    names, column, seen = model.names, analysis.response_variable, analysis.observations
+    plain = analysis.family.linear and not (analysis.transformed and column)
+    if analysis.family.response == "chance" or (plain and is_chance(seen.observed)):
+        return _chance(model, analysis)
+    if column:
+        unit = names.spec(column).unit or ""
+        return Outcome(names.prose(column), POINTS if unit == "%" else unit)
+    node = parse_expression(analysis.response).within("I")
+    logged = analysis.family.linear and analysis.log_slope > 0  # a percentage is of what the logarithm holds
+    return Outcome((node.args[0].within("I") if logged else node).plain, "")
+
+
+def _chance(model: ModelResult, analysis: Analysis) -> Outcome:
+    names, node = model.names, parse_expression(analysis.response).within("I", "C")
+    name = names.prose(node.word or node.plain)
+    if model.spec.trials:
+        return Outcome(f"the share of {names.prose(model.spec.trials)} counted in {name}", POINTS, chance=True)
+    if node.kind != "name":
+        return Outcome(f"the chance of “{in_words(node.plain).replace('“', '').replace('”', '')}”", POINTS, chance=True)
+    event = analysis.event or "1"
+    called = names.level(node.word, event)
+    short = called if called != event else name if event.lower() in _YES else f"“{event}”"
+    return Outcome(f"the chance of {short}", POINTS, True, f"{name} is “{called}”")
 
 
 def expression(analysis: Analysis) -> str:
@@ -22,33 +73,47 @@ def expression(analysis: Analysis) -> str:
     return bare(analysis.response)
 
 
-def response_words(analysis: Analysis, names: Names) -> str:
-    column = analysis.response_variable
-    if response_units(analysis, names).chance:
-        return chance_of(names, column, expression(analysis))
-    return names.prose(column) if column else expression(analysis)
+def ends_of(answer: Answer) -> tuple[str, str]:
+    start, end = (text.removeprefix("“").removesuffix("”") for text in answer.ends)
+    return start, end
+
+
+def is_yes_against_no(answer: Answer) -> bool:
+    start, end = ends_of(answer)
+    return start.lower() in _NO and end.lower() in _YES
+
+
+def change_label(answer: Answer, names: Names) -> str:
+    """To name a row of a table or a plot."""
+    start, end = ends_of(answer)
+    if answer.kind in ("level", "switch"):
+        return f"{names.label(answer.variable)}: {end}, against {start}"
+    return capitalized(answer.change)
 
 
 def term_label(coefficient: Coefficient, names: Names) -> str:
     def label(part: TermPart) -> str:
         if part.own_basis:
             return f"{part.name}[{part.level}]"
-        return names.label(part.name) if part.level is None else f"{names.label(part.name)}: {part.level}"
+        own = labelled(part.name, coefficient.variables, names)
+        return own if part.level is None else f"{own}: {names.level(part.name, part.level)}"
 
-    return " × ".join(map(label, coefficient.parts))
-
-
-def columns_of(variable: str, analysis: Analysis) -> set[str]:
-    """Of an effect's variable or moderator, which is a column or a compound of them."""
-    if variable in analysis.predictors:
-        return {variable}
-    return {name for name in analysis.predictors if re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.(])", variable)}
+    return " × ".join(map(label, coefficient.parts)) or coefficient.term
 
 
-def fixed_effects(coefficients: Sequence[Coefficient]) -> set[str]:
-    """The levels of factors that have many. They are there to be allowed for, and would crowd out the other terms."""
+def labelled(term: str, columns: Sequence[str], names: Names) -> str:
+    """A term with each column under its label: "log(Household income)"."""
+    called = sorted((name for name in columns if names.spec(name).label), key=len, reverse=True)
+    if not called:
+        return term
+    pattern = rf"(?<![\w.\"']){'(?:' + '|'.join(map(re.escape, called)) + ')'}(?![\w.(\"'])"
+    return re.sub(pattern, lambda found: names.label(found[0]), term)
+
+
+def fixed_effects(coefficients: Sequence[Coefficient]) -> dict[str, tuple[str, ...]]:
+    """The terms of factors with many levels, which are there to be allowed for, each with its factor's parts."""
     by_factor = defaultdict(list)  # a factor's own levels count together with those of the interactions that it leads
     for each in coefficients:
-        if places := [at for at, part in enumerate(each.parts) if part.level is not None]:
+        if places := [at for at, part in enumerate(each.parts) if part.level is not None and not part.own_basis]:
             by_factor[tuple(part.name for part in each.parts[: places[0] + 1])].append(each.term)
-    return {term for terms in by_factor.values() if len(terms) > MANY_LEVELS for term in terms}
+    return {term: factor for factor, terms in by_factor.items() if len(terms) >= MANY_LEVELS for term in terms}

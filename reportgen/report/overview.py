@@ -1,23 +1,40 @@
-"""A batch's overview: its groups, worst first, and each main coefficient across them."""
+"""A batch's overview: each group's answer in one step and unit, with the worst groups first."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 from urllib.parse import quote
 
 from reportgen.config.settings import Style
-from reportgen.core.wording import count
-from reportgen.report.document import TALLY_WORDS, Passage, Row, TextTable
+from reportgen.core.wording import count, is_code, long_date
+from reportgen.report import amounts
+from reportgen.report.blocks import Block, Heading, Paragraph, Row, Span, TextTable, plain
+from reportgen.report.document import TALLY_WORDS, Front
 from reportgen.report.picture import Picture
-from reportgen.results.checks import SEVERITY
-from reportgen.results.digest import Digest
+from reportgen.report.strips import strip
+from reportgen.results.checks import SEVERITY, Verdict, worst
+from reportgen.results.digest import Digest, ModelDigest
+from reportgen.results.figures import Figure
 from reportgen.results.standings import VERDICT_WORDS, urgency
 
-_GROUPS_IN_MAIL = 30
 _NOTE_LENGTH = 240
+_MOST_QUESTIONS = 8  # in all, though each model gets at least one
+_MOST_OF_A_FOCUS = 4
+_MOST_ROWS = 2000  # in all the tables after the first
 _TALLY_WORDS = TALLY_WORDS | {"fail": "not to rely on", "error": "failed"}
+
+
+class Question(NamedTuple):
+    """One effect in one model, across the groups."""
+
+    key: str  # of its picture
+    heading: str
+    change: str
+    subject: str
+    figures: Mapping[str, Figure]  # by the group's name, for those that have it
 
 
 @dataclass(frozen=True)
@@ -29,73 +46,140 @@ class Overview:
     groups: Sequence[Digest]  # in the order of their values
     rows_without_group: int
     left_out: Sequence[str]  # sentences on the rows and cases that are in no report
-    pictures: Mapping[str, Sequence[Picture]] = field(default_factory=dict)  # by the model's name
+    front: Front = field(default_factory=Front)
+    all_pictures: Sequence[Picture] = ()
 
     @property
-    def all_pictures(self) -> list[Picture]:
-        return [picture for some in self.pictures.values() for picture in some]
+    def verdict(self) -> Verdict:
+        return worst(group.verdict for group in self.groups)
 
     @cached_property
-    def ranked(self) -> list[Digest]:
-        """Worst first."""
-        return sorted(self.groups, key=_rank, reverse=True)
-
-    @property
-    def standings(self) -> dict[str, int]:
-        return dict(Counter(group.standing for group in self.ranked))
+    def worst_first(self) -> list[Digest]:
+        return sorted(self.groups, key=lambda group: (urgency(group.ruling), bool(_note(group))), reverse=True)
 
     @property
     def tally(self) -> str:
-        """Such as "3 to use with care, 37 sound"."""
-        return ", ".join(f"{how_many:,} {_TALLY_WORDS[standing]}" for standing, how_many in self.standings.items())
+        """Such as "3 fragile, 37 firm"."""
+        rulings = Counter(group.ruling for group in self.worst_first)
+        return ", ".join(f"{how_many:,} {_TALLY_WORDS[ruling]}" for ruling, how_many in rulings.items())
+
+    @property
+    def facts(self) -> str:
+        return f"{long_date(self.created)} · {count(len(self.groups), 'group')}"
+
+    def called(self, group: str | None) -> str:
+        """Such as "firm 2", where "2" alone would say nothing."""
+        values = (group or "").split(" / ") if self.by[1:] else [group or ""]
+        if len(values) != len(self.by):
+            return group or ""
+        return " / ".join(
+            f"{column} {value}" if is_code(value) else value for column, value in zip(self.by, values, strict=True)
+        )
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        """For each model the effects of its focus, or else the one that most groups lead with."""
+        models: dict[str, dict[str, ModelDigest]] = {}
+        for group in self.groups:
+            for model in (model for model in group.models if model.figures):
+                models.setdefault(model.name, {})[group.group or ""] = model
+        found = []
+        for name, own in models.items():
+            first = next(iter(own.values()))
+            asked = Counter(change for model in own.values() for change in model.asked)
+            most = min(_MOST_OF_A_FOCUS if first.focused else 1, max(_MOST_QUESTIONS // len(models), 1))
+            for change, _ in asked.most_common(most):
+                figures = {group: model.figures[change] for group, model in own.items() if change in model.figures}
+                heading = first.question or (name if len(models) > 1 else "Each group’s answer")
+                found.append(Question(f"across-{len(found)}", heading, change, first.subject, figures))
+        return found
 
 
 def overview_values(overview: Overview, linked: Sequence[str] = ()) -> dict[str, object]:
-    """What index.html is given. Each group links to the first of the `linked` files that it has."""
-
-    def row(group: Digest) -> Row:
-        link = next((quote(f"{group.dir}/{name}") for name in linked if name in group.files), "")
-        rows = max((model.rows for model in group.models), default=0)
-        cells = (f"{rows:,}" if rows else "–", VERDICT_WORDS[group.standing])
-        return Row(group.group or "", cells, _note(group), link, mark=group.standing)
-
-    return {
+    """What index.html is given."""
+    head = {
         "title": overview.title,
         "created": overview.created,
-        "verdicts": overview.standings,
-        "ungrouped": " ".join(overview.left_out),
-        "groups": TextTable((" / ".join(overview.by), "Rows used", "Verdict"), tuple(map(row, overview.ranked))),
-        "charts": overview.pictures,
+        "byline": overview.front.byline,
+        "facts": overview.facts,
     }
+    return head | {"overview": [*overview_blocks(overview, linked)]}
 
 
-def notes_for_mail(ranked: Sequence[Digest]) -> list[Passage]:
-    """It names only the groups of which there is something to say."""
-    noted = [
-        Passage(f"{group.group} ({VERDICT_WORDS[group.standing].lower()})", note)
-        for group in ranked
-        if (note := _note(group)) or group.standing != "pass"
-    ]
-    findings = noted[:_GROUPS_IN_MAIL]
-    if more := len(noted) - len(findings):
-        findings.append(Passage("", f"The overview has notes on {count(more, 'more group')}."))
-    if quiet := len(ranked) - len(noted):
-        findings.append(Passage("Sound, with nothing to note", f"{count(quiet, 'group')}."))
-    return findings
+def overview_blocks(overview: Overview, linked: Sequence[str] = (), most: int | None = None) -> Iterator[Block]:
+    """Each group links to the first of the `linked` files that it has. A table holds the `most` worst groups."""
+    yield from overview.front.introduction
+    yield Paragraph((Span(f"{count(len(overview.groups), 'group')}: {overview.tally}.", bold=True),), "headline")
+    if overview.left_out:
+        yield plain(" ".join(overview.left_out))
+    groups, pictures = overview.worst_first[:most], {picture.key: picture for picture in overview.all_pictures}
+    links = [next((quote(f"{group.dir}/{name}") for name in linked if name in group.files), "") for group in groups]
+    if not overview.questions:
+        yield _table(overview, None, groups, links, first=True)
+    for place, question in enumerate(overview.questions):
+        if not place or question.heading != overview.questions[place - 1].heading:
+            yield Heading(question.heading, 2, question.key, "question")
+        unit = next(iter(question.figures.values())).unit
+        yield plain(f"{amounts.effect_on(question.subject, unit)}. {question.change}.", "lead-in")
+        if question.key in pictures:
+            yield strip([pictures[question.key]])
+        if place * len(groups) <= _MOST_ROWS:
+            yield _table(overview, question, groups, links, first=not place)
+    yield from ([Heading("Conclusion", 2, "conclusion", "question")] if overview.front.conclusion else [])
+    yield from overview.front.conclusion
 
 
-def _rank(group: Digest) -> tuple[int, int, bool]:
-    return urgency(group.standing), sum(SEVERITY[model.verdict] for model in group.models), bool(_note(group))
+def _table(
+    overview: Overview, question: Question | None, groups: Sequence[Digest], links: Sequence[str], *, first: bool
+) -> TextTable:
+    """The first also has each group's rows and what is to be said of it."""
+
+    def row(group: Digest, link: str) -> Row:
+        figure = question.figures.get(group.group or "") if question else None
+        ruling = figure.ruling if figure else "unanswerable" if question and group.ruling != "error" else group.ruling
+        cells = (
+            *((amounts.cells(figure) if figure else ("–", "–")) if question else ()),
+            _SHORT.get(ruling, VERDICT_WORDS[ruling]),
+        )
+        found = Row(
+            overview.called(group.group),
+            cells,
+            link=link,
+            mark=ruling,
+            faint=bool(figure and amounts.is_unclear(figure)),
+        )
+        rows = max((model.rows for model in group.models), default=0)
+        return replace(found, cells=(f"{rows:,}" if rows else "–", *cells), note=_note(group)) if first else found
+
+    rows = tuple(map(row, groups, links))
+    head = (" / ".join(overview.by), *["Rows"] * first, *["Estimate", "95% range"] * bool(question), "Verdict")
+    caption = ["The worst groups come first."] * first + ["Grey: not clear, as the range includes zero."] * any(
+        each.faint for each in rows
+    )
+    if len(groups) < len(overview.groups):
+        caption.append(f"The index has {count(len(overview.groups) - len(groups), 'more group')}.")
+    return TextTable(head, rows, " ".join(caption))
+
+
+_SHORT = {
+    "firm": "Firm",
+    "fragile": "Fragile",
+    "unanswerable": "No answer",
+    "fail": "Do not rely",
+    "error": "Failed",
+    "thin": "Few rows",
+    "unchecked": "Not checked",
+}
 
 
 def _note(group: Digest) -> str:
-    """Why its verdict is what it is, and what changed."""
+    """What no remedy mends, and what changed."""
     parts = [group.error] if group.error else []
     if group.undelivered:
         parts.append("Its mail did not reach everyone.")
     for model in sorted(group.models, key=lambda model: -SEVERITY[model.verdict]):
-        fault = "" if not model.reason or model.reason in model.news else f"{model.reason.rstrip('.')}. "
-        if said := (fault + model.news).strip():
+        open_fault = model.reason and SEVERITY.get(model.ruling) and model.reason not in model.news
+        if said := ((f"{model.reason.rstrip('.')}. " if open_fault else "") + model.news).strip():
             parts.append(f"{model.name}: {said}" if len(group.models) > 1 else said)
     note = " ".join(parts)
     return note if len(note) <= _NOTE_LENGTH else f"{note[:_NOTE_LENGTH].rpartition(' ')[0]} …"

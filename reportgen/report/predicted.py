@@ -1,18 +1,16 @@
-"""Predictions as page 1 tells them."""
+"""Predictions, from the fit that gives the answers, with only those ranges that no fault undermines."""
 
 import math
 
 from reportgen.analysis.judgements import PredictionBasis, prediction_basis
 from reportgen.config.names import Names
-from reportgen.core.wording import decimals_for, fixed, listed
-from reportgen.report.cells import places, with_unit
-from reportgen.report.labels import response_units, response_words
-from reportgen.results.estimates import Predictions
+from reportgen.core.wording import decimals_for, listed
+from reportgen.report.blocks import Row, TextTable
+from reportgen.report.cells import cell, described_values, places
+from reportgen.report.labels import Outcome, expression
 from reportgen.results.model import Analysis, ModelResult
 
-_MOST_CASES = 3  # more are left to their table
-_MOST_INPUTS = 4
-_NOT_YET = "Do not rely on the predictions until the model is mended."
+_MOST_CASES = 60
 _DOUBTS = {
     "impossible": "an impossible value",
     "extrapolation": "a case unlike any in the data",
@@ -20,58 +18,68 @@ _DOUBTS = {
 }
 
 
-def predicted(model: ModelResult, analysis: Analysis) -> list[str]:
-    """A few are told one by one, though no figure is given from a model that is not to be relied on."""
-    own, names = analysis.predictions, model.names
-    if own is None:
-        return []
-    if len(own.flags) > _MOST_CASES or not 0 < len(own.inputs) <= _MOST_INPUTS:
-        return [_NOT_YET, doubted(own)] if model.verdict == "fail" else [doubted(own)]
-    basis = prediction_basis(model, analysis, own)
-    subject = "the mended model" if basis.mended else "the model"
-    told = [] if basis.reliable else [_NOT_YET]
-    for case, note in enumerate(basis.predictions.notes):
-        values = {name: column.text(case) for name, column in own.inputs.items()}
-        where = listed([f"{names.prose(k)} is {with_unit(text, k, names)}" for k, text in values.items() if text])
-        if flagged := next((each for each in (own, basis.predictions) if each.flags[case]), None):
-            told.append(f"Do not rely on the prediction where {where}. {flagged.notes[case]}")
-        elif math.isnan(basis.predictions.estimate[case]):
-            told.append(f"There is no prediction for case {case + 1}. {note}")
-        elif basis.reliable:
-            told.append(f"Where {where}, {subject} predicts {_figures(basis, case, names, analysis)}. {note}")
-    return told
+def prediction_table(model: ModelResult, analysis: Analysis, outcome: Outcome) -> TextTable | None:
+    """With too many cases to print, the flagged ones get the room first."""
+    if analysis.predictions is None:
+        return None
+    basis = prediction_basis(model, analysis, analysis.predictions)
+    found, column = basis.predictions, analysis.response_variable
+    total, single = len(found.flags), basis.ranges == "single" and not outcome.chance
+    shown = sorted(sorted(range(total), key=lambda case: not found.flags[case])[:_MOST_CASES])
+    subject = outcome.words if outcome.chance or column else expression(analysis)
+    unit = model.names.spec(column).unit if column and not outcome.chance else None
+    centre = "typical" if found.typical else "average"
+    ranges = [
+        *["95% range" if outcome.chance else f"For the {centre}"] * (basis.ranges != "none"),
+        *["For one case"] * single,
+    ]
+    rows = tuple(_row(basis, case, model.names, len(ranges), chance=outcome.chance) for case in shown)
+    head = f"Predicted {subject.removeprefix('the ')}{f' ({unit})' if unit else ''}"
+    caption = _caption(basis, analysis, chance=outcome.chance)
+    if total > len(shown):
+        caption += f" These are {len(shown)} of {total:,} cases, flagged ones by preference; results.json has them all."
+    return TextTable((head, "Prediction", *ranges), rows, caption.strip())
 
 
-def _figures(basis: PredictionBasis, case: int, names: Names, analysis: Analysis) -> str:
-    predictions, chance = basis.predictions, response_units(analysis, names).chance
-    limits, of = (predictions.low, predictions.high), " for a single case"
-    if basis.ranges == "average":
-        limits, of = (predictions.mean_low, predictions.mean_high), "" if chance else " for such cases taken together"
-    estimate, low, high = (float(each[case]) * (100 if chance else 1) for each in (predictions.estimate, *limits))
-    decimals = places(estimate, (high - low) / 2)
-    if decimals_for(estimate) > decimals:  # a wide range must not round the prediction away
-        decimals += 1
-
-    def amount(value: float) -> str:
-        digits = fixed(value, decimals)
-        return f"{digits}%" if chance else names.amount(analysis.response_variable or "", digits)
-
-    middle = amount(estimate)
-    if chance or not analysis.response_variable:
-        middle += f" for {response_words(analysis, names)}"
-    if predictions.typical:
-        middle += " as a typical value"
+def _caption(basis: PredictionBasis, analysis: Analysis, *, chance: bool) -> str:
+    centre = "typical (median) value" if basis.predictions.typical else "average"
+    told = [] if basis.reliable else ["Do not rely on these until the model is mended."]
+    if analysis.lead and not basis.mended:
+        told.append("They come from the model as first fitted, since the refit cannot predict these cases.")
     if basis.ranges == "none":
-        return f"{middle}, with no range that can be trusted yet"
-    return f"{middle} (between {amount(low)} and {amount(high)}{of})" if high > low else middle
+        told.append("No range is given, as a fault would make it too narrow.")
+    elif basis.ranges == "single" and not chance:
+        told.append(f"The 95% ranges are for the {centre} of many such cases, and for a single one.")
+    elif not chance:
+        told.append(f"The 95% range is for the {centre} of many such cases. A single case can fall well outside it.")
+    return " ".join(told)
 
 
-def doubted(predictions: Predictions | None) -> str:
-    flags = predictions.flags if predictions else ()
-    doubtful = [case for case in flags if case]
+def _row(basis: PredictionBasis, case: int, names: Names, ranges: int, *, chance: bool) -> Row:
+    found = basis.predictions
+    numbers = (found.estimate, found.mean_low, found.mean_high, found.low, found.high)
+    estimate, *ends = (float(values[case]) * (100 if chance else 1) for values in numbers)
+    decimals = places(estimate, (ends[1] - ends[0]) / 2)
+    decimals += decimals_for(estimate) > decimals  # a wide range must not round the prediction away
+
+    def written(value: float) -> str:
+        return cell(value, decimals) + "%" * (chance and math.isfinite(value))
+
+    spans = [
+        "–" if math.isnan(low + high) else f"{written(low)} to {written(high)}" for low, high in (ends[:2], ends[2:])
+    ]
+    inputs = described_values({name: column.text(case) for name, column in found.inputs.items()}, names)
+    doubtful = not _DOUBTS.keys().isdisjoint(found.flags[case])
+    cells = (written(estimate), *spans[:ranges])
+    return Row(inputs or f"Case {case + 1}", cells, note=found.notes[case], mark="fail" if doubtful else "")
+
+
+def doubted(model: ModelResult, analysis: Analysis) -> str:
+    """A good verdict must not seem to cover a prediction that is flagged."""
+    flags = prediction_basis(model, analysis, analysis.predictions).predictions.flags if analysis.predictions else ()
+    doubtful = [case for case in flags if not _DOUBTS.keys().isdisjoint(case)]
     if not doubtful:
         return ""
     which = "the prediction" if len(flags) == 1 else f"{len(doubtful):,} of the {len(flags):,} predictions"
     seen = set().union(*doubtful)
-    why = listed([words for flag, words in _DOUBTS.items() if flag in seen])
-    return f"Do not rely on {which}, because of {why}. The table of predictions has the details."
+    return f"Do not rely on {which}, because of {listed([words for flag, words in _DOUBTS.items() if flag in seen])}."

@@ -1,6 +1,6 @@
-"""The verdict in a client's words: how far it can be trusted, and its reason in one line."""
+"""The verdict on the model as typed, and on a remedy, in one line."""
 
-from reportgen.analysis.judgements import finds_no_link, is_handled, standing
+from reportgen.analysis.judgements import is_handled, standing
 from reportgen.core.wording import capitalized, count, listed
 from reportgen.results.model import Analysis, Remedy
 
@@ -9,17 +9,14 @@ def sentence(text: str) -> str:
     return capitalized(text if text.endswith((".", "?")) else f"{text}.")
 
 
+def faults_found(analysis: Analysis) -> str:
+    return " ".join(sentence(analysis.checks[name].headline) for name in analysis.causes)
+
+
 def brief(analysis: Analysis) -> str:
-    """A good verdict must not seem to cover a prediction that is flagged."""
-    if analysis.predictions and not analysis.causes and (flagged := sum(map(bool, analysis.predictions.flags))):
-        return f"{_reason(analysis)} Do not rely on {count(flagged, 'flagged prediction')}."
-    return _reason(analysis)
-
-
-def _reason(analysis: Analysis) -> str:
     checks = analysis.checks
     if analysis.causes:
-        return " ".join(sentence(checks[name].headline) for name in analysis.causes)
+        return faults_found(analysis)
     match standing("pass", analysis):
         case "unchecked":
             return checks["linearity"].summary
@@ -29,12 +26,10 @@ def _reason(analysis: Analysis) -> str:
         return f"The checks found {listed(handled)}, but nothing that changes the conclusions."
     if hints := [check.fault for check in checks.values() if check.hint]:
         return f"No clear fault was found, only {'hints' if hints[1:] else 'a hint'} of {listed(hints)}."
-    if finds_no_link(analysis):
-        return "The checks found no fault that matters, but the model finds no clear link."
     return "The checks found no fault that matters."
 
 
-def outcome(remedy: Remedy) -> str:
+def after(remedy: Remedy) -> str:
     if not remedy.causes_after:
         return "Refitted that way, the model shows no fault."
     return f"Refitted that way, the model still has {listed(remedy.leaves)}."

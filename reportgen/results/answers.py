@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from reportgen.results.estimates import Effect, Predictions
+from reportgen.results.estimates import Effect, FamilyTraits, Predictions
 from reportgen.results.terms import Levels
 
 Standing = Literal["firm", "fragile", "unanswerable"]
@@ -58,10 +58,15 @@ class Lead:
     """The fit that the answers come from, where that is not the model as typed."""
 
     description: str  # an instruction in plain words, as a remedy's is
+    done: str  # what this fit really changes, to complete "We chose to ..."
     model: Mapping[str, object]
     follows_remedy: bool  # or else it only has other standard errors, or is the remedy without a step
     carried_back: bool  # the remedy is on another scale, and this is its counterpart for the mean
     left_out: tuple[str, ...]  # the rows that it omits or resists, by name
-    effects: tuple[Effect, ...]
+    family: FamilyTraits  # this and the next, as in Analysis
+    log_slope: float
+    effects: tuple[
+        Effect, ...
+    ]  # none, and no levels or predictions, if its response cannot be put in the model's units
     levels: Levels  # the same as the model's own, from this fit
     predictions: Predictions | None

@@ -1,5 +1,6 @@
 """Models side by side."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -7,9 +8,10 @@ from dataclasses import dataclass
 class NestedTest:
     smaller: str
     larger: str
-    f: float
+    f: float  # NaN where the dispersion is fixed, and the test is by the likelihood ratio
     df: tuple[int, int]
     p: float
+    chi_squared: float = math.nan
 
 
 @dataclass(frozen=True)
@@ -21,3 +23,4 @@ class Comparison:
     same_scale: bool  # only then can R² and AIC be set side by side
     nested: tuple[NestedTest, ...]
     summary: str
+    untested: tuple[str, ...] = ()  # for a model with more terms than another, why the two have no test

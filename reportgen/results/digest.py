@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from reportgen.results.standings import urgency
@@ -12,7 +12,7 @@ from reportgen.results.standings import urgency
 if TYPE_CHECKING:
     from reportgen.results.answers import Answer
     from reportgen.results.checks import Verdict
-    from reportgen.results.estimates import Interval
+    from reportgen.results.figures import Figure
 
 
 @dataclass(frozen=True)
@@ -20,13 +20,19 @@ class ModelDigest:
     name: str
     verdict: Verdict
     standing: str  # the verdict as it is shown, which tells a weak pass from a plain one
+    ruling: str  # what page 1 says of its answer
     rows: int
     reason: str  # its worst fault or its error, in one line
-    coefficients: Mapping[str, Interval]  # the main ones
     changed: bool  # since the last recorded run, or there was none
     news: str  # those changes, in sentences
     fingerprint: str  # the same for the same findings, whenever they are made
     answers: tuple[Answer, ...] = ()  # the average effects, without their alternatives
+    figures: Mapping[str, Figure] = field(default_factory=dict)  # those as they are shown, by the change
+    asked: tuple[str, ...] = ()  # those of its focus, or else that of its headline
+    focused: bool = False
+    subject: str = ""  # what they are effects on
+    question: str = ""
+    kept: Mapping[str, object] = field(default_factory=dict)  # for the overview, by their writer's file
 
 
 @dataclass(frozen=True)
@@ -42,9 +48,8 @@ class Digest:
     undelivered: bool = False  # its mail failed, for someone at least
 
     @property
-    def standing(self) -> str:
-
-        return max((model.standing for model in self.models), key=urgency, default=self.verdict)
+    def ruling(self) -> str:
+        return max((model.ruling for model in self.models), key=urgency, default=self.verdict)
 
     @classmethod
     def of(cls, title: str, verdict: Verdict, parts: Sequence[ModelDigest | Digest]) -> Digest:

@@ -130,7 +130,10 @@ class Effect:
     levels: tuple[str, ...]
     curves: tuple[Curve, ...]
     contrasts: tuple[Contrast, ...]
-    sentence: str  # for a client
+    sentence: str  # the contrasts in words, for results.json
+    columns: tuple[str, ...] = ()  # of the data, that move with it
+    settings: tuple[float, ...] = ()  # the moderator's value on each curve
+    varies: bool = False  # the data clearly show that the moderator alters it
     values: Column | None = None  # for each row, if `variable` is an expression such as students/teachers
     landmarks: Mapping[str, int] = field(default_factory=dict)  # low, middling and high, and their places in `grid`
 

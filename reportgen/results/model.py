@@ -42,12 +42,10 @@ class Remedy:
     leaves: tuple[str, ...]  # those causes, as they stand in a sentence
     verdict_after: Verdict
     fit: FitSummary
-    coefficients: tuple[Coefficient, ...]
-    same_scale: bool  # coefficients of the same name can be compared with the model's own
+    keeps_question: bool  # it neither drops nor blends a term
+    same_scale: bool  # it has the model's own response and link
     cv_rmse_before: float  # the model's own error on the rows that the remedy keeps
     shifts: tuple[Shift, ...] = ()
-    effects: tuple[Effect, ...] = ()  # on the same steps as the model's own where it can
-    predictions: Predictions | None = None  # if the cases are few enough for page 1
 
 
 @dataclass(frozen=True)
@@ -68,6 +66,7 @@ class Observations:
     order: Column | None
     cluster: Column | None
     fitted_without: Floats | None  # from the fit that leaves out the rows at fault
+    expected: Floats  # by the fit that gives the answers, on the response's own scale; NaN for a row that it omits
     trials: Floats | None = None  # if given, `observed` and `fitted` are shares of them
     frequencies: Floats | None = None  # of a count: how many rows the model expects at 0, 1, 2 and so on
 
@@ -83,11 +82,13 @@ class Analysis:
     logged: frozenset[str]  # the columns and expressions of which the formula takes a logarithm
     method: MethodTraits
     family: FamilyTraits  # its `ratio` is empty if the link gives none
+    log_slope: float  # of the response's log along the coefficients' scale; NaN unless a coefficient is a percentage
     event: str | None  # the level of a text response whose chance is modelled
     method_note: str  # how it was fitted and what its standard errors are
     notes: tuple[str, ...]  # for the client: a 0/1 response, a perfect fit, a level seen once
     rows_read: int
     left_out: tuple[LeftOut, ...]
+    gaps: Mapping[str, int]  # for each of the formula's columns, the rows read that lack it
     fit: FitSummary
     exact: bool  # the residuals are only rounding
     coefficients: tuple[Coefficient, ...]
@@ -99,6 +100,7 @@ class Analysis:
     causes: tuple[str, ...]
     remedies: tuple[Remedy, ...]  # the first is the one advised, if it mends anything
     answers: tuple[Answer, ...]  # the focus in its order, or else the strongest predictor first
+    controls: tuple[Answer, ...]  # beside a focus: the strongest other predictors' average effects, from the same fit
     lead: Lead | None
     effects: tuple[Effect, ...]  # of the strongest predictors, in that order
     predictions: Predictions | None

@@ -1,8 +1,8 @@
 """A run's mails: whom each is for, what it says, and which files go with it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from reportgen.config.settings import Email, Format, Style
+from reportgen.config.settings import Config, Email, Style
 from reportgen.core.errors import DeliveryError
 from reportgen.core.wording import listed
 from reportgen.deliver.ledger import Ledger
@@ -31,7 +31,7 @@ def mail_report(post: Post, invocation: Invocation, digest: Digest, output: Repo
             raise DeliveryError("Not mailed: email.to has no recipient for this group. Add one, or [] for no mail.")
         if not (to := to[digest.group]):
             return
-    letter = report_letter(output.document, digest.standing)
+    letter = report_letter(output.document, digest.ruling)
     if all(model.verdict == "error" for model in digest.models):
         progress.note(f"Not mailed, as no model could be fitted: {letter.title}")
     else:
@@ -39,7 +39,7 @@ def mail_report(post: Post, invocation: Invocation, digest: Digest, output: Repo
 
 
 def mail_overview(post: Post, invocation: Invocation, overview: Overview, files: Mapping[str, bytes]) -> None:
-    digest = Digest.of(overview.title, overview.ranked[0].verdict, overview.groups)
+    digest = Digest.of(overview.title, overview.verdict, overview.groups)
     _mail(post, invocation, overview_letter(overview), digest, Recipients(post.email.overview_to), files)
 
 
@@ -56,7 +56,9 @@ def _mail(
     post: Post, invocation: Invocation, letter: Letter, digest: Digest, to: Recipients, files: Mapping[str, bytes]
 ) -> None:
     def content() -> Message:
-        return _message(letter, invocation.config.style, _attachments(letter, files, invocation.config.output.formats))
+        return _message(
+            letter, invocation.config.style, _attachments(letter, files, invocation.config, overview=not digest.models)
+        )
 
     post.send(letter.title, digest, to, content, invocation.folder / digest.dir)
 
@@ -66,10 +68,15 @@ def _message(letter: Letter, style: Style, attachments: Sequence[Attachment]) ->
     return Message(f"{letter.title}: {letter.verdict}", text, html, attachments)
 
 
-def _attachments(letter: Letter, files: Mapping[str, bytes], formats: Collection[Format]) -> list[Attachment]:
-    chosen = [writer for writer in writers(formats) if writer.attached == "always"]
+def _attachments(letter: Letter, files: Mapping[str, bytes], config: Config, *, overview: bool) -> list[Attachment]:
+    """A format that is chosen holds the mail back if it was not made."""
+    asked = config.email.attach if config.email else None
+    offered = [writer for writer in writers(config.output.formats) if not overview or writer.in_overview != "never"]
+    chosen = [
+        writer for writer in offered if (writer.attached == "always" if asked is None else writer in writers(asked))
+    ]
     attachments = []
-    for writer in chosen or [writer for writer in writers() if writer.attached == "if no other"]:
+    for writer in chosen or [writer for writer in writers() if writer.attached == "if no other" and asked != ()]:
         made = [content for name, content in files.items() if name.endswith(writer.suffix)]
         if chosen and not made:
             raise DeliveryError(f"Not mailed, as its {writer.suffix[1:].upper()} was not made.")

@@ -5,18 +5,16 @@ Each step imports its own libraries, so that a process loads only those that its
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from reportgen.analysis.judgements import standing
-from reportgen.analysis.main_coefficients import main_coefficients
 from reportgen.config.settings import Style
 from reportgen.data.table import ModelInput
 from reportgen.formats.writer import Writer
-from reportgen.report.document import ModelContent
+from reportgen.report.digest import model_digest
+from reportgen.report.document import Front, ModelContent
 from reportgen.results.digest import ModelDigest
 from reportgen.results.model import ModelResult
 from reportgen.runner.jobs import explain
@@ -26,8 +24,6 @@ if TYPE_CHECKING:
     from reportgen.history.store import Past, RunRecord
     from reportgen.models.fit import Fit
     from reportgen.report.charts.chart import Chart
-
-MOST_ANSWERS = 24  # of a model, in the index of a batch
 
 
 @dataclass(frozen=True)
@@ -41,6 +37,7 @@ class ReportOptions:
     mailed: bool
     compared: bool  # there are several models
     keep_results: bool
+    front: Front
 
     @property
     def drawn(self) -> bool:
@@ -100,7 +97,8 @@ def _with_history(
 
 def _output(options: ReportOptions, result: ModelResult, record: RunRecord | None, failure: str | None) -> ModelOutput:
     extracts = {writer.file: writer.extract(result) for writer in options.writers}
-    output = ModelOutput(_digest(result), result.error or failure, record, extracts)
+    kept = {writer.file: extracts[writer.file] for writer in options.writers if writer.gathers}
+    output = ModelOutput(replace(model_digest(result), kept=kept), result.error or failure, record, extracts)
     if options.keep_results:
         output.result = result
     if options.compared:
@@ -114,24 +112,5 @@ def _output(options: ReportOptions, result: ModelResult, record: RunRecord | Non
     if options.drawn:
         from reportgen.report.charts.selection import charts
 
-        output.charts = charts(result)
+        output.charts = charts(result, options.front.audience)
     return output
-
-
-def _digest(result: ModelResult) -> ModelDigest:
-    name, analysis, history = result.spec.name, result.analysis, result.history
-    changed = bool(history and (history.changes or not history.last_run))
-    news = " ".join(change.summary for change in history.changes) if history else ""
-    if not analysis:
-        return ModelDigest(name, "error", "error", 0, result.error or "", {}, changed, news, name)
-    # Not the whole result: mending one group's rows changes the file's checksum, but no other group's findings.
-    numbers = [analysis.fit.sse, *(value for c in analysis.coefficients for value in (c.estimate, c.se))]
-    numbers += [value for each in analysis.answers for value in (each.estimate, each.low)]
-    numbers += analysis.predictions.estimate.tolist() if analysis.predictions else []
-    findings = (name, result.spec.formula, result.verdict, result.names, [f"{value:.8g}" for value in numbers])
-    fault = analysis.checks[analysis.causes[0]].headline if analysis.causes else ""
-    fingerprint = hashlib.sha256(repr(findings).encode()).hexdigest()
-    coefficients, shown = main_coefficients(result), standing(result.verdict, analysis)
-    answers = tuple(replace(each, alternatives=()) for each in analysis.answers if each.average)[:MOST_ANSWERS]
-    rows = analysis.fit.n
-    return ModelDigest(name, result.verdict, shown, rows, fault, coefficients, changed, news, fingerprint, answers)

@@ -22,10 +22,13 @@ def make_overview(
     files: dict[str, bytes] = {}
     for writer in writers:
         if not writer.needs_pictures:
-            files |= writer.overview(overview).files
+            written = writer.overview(overview)
+            files |= written.files
+            for warning in written.warnings:
+                outcome.progress.warning(warning)
     try:
         if drawn:
-            overview = replace(overview, pictures=_pictures(overview, pool))
+            overview = replace(overview, all_pictures=_pictures(overview, pool))
         pages = [pool.submit(w.overview, overview, limit=_SECONDS_FOR_A_JOB) for w in writers if w.needs_pictures]
         for page in pages:
             files |= page.result().files
@@ -34,9 +37,7 @@ def make_overview(
     return files
 
 
-def _pictures(overview: Overview, pool: Pool) -> dict[str, list[Picture]]:
-    drawings = {
-        name: [pool.submit(draw, chart, overview.style.color, limit=_SECONDS_FOR_A_JOB) for chart in charts]
-        for name, charts in overview_charts(overview.groups).items()
-    }
-    return {name: [drawing.result() for drawing in some] for name, some in drawings.items()}
+def _pictures(overview: Overview, pool: Pool) -> list[Picture]:
+    color = overview.style.color
+    drawings = [pool.submit(draw, chart, color, limit=_SECONDS_FOR_A_JOB) for chart in overview_charts(overview)]
+    return [drawing.result() for drawing in drawings]

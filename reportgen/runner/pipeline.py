@@ -8,6 +8,7 @@ from reportgen.analysis.inputs import load_inputs
 from reportgen.config.settings import Config
 from reportgen.data.table import ModelInput
 from reportgen.formats.writer import writers
+from reportgen.report.document import Front
 from reportgen.report.overview import Overview
 from reportgen.results.checks import SEVERITY
 from reportgen.results.standings import VERDICT_WORDS
@@ -70,6 +71,7 @@ class _Run:
             mailed=bool(config.email),
             compared=len(config.models) > 1,
             keep_results=keep_results and not config.by,
+            front=Front.of(config),
         )
 
     def single_report(self, inputs: Sequence[ModelInput]) -> None:
@@ -112,7 +114,9 @@ class _Run:
         self.progress.stage("Making the index")
         with outcome.sparing_the_rest():
             left_out = groups.rows_without_group, groups.left_out
-            overview = Overview(options.title, options.created, options.style, groups.by, outcome.reports, *left_out)
+            overview = Overview(
+                options.title, options.created, options.style, groups.by, outcome.reports, *left_out, options.front
+            )
             wanted = [writer for writer in writers() if writer.in_overview == "always"]
             wanted += [writer for writer in options.writers if writer.in_overview == "if asked"]
             outcome.files = make_overview(overview, wanted, self.workers.for_overview(), outcome, drawn=options.drawn)

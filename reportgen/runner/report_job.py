@@ -91,6 +91,7 @@ def _gathered(options: ReportOptions, models: Mapping[str, ModelOutput], group: 
         pictures={name: [chart.blank for chart in model.charts] for name, model in models.items()},
         comparisons=_compared(models, failures) if options.compared else (),
         group=group.heading if group else None,
+        front=options.front,
     )
     records = {name: model.record for name, model in models.items() if model.record}
     return ReportOutput(digest, document, records, [one.result for one in models.values() if one.result], failures)

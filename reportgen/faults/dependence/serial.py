@@ -87,7 +87,7 @@ def serial_findings(evidence: Evidence, *, handled: bool) -> Iterator[Finding]:
             f"Errors {'carry over' if rho > 0 else 'alternate'} from one row to the next",
             f"Taken in order of {order}{within}, a row where the model is too high tends to be followed by one where "
             f"it is too {'high' if rho > 0 else 'low'} (a correlation of about "
-            f"{number(rho, 1 if abs(rho) < 0.9 else 2)}).",
+            f"{number(rho, 2)}{evidence.once_mended(frozenset([Serial()]))}).",
             pattern="serial",
             variables=variables,
         )

@@ -101,7 +101,9 @@ def what_moves(evidence: Evidence, faults: FaultSet, them: str) -> str:
             changes.append(f"the effect of {about} is {percent(abs(growth))} {'larger' if growth > 0 else 'smaller'}")
     if (shrinkage := 1 - clean.scatter / spoilt.scatter) >= NOTICEABLE:
         changes.append(f"the typical miss is {percent(min(shrinkage, 0.99))} smaller")
-    return f"Without {them}, {' and '.join(changes) or 'the fit barely changes'}."
+    return (
+        f"Without {'that row' if them == 'it' else 'those rows'}, {' and '.join(changes) or 'the fit barely changes'}."
+    )
 
 
 def _resisted(evidence: Evidence, harm: Damage) -> bool:

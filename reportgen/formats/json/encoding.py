@@ -7,7 +7,7 @@ import msgspec
 
 from reportgen.report.document import Document
 from reportgen.report.overview import Overview
-from reportgen.results.answers import Answer
+from reportgen.results.answers import Answer, Lead
 from reportgen.results.checks import STANDARD_CHECKS, Check
 from reportgen.results.estimates import Effect, FitSummary, Predictions
 from reportgen.results.model import Analysis, ModelResult, Remedy
@@ -16,6 +16,7 @@ SCHEMA = 1
 
 # msgspec writes NaN and infinity as null; the hook turns numpy's scalars into Python's.
 _ENCODER = msgspec.json.Encoder(enc_hook=lambda scalar: scalar.item())
+_OF_AN_EFFECT = ("variable", "change", "condition", "step", "relative", "estimate", "low", "high")
 _NOT_RUN = Check("skipped", headline="", summary="The model could not be fitted.")
 
 
@@ -35,7 +36,7 @@ def overview_json(overview: Overview) -> bytes:
         | {"answers": [{"model": model.name} | _figures(each) for model in group.models for each in model.answers]}
         for group in overview.groups
     ]
-    head = {"schema": SCHEMA, "title": overview.title, "verdict": overview.ranked[0].verdict, "by": overview.by}
+    head = {"schema": SCHEMA, "title": overview.title, "verdict": overview.verdict, "by": overview.by}
     return _file(head | {"groups": groups, "rows_without_group": overview.rows_without_group})
 
 
@@ -57,6 +58,8 @@ def model_json(model: ModelResult) -> bytes:
             "pairs": analysis.levels.pairs if analysis else (),
             "effects": [_effect(effect) for effect in analysis.effects] if analysis else (),
             "answers": [_answer(answer) for answer in analysis.answers] if analysis else (),
+            "controls": [_figures(each, *_OF_AN_EFFECT) for each in analysis.controls] if analysis else (),
+            "lead": _lead(analysis.lead) if analysis and analysis.lead else None,
             "notes": analysis.notes if analysis else (),
             "checks": {name: _check(name, checks.get(name, _NOT_RUN)) for name in checks or STANDARD_CHECKS},
             "causes": analysis.causes if analysis else (),
@@ -77,9 +80,18 @@ def _rows(analysis: Analysis | None) -> dict[str, object]:
     return {"read": analysis.rows_read, "used": len(analysis.observations.rows), "left_out": analysis.left_out}
 
 
-def _figures(answer: Answer) -> dict[str, object]:
-    keys = ("variable", "change", "condition", "step", "relative", "estimate", "low", "high", "basis", "standing")
-    return {key: getattr(answer, key) for key in keys}
+def _figures(answer: Answer, *keys: str) -> dict[str, object]:
+    return {key: getattr(answer, key) for key in keys or (*_OF_AN_EFFECT, "basis", "standing")}
+
+
+def _lead(lead: Lead) -> dict[str, object]:
+    return {
+        "model": dict(lead.model),
+        "left_out": lead.left_out,
+        "means": lead.levels.means,
+        "pairs": lead.levels.pairs,
+        "predictions": _predictions(lead.predictions) if lead.predictions else (),
+    }
 
 
 def _answer(answer: Answer) -> dict[str, object]:

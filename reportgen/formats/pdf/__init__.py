@@ -52,7 +52,7 @@ def _laid_out(document: Document) -> Layout:
     from reportgen.formats.pdf.layout import Layout
     from reportgen.report.outline import outline
 
-    return Layout("report.html", document.style, document.all_pictures, outline(document))
+    return Layout("report.html", document.style, document.all_pictures, vars(outline(document)))
 
 
 WRITER = Pdf()

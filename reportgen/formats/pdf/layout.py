@@ -5,14 +5,14 @@ from functools import cache
 from typing import Any
 
 from reportgen.config.settings import Style
+from reportgen.formats.branding import PAPER_MM
 from reportgen.formats.pdf.embed import Fetcher, address, swap_in
 from reportgen.formats.pdf.engine import logged_warnings, rendering, weasyprint
 from reportgen.formats.templates import environment, fill, stylesheet
 from reportgen.formats.writer import Written
-from reportgen.report.outline import TEXT_WIDTH
 from reportgen.report.picture import Picture
+from reportgen.report.strips import TEXT_WIDTH
 
-_PAPER_WIDTH_MM = {"A4": 210, "Letter": 215.9}
 _TOP_MM, _BOTTOM_MM = 16, 19
 _REPORT_TEMPLATES = ("report", "base", "parts", "header", "summary", "contents", "model", "appendix")
 _FETCHER, _FONTS = Fetcher(), weasyprint.text.fonts.FontConfiguration()
@@ -55,10 +55,11 @@ def _parsed(css: str) -> Any:
 
 def _page_rule(style: Style) -> str:
     """The text is as wide on either paper."""
-    width = _PAPER_WIDTH_MM[style.paper]
+    width, height = PAPER_MM[style.paper]
     footer = "".join(f"\\{ord(character):06x}" for character in " ".join(style.footer.split()))
     return (
         f"@page {{ size: {style.paper}; margin: {_TOP_MM}mm {(width - TEXT_WIDTH) / 2 - 0.05:.2f}mm {_BOTTOM_MM}mm;"
         f' @bottom-left {{ content: "{footer}" }} }}'
+        f" :root {{ --page-height: {height - _TOP_MM - _BOTTOM_MM - 1}mm }}"
         f" img {{ image-rendering: {'crisp-edges' if style.pdfa else 'auto'} }}"  # PDF/A forbids interpolation
     )

@@ -37,6 +37,8 @@ _SYMBOLS = {
     "diamond": Path.unit_regular_polygon(4).transformed(Affine2D().scale(1.35)),
     "square": Path.unit_regular_polygon(4).transformed(Affine2D().scale(1.25).rotate_deg(45)),
     "triangle": Path.unit_regular_polygon(3).transformed(Affine2D().scale(1.4)),
+    "left": Path.unit_regular_polygon(3).transformed(Affine2D().scale(1.4).rotate_deg(90)),
+    "right": Path.unit_regular_polygon(3).transformed(Affine2D().scale(1.4).rotate_deg(-90)),
 }
 _AS_IS = IdentityTransform()
 

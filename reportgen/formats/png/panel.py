@@ -15,6 +15,7 @@ from reportgen.report.charts.marks import Band, Grid, Line, Mark, Points
 _MARGIN = 1.5 * MM
 _GAP = 0.8 * MM
 _PADDING = 0.05  # of an axis's range, beyond the outermost marks
+_NAMES = 0.42  # of the picture's width, for the levels' names down its side
 _POINT = MM * 25.4 / 72
 
 
@@ -34,7 +35,10 @@ class Panel:
         self._across_limits, self._up_limits = limits[::-1] if self.sideways else limits
         self._heading(chart)
         self._legend(plot.legend)
+        self._make_room_for(plot.notes)
         self._axes(across, self._up)
+        for y, note in zip(self._pixels_up(range(len(plot.notes))), plot.notes, strict=True):
+            self.canvas.text(note, self.type, self.canvas.width - 2 * _MARGIN, y, (1, 0.5), "dark")
 
     def place(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """Pixels, one row for each point."""
@@ -52,6 +56,12 @@ class Panel:
     def _fits_across(self, levels: tuple[str, ...]) -> bool:
         room = (self.frame.width - 12 * MM) / max(len(levels), 1) - _GAP
         return all(self.type.width(level) <= room for level in levels)
+
+    def _make_room_for(self, notes: tuple[str, ...]) -> None:
+        if notes:
+            self.frame = self.frame._replace(
+                right=round(self.frame.right - max(map(self.type.width, notes)) - 3 * _GAP)
+            )
 
     def _lower_top(self, by: float) -> None:
         self.frame = self.frame._replace(top=round(self.frame.top - by))
@@ -99,14 +109,15 @@ class Panel:
         if most < len(axis.levels):  # the first and last labels then shift inwards, and need room to
             most = max(2 * most // 3, 1)
         found = ticks(axis, *self._up_limits, most if named else min(max(most, 2), 7))
-        labels = [self.type.shortened(label, 0.42 * self.frame.width) for label in found.labels]
+        lines = 2 if named and most >= 2 * len(axis.levels) else 1
+        labels = [self.type.wrapped(label, _NAMES * self.canvas.width, lines) for label in found.labels]
         room = self.frame.top - _MARGIN
         title = self.type.wrapped(axis.label + found.note, room, 2)
         for text in title:
             middle = min((self.frame.bottom + self.frame.top) / 2, self.frame.top - self.type.width(text) / 2)
             self.canvas.text(text, self.type, self.frame.left, middle, (0, 0.5), "dark", turned=True)
             self.frame = self.frame._replace(left=round(self.frame.left) + line)
-        widest = max(map(self.type.width, labels), default=0)
+        widest = max((self.type.width(text) for label in labels for text in label), default=0)
         self.frame = self.frame._replace(left=round(self.frame.left + widest + 2 * _GAP))
         overhang = line / 2 - _GAP + 1  # of a label at either end, into the heading or the other axis's labels
         previous = -np.inf
@@ -115,7 +126,9 @@ class Panel:
             if not named and middle - previous <= line:  # the ticks of a log axis crowd together
                 continue
             previous = middle
-            self.canvas.text(label, self.type, self.frame.left - _GAP, middle, (1, 0.5), "dark" if named else "grey")
+            for place, text in enumerate(label):
+                at = middle + line * ((len(label) - 1) / 2 - place)
+                self.canvas.text(text, self.type, self.frame.left - _GAP, at, (1, 0.5), "dark" if named else "grey")
             if not named:
                 self.canvas.rectangle(Box(self.frame.left, round(y), self.frame.right, round(y) + 1), "dark", 0.14)
 

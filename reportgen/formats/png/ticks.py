@@ -58,10 +58,12 @@ def _logarithms(low: float, high: float, most: int) -> Ticks:
         plain = _numbers(10**low, 10**high, most)
         return Ticks([math.log10(value) for value in plain.at], plain.labels, plain.note + ", log scale")
     powers = range(math.floor(low), math.ceil(high) + 1)
-    for leads in ((1, 2, 5), (1, 3), (1,)):
-        found = [(lead, power) for power in powers for lead in leads if low <= power + math.log10(lead) <= high]
-        if len(found) <= most + 1:
-            break
+    choices = [
+        [(lead, power) for power in powers for lead in leads if low <= power + math.log10(lead) <= high]
+        for leads in ((1, 2, 5), (1, 3), (1,))
+    ]
+    choices = [each for each in choices if len(each) > 1]
+    found = next((each for each in choices if len(each) <= most + 1), choices[-1])
     found = found[:: math.ceil(len(found) / (most + 1))]
     if all(-5 < power < 7 for _, power in found):
         labels = [number(lead * 10.0**power) for lead, power in found]

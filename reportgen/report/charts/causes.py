@@ -7,9 +7,9 @@ import numpy as np
 
 from reportgen.core.arrays import Floats, Mask
 from reportgen.core.wording import listed, number
-from reportgen.report.charts import residuals
+from reportgen.report.charts import generalised, residuals
 from reportgen.report.charts.chart import LARGE, Axis, Chart, Plot
-from reportgen.report.charts.marks import DARK, SERIES, Line, Mark, Points, floats
+from reportgen.report.charts.marks import DARK, GUIDE, SERIES, Line, Mark, Points, floats
 from reportgen.report.charts.scatter import MOST_POINTS, cloud, jittered, level_means, point_pen, scatter, with_marks
 from reportgen.report.charts.sequence import ResidualSeries
 from reportgen.report.charts.summaries import smooth
@@ -21,6 +21,7 @@ _SUPPLE = 0.6  # the usual smoother is stiff so as not to invent a pattern; here
 _SOUND = "In a sound model, "
 _LEVEL = _SOUND + "the points scatter evenly about zero, and the dark line, their running average, stays near it."
 _EVEN = _SOUND + "the dark limits, which hold about 95% of the rows, stay equally far apart from side to side."
+_BINNED = _SOUND + "about 95% of the points lie in the grey, and they follow no pattern."
 _NO_ROWS_APART = "Diamonds mark the rows to look up. " + _SOUND
 
 
@@ -32,7 +33,25 @@ def cause_charts(view: View, series: ResidualSeries | None) -> Iterator[Chart]:
 
 
 def _evidence(view: View, check: Check, series: ResidualSeries | None) -> tuple[Plot, str]:
+    chance, expected = view.analysis.family.response == "chance", generalised.shows_counts(view)
     match check.pattern:
+        case "separation":
+            plot = generalised.outcomes(view, _separating(view, check), LARGE)
+            return plot, _SOUND + "no stretch of the plot has only one outcome."
+        case "few_events":
+            return generalised.outcomes(
+                view, view.fitted, LARGE
+            ), _SOUND + "each outcome has several rows for every term."
+        case "zeros" if expected is not None:
+            return generalised.rootogram(
+                view, expected
+            ), _SOUND + "every bar ends near zero. One that hangs below it is a count that is too common."
+        case "dispersion" | "zeros":
+            return _spread_of_family(
+                view
+            ), _SOUND + "about 95% of the rows lie between the dashes, and the dark limits keep close to them."
+        case "codes" if chance:
+            return generalised.binned_residuals(view, _as_levels(_along(view, check))), _BINNED
         case "interaction" | "bows" if len(check.variables) == 2:
             plot = _interaction(view, *check.variables, curved=check.pattern == "bows")
             return plot, _SOUND + "every group stays near zero from side to side."
@@ -55,14 +74,23 @@ def _evidence(view: View, check: Check, series: ResidualSeries | None) -> tuple[
             return series.against_previous(LARGE), _SOUND + "the cloud has no tilt, and the dark line lies flat."
         case "clustered":
             return residuals.by_cluster(view), _SOUND + "nearly every cluster’s mean lies within the grey band."
-        case "skew" | "bands":
+        case "skew" | "bands" | "binary":
             return residuals.histogram(view), _SOUND + "the bars follow the curve, and fall away alike on both sides."
         case "tails":
             return residuals.normal_quantiles(view), _SOUND + "the points follow the line and stay in the grey band."
         case "near_dependence" | "exact_dependence":
             return _dependence(view, check.variables)
-    name = "Residuals, and their running average"
-    return residuals.residuals_along(view, name, _along(view, check), LARGE, _SUPPLE), _LEVEL
+    return residuals.course(view, _along(view, check), LARGE, _SUPPLE), _BINNED if chance else _LEVEL
+
+
+def _separating(view: View, check: Check) -> Variable:
+    return view.variable(check.variables[0]) if len(check.variables) == 1 else view.fitted
+
+
+def _spread_of_family(view: View) -> Plot:
+    ends = floats(*view.fitted.range, np.nan, *view.fitted.range)
+    allowed = Line(ends, floats(2, 2, np.nan, -2, -2), replace(GUIDE, weight=1))
+    return with_marks(residuals.spread_along(view, view.fitted, LARGE), allowed)
 
 
 def _along(view: View, check: Check) -> Variable:
@@ -77,7 +105,7 @@ def _as_levels(x: Variable) -> Variable:
 def _odd_rows(view: View, x: Variable) -> Plot:
     """Measured from the fit without them where there is one, since rows at fault pull the fit towards themselves."""
     rows = view.analysis.observations
-    if rows.fitted_without is None:
+    if rows.fitted_without is None or not view.analysis.family.linear:
         return replace(scatter(view, "Each row’s distance from the fit", x, view.residual, LARGE), baseline=0)
     distance = Variable(view.in_response_units("Residual"), np.nan_to_num(rows.observed - rows.fitted_without))
     return replace(scatter(view, "Each row’s distance from the fit to the other rows", x, distance, LARGE), baseline=0)

@@ -1,5 +1,6 @@
 """A chart as plain numbers: bounded in size whatever the rows, picklable, and ready to draw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -14,9 +15,10 @@ class Size(NamedTuple):
 
 # The page's text block is 174 wide, and each of these is still legible alone on a phone.
 THIRD = Size(58, 52)
-HALF = Size(87, 56)
-LARGE = Size(116, 68)
-_ROW = 3.9  # the height that a name in a list takes
+HALF = Size(87, 54)
+LARGE = Size(130, 62)
+MAIN = Size(130, 76)
+_ROW, _ROW_CHARACTERS = 4.4, 34  # a line of a name in a list: its height, and about what it holds
 MOST_LISTED = 40  # names down a plot
 
 
@@ -48,13 +50,14 @@ class Plot:
     labels: tuple[Label, ...] = ()  # the most important first
     legend: tuple[tuple[str, Points | Line], ...] = ()
     baseline: float | None = None  # a rule across the plot at this y
+    notes: tuple[str, ...] = ()  # a figure to the right of each level of a sideways plot
     sideways: bool = False  # x runs down the page; levels too long to fit across do so unasked
 
 
 @dataclass(frozen=True)
 class Chart:
     key: str
-    section: str  # "fitted", "forest", a check's name, "standard", "trend" or "groups"
+    section: str  # fitted, effects, forest, holds, groups, trend, standard, or the name of a check that is a cause
     title: str
     plot: Plot
     size: Size = THIRD
@@ -68,9 +71,10 @@ class Chart:
         return Picture(self.key, self.section, self.title, alt, self.caption, *self.size)
 
 
-def list_size(rows: float) -> Size:
-    """Tall enough for a name on each row."""
-    return Size(LARGE.width, round(22 + _ROW * rows + min(rows, 6)))
+def list_size(names: Sequence[str]) -> Size:
+    """Tall enough for each name, on two lines if one is long."""
+    lines = 2 if max(map(len, names), default=0) > _ROW_CHARACTERS else 1
+    return Size(LARGE.width, round(24 + _ROW * lines * len(names) + min(len(names), 6)))
 
 
 def size_for(panels: int) -> Size:

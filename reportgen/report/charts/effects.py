@@ -1,132 +1,252 @@
-"""Each predictor's effect as a picture, titled with its course."""
+"""One predictor's effect with the data behind it, all from the fit that gives the answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.effects.sentences import is_clear
-from reportgen.effects.story import VARIES
-from reportgen.report.charts.chart import Axis, Chart, Plot, Size
-from reportgen.report.charts.marks import SERIES, SHADE, WASH, Band, Line, Mark, Pen, Points, floats, whiskers
+from reportgen.analysis.judgements import effect_of, leading_effects
+from reportgen.core.arrays import Floats, Ints
+from reportgen.core.wording import capitalized, count
+from reportgen.data.table import Column
+from reportgen.formula.levels import number_in
+from reportgen.report.charts.chart import HALF, LARGE, MAIN, MOST_LISTED, Axis, Chart, Plot, Size, list_size
+from reportgen.report.charts.marks import BRAND, DARK, GUIDE, SERIES, SHADE, Band, Line, Mark, Pen, Points, whiskers
+from reportgen.report.charts.scatter import MOST_POINTS, jittered, point_pen, scatter, with_marks
+from reportgen.report.charts.summaries import binned_means
 from reportgen.report.charts.view import Variable, View
-from reportgen.report.labels import response_units, response_words
-from reportgen.results.estimates import Curve, Effect
+from reportgen.results.answers import Answer
+from reportgen.results.estimates import Effect
 
-_MOST_RUG = 120  # ticks along the axis that show where the rows lie
-_RUG = Pen("grey", weight=0.35)
-_MOST_LEVELS = 8  # whose names fit down a small plot
+_MOST_FURTHER = 4
+_LEVELS_ACROSS = 12
+_BINS = 10
+_WILD = 2  # times the span of the model and of nearly all the rows
+_OBSERVED = Pen("grey", symbol="square")
 
-
-def response_variable(view: View) -> Variable:
-    """On its own scale, as the effects are."""
-    analysis = view.analysis
-    if response_units(analysis, view.names).chance:
-        return Variable(Axis("Chance"), analysis.observations.observed)
-    if analysis.response_variable is None:
-        return Variable(Axis(view.response), analysis.observations.observed)
-    y = view.variable(analysis.response_variable)
-    return Variable(replace(y.axis, kind="number"), y.values) if y.axis.kind == "count" else y
+Legend = list[tuple[str, Line | Points]]
 
 
-def curve_marks(
-    effect: Effect, x: Variable, y: Variable, pens: tuple[Pen, ...]
-) -> tuple[list[Mark], list[tuple[str, Line | Points]]]:
+class Rows(NamedTuple):
+    """The data as one effect sees it."""
+
+    x: Variable
+    curve: Ints  # which of the effect's curves each row belongs to; -1 for none
+    fitted: Floats  # that curve's height there
+
+
+def effect_charts(view: View, asked: Sequence[Answer]) -> Iterator[Chart]:
+    """The first headline's, large. Then those of the others, and of effects that no one figure describes."""
+    drawable = [each for each in leading_effects(view.analysis) if np.isfinite([c.estimate for c in each.curves]).any()]
+    told = [
+        effect
+        for answer in asked
+        if (effect := effect_of(answer.variable, view.analysis)) and any(effect is e for e in drawable)
+    ]
+    shaped = [
+        each for each in drawable if each.varies or (len(each.contrasts) > 1 and not each.levels and not each.moderator)
+    ]
+    shown: dict[frozenset[str | None], Effect] = {}
+    for effect in (*told, *shaped):
+        shown.setdefault(frozenset([effect.variable, effect.moderator]), effect)
+    further = [*shown.values()][bool(told) :][:_MOST_FURTHER]
+    if told:
+        yield _chart(view, told[0], "fitted", "fitted", MAIN)
+    for place, effect in enumerate(further, start=1):
+        yield _chart(view, effect, f"effect-{place}", "effects", HALF if further[1:] else LARGE)
+
+
+def _chart(view: View, effect: Effect, key: str, section: str, size: Size) -> Chart:
+    names, outcome, rows = view.names, view.outcome, _rows(view, effect)
+    alone = (
+        set(effect.columns) >= set(view.analysis.observations.variables) - view.response_columns and not view.grouped
+    )
+    plot, caption = (
+        _of_chances(view, effect, rows, size, alone=alone)
+        if outcome.chance
+        else _of_amounts(view, effect, rows, size, alone=alone)
+    )
+    if size == MAIN and _LEVELS_ACROSS < len(effect.levels) <= MOST_LISTED:
+        plot, size = replace(plot, sideways=True), list_size(effect.levels)
+    if len(effect.grid) < len(effect.levels):
+        caption += f" The model is drawn for {len(effect.grid)} of {len(effect.levels):,} levels."
+    by = " and ".join(names.prose(name) for name in (effect.variable, effect.moderator) if name)
+    subject = capitalized(outcome.words) if outcome.chance or view.has_label else outcome.words
+    return Chart(key, section, f"{subject} by {by}", plot, size, caption, caption if section == "fitted" else "")
+
+
+def _rows(view: View, effect: Effect) -> Rows:
+    x, variables = view.variable(effect.variable), view.analysis.observations.variables
+    column = variables.get(effect.variable) or view.compounds[effect.variable]
+    own = _codes(column, effect.levels) if effect.levels else column.values
+    if effect.levels:
+        x = Variable(
+            Axis(x.axis.label, "levels", tuple(view.names.level(effect.variable, each) for each in effect.levels)), own
+        )
+    elif _is_switch(effect):
+        labels = tuple(text.strip("“”") for text in effect.landmarks)
+        x = Variable(Axis(view.names.label(effect.variable), "levels", labels), (own == effect.grid[1]).astype(float))
+    curve, by = (
+        np.zeros(view.size, np.intp),
+        variables.get(effect.moderator or "") or view.compounds.get(effect.moderator or ""),
+    )
+    if by is not None and by.levels:
+        labels = tuple(view.names.level(effect.moderator or "", level) for level in by.levels)
+        curve = _codes(replace(by, levels=labels), [each.label for each in effect.curves]).astype(np.intp)
+    elif by is not None:
+        curve = np.searchsorted(
+            np.convolve(effect.settings, [0.5, 0.5], "valid") if effect.settings[1:] else [], by.values
+        )
+    fitted = np.full(view.size, np.nan)
+    for place, each in enumerate(effect.curves):
+        members = curve == place if effect.moderator else slice(None)
+        fitted[members] = np.interp(own[members], effect.grid, each.estimate)
+    return Rows(x, curve, np.where(np.isin(own, effect.grid), fitted, np.nan) if effect.levels else fitted)
+
+
+def _codes(column: Column, levels: Sequence[str]) -> Floats:
+    """Each row's place among levels that a refit may have thinned, or made from numbers; -1 if it has none."""
+    if column.levels:
+        places = {level: place for place, level in enumerate(levels)}
+        return np.array([places.get(level, -1) for level in column.levels], float)[column.values]
+    codes = np.full(len(column.values), -1.0)
+    for place, level in enumerate(levels):
+        codes[np.isclose(column.values, number_in(level), rtol=1e-12, atol=0)] = place
+    return codes
+
+
+def _is_switch(effect: Effect) -> bool:
+    """A number with two values has nothing between them for a line to show."""
+    return not effect.levels and len(effect.grid) == len(effect.landmarks) == 2
+
+
+def _model_marks(effect: Effect, rows: Rows, y: Variable, times: float = 1) -> tuple[list[Mark], Legend]:
     behind: list[Mark] = []
-    legend: list[tuple[str, Line | Points]] = []
-    curves = effect.curves[: len(pens)]
-    for place, (curve, pen) in enumerate(zip(curves, pens, strict=False)):
-        estimate, low, high = (y.along(values) for values in (curve.estimate, curve.low, curve.high))
-        if effect.shape == "levels":
-            at = effect.grid + min(0.16, 0.7 / len(curves)) * (place - (len(curves) - 1) / 2)
-            behind.append(whiskers(at, low, high, replace(pen, dash="solid")))
-            legend.append((curve.label, Points(at, estimate, replace(pen, weight=1.2 if len(at) < 20 else 0.6))))
+    legend: Legend = []
+    for place, (curve, pen) in enumerate(zip(effect.curves, SERIES if effect.moderator else (DARK,), strict=False)):
+        estimate, low, high = (y.along(times * values) for values in (curve.estimate, curve.low, curve.high))
+        if rows.x.axis.levels:
+            at = (effect.grid if effect.levels else np.arange(2.0)) + _dodge(effect, place)
+            behind.append(whiskers(at, low, high, replace(pen, dash="solid", weight=1.4), cropped=times == 1))
+            legend.append((curve.label, Points(at, estimate, replace(pen, weight=1.5 if len(at) < 20 else 0.8))))
         else:
-            at = x.along(effect.grid)
-            behind.append(Band(at, low, high, WASH if pens[0].ink == "brand" and len(curves) == 1 else SHADE))
-            legend.append((curve.label, Line(at, estimate, replace(pen, weight=1.2))))
+            at = np.where(_reach(effect, rows, place), rows.x.along(effect.grid), np.nan)
+            behind.append(Band(at, low, high, SHADE, cropped=times == 1))
+            legend.append((curve.label, Line(at, estimate, replace(pen, weight=1.3))))
     return [*behind, *(mark for _, mark in legend)], legend
 
 
-def effect_charts(view: View, effects: tuple[Effect, ...], size: Size) -> Iterator[Chart]:
-    """All on one scale, so that a steeper line is a stronger effect."""
-    if not effects:
-        return
-    y = response_variable(view)
-    curves = [curve for effect in effects for curve in effect.curves]
-    heights = y.along(np.concatenate([part for curve in curves for part in (curve.estimate, curve.low, curve.high)]))
-    heights = heights[np.isfinite(heights)]
-    low, high = (heights.min(), heights.max()) if heights.size else y.range
-    span = y.range.high - y.range.low
-    # One wild band must not flatten the rest.
-    low, high = sorted((max(low, y.range.low - span), min(high, y.range.high + span)))
-    height = max(high - low, span / 100) or 1
-    axis = replace(y.axis, limits=(low - 0.1 * height, high + 0.05 * height))
-    for place, effect in enumerate(effects, 1):
-        x = view.variable(effect.variable)
-        across = x.axis
-        if effect.shape == "levels" or len(effect.grid) == len(effect.landmarks) == 2:
-            few = _extreme_levels(effect) if effect.levels else _as_levels(effect)
-            shown = tuple(few.levels[int(level)] for level in few.grid)
-            across = Axis(across.label + of_levels(few), "levels", shown)
-            marks, legend = curve_marks(replace(few, grid=np.arange(len(shown), dtype=float)), x, y, SERIES)
-        else:
-            marks, legend = curve_marks(effect, x, y, SERIES)
-            rug = np.sort(x.values[view.sample])[:: len(view.sample) // _MOST_RUG + 1]
-            marks.insert(0, whiskers(rug, low - 0.1 * height, low - 0.06 * height, _RUG, cropped=True))
-        name = "Other predictors held fixed; 95% range"
-        if effect.moderator:
-            name = f"Effect by {view.names.prose(effect.moderator)}"
-        plot = Plot(name, across, axis, tuple(marks), legend=tuple(legend) if effect.moderator else ())
-        yield Chart(f"effect-{place}", "fitted", effect_title(view, effect), plot, size, effect.sentence)
+def _dodge(effect: Effect, place: int | Ints) -> Floats:
+    return np.asarray(min(0.22, 0.7 / len(effect.curves)) * (place - (len(effect.curves) - 1) / 2))
 
 
-def _as_levels(effect: Effect) -> Effect:
-    """A number with two values has nothing between them for a line to show."""
-    return replace(effect, shape="levels", grid=floats(0, 1), levels=tuple(effect.landmarks))
+def _reach(effect: Effect, rows: Rows, place: int) -> Floats:
+    """A curve is drawn only as far as its own rows go."""
+    at, own = rows.x.along(effect.grid), rows.x.values[(rows.curve == place) & ~np.isnan(rows.fitted)]
+    reach = np.zeros(len(at))
+    if own.size:
+        reach[max(np.searchsorted(at, own.min(), "right") - 1, 0) : np.searchsorted(at, own.max()) + 1] = 1
+    return reach
 
 
-def _extreme_levels(effect: Effect) -> Effect:
-    if len(effect.grid) <= _MOST_LEVELS:
-        return effect
-    ranked = np.argsort(-np.nan_to_num(effect.curves[0].estimate), kind="stable")
-    kept = np.concatenate([ranked[: _MOST_LEVELS // 2], ranked[-_MOST_LEVELS // 2 :]])
-    curves = tuple(Curve(each.label, each.estimate[kept], each.low[kept], each.high[kept]) for each in effect.curves)
-    return replace(effect, grid=effect.grid[kept], curves=curves)
+def _of_amounts(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bool) -> tuple[Plot, str]:
+    y = view.own_response
+    marks, legend = _model_marks(effect, rows, y)
+    heights = y.values if alone else y.along(_adjusted(view, rows))
+    heights, beyond = _within_bounds(view, np.where(np.isfinite(heights), heights, y.values), legend)
+    x, many = replace(rows.x, values=rows.x.values.clip(0) if effect.levels else rows.x.values), view.size > MOST_POINTS
+    name = "The data and the model" if alone else "Adjusted for the other factors"
+    plot = scatter(view, name, x, Variable(y.axis, heights), size, notable=False)
+    if effect.moderator and not many:
+        across = (
+            x.values
+            + (jittered(x).values - x.values) / (len(effect.curves) + 1)
+            + _dodge(effect, rows.curve) * bool(x.axis.levels)
+        )
+        faint = point_pen(view.size)
+        dots = [
+            Points(
+                across[rows.curve == place],
+                heights[rows.curve == place],
+                replace(pen, weight=faint.weight, opacity=0.45),
+            )
+            for place, pen in enumerate(SERIES[: len(legend)])
+        ]
+        plot = replace(plot, marks=(*dots, plot.marks[-1]))
+    if alone and (first := _as_first_fitted(view, effect, rows, y)):
+        marks, legend = [first, *marks], [("The answer’s fit", legend[0][1]), ("As first fitted", first)]
+    dots_are = "The darker the shade, the more rows" if many else "Each dot is a row of the data"
+    told = [f"{dots_are}{'' if alone else ', moved to where it would lie with the other factors at typical values'}."]
+    told += [_how_to_read(view, rows), *["Diamonds mark rows to check."] * bool(view.flagged.size)]
+    told += [f"{count(beyond, 'row')} beyond the plot {'are' if beyond > 1 else 'is'} drawn at its edge."] * bool(
+        beyond
+    )
+    return replace(with_marks(plot, *marks), legend=tuple(legend) if legend[1:] else ()), " ".join(told)
 
 
-def of_levels(effect: Effect) -> str:
-    return f" ({len(effect.grid)} of {len(effect.levels):,} levels)" if len(effect.grid) < len(effect.levels) else ""
+def _adjusted(view: View, rows: Rows) -> Floats:
+    """Each row's own miss, about the effect's curve: as a ratio where the fit multiplies."""
+    analysis = view.analysis
+    observed, expected = view.observed, analysis.observations.expected.copy()
+    for row in (row for check in analysis.checks.values() for row in check.rows if np.isnan(expected[row.position])):
+        expected[row.position] = row.expected
+    fit = analysis.lead or analysis
+    multiplies = not np.isnan(fit.log_slope) and (analysis.response_variable or not fit.family.linear)
+    return rows.fitted * observed / expected if multiplies else rows.fitted + observed - expected
 
 
-def effect_title(view: View, effect: Effect) -> str:
-    y, x = response_words(view.analysis, view.names), view.names.prose(effect.variable)
-    if effect.moderator:
-        by = view.names.prose(effect.moderator)
-        clear = f" {VARIES} with " in effect.sentence
-        return f"The link of {y} with {x} {VARIES} with {by}" if clear else f"How {y} goes with {x}, by {by}"
-    curve = effect.curves[0]
-    if not effect.contrasts or not np.isfinite(curve.estimate).any():
-        return f"The effect of {x} cannot be estimated"
-    # Judged on the contrasts, as the report's sentence is, so that the two agree.
-    if not any(map(is_clear, effect.contrasts)):
-        if len(effect.levels) > 2:
-            return f"No level of {x} differs clearly from “{effect.levels[0]}”"
-        return f"No clear link between {x} and {y}"
-    bare, column = y.removeprefix("the "), effect.values or view.analysis.observations.variables[effect.variable]
-    if effect.shape == "levels" or (len(effect.grid) == 2 and column.kind == "number"):
-        ends = effect.grid[[np.nanargmax(curve.estimate), np.nanargmin(curve.estimate)]]
-        named = {effect.grid[at]: text for text, at in effect.landmarks.items()}
-        top, bottom = (f"“{effect.levels[int(end)]}”" if effect.levels else named[end] for end in ends)
-        if len(effect.grid) == 2:
-            return f"Higher {bare} where {x} is {top}"
-        return f"Highest {bare} for {top}, lowest for {bottom}{of_levels(effect)}"
-    steps = np.diff(curve.estimate[np.isfinite(curve.estimate)])
-    rise, fall = steps.clip(0).sum(), -steps.clip(max=0).sum()
-    more = "Later" if column.kind == "date" or x.lower() == "year" else "Higher"
-    if min(rise, fall) <= 0.05 * max(rise, fall):
-        return f"{more} {x} goes with {'higher' if rise > fall else 'lower'} {bare}"
-    steps = steps[np.abs(steps) > 1e-9 * (rise + fall)]
-    turns = np.count_nonzero(np.diff(steps > 0))
-    course = "rises and falls" if turns > 1 else "rises, then falls" if steps[0] > 0 else "falls, then rises"
-    return f"Along {x}, {y} {course}"
+def _within_bounds(view: View, heights: Floats, legend: Legend) -> tuple[Floats, int]:
+    """A few wild rows must not flatten the effect."""
+    bulk = np.quantile(heights[view.sample], [0.01, 0.99])
+    known = np.concatenate([bulk, *(mark.y[np.isfinite(mark.y + mark.x)] for _, mark in legend)])
+    span = float(np.ptp(known))
+    if not span or np.ptp(heights) <= _WILD * span:
+        return heights, 0
+    bounded = heights.clip(known.min() - span / 4, known.max() + span / 4)
+    return bounded, int(np.count_nonzero(bounded != heights))
+
+
+def _as_first_fitted(view: View, effect: Effect, rows: Rows, y: Variable) -> Line | None:
+    typed = next((each for each in view.analysis.effects if each.variable == effect.variable), None)
+    if typed is None or typed is effect or rows.x.axis.levels or effect.moderator:
+        return None
+    same = np.allclose(np.interp(effect.grid, typed.grid, typed.curves[0].estimate), effect.curves[0].estimate)
+    return (
+        None
+        if same
+        else Line(rows.x.along(typed.grid), y.along(typed.curves[0].estimate), replace(GUIDE, weight=1), cropped=True)
+    )
+
+
+def _how_to_read(view: View, rows: Rows) -> str:
+    ranged = view.analysis.method.has_errors and not view.analysis.exact
+    if rows.x.axis.levels:
+        return f"The large points are the model’s figures{', and the bars their 95% ranges' * ranged}."
+    return f"The line is the model{', and the grey band its 95% range' * ranged}."
+
+
+def _of_chances(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bool) -> tuple[Plot, str]:
+    """Single yeses and noes show nothing, so rows are taken together."""
+    seen, y = view.analysis.observations, Variable(Axis("Chance (%)"), np.zeros(1))
+    marks, legend = _model_marks(effect, rows, y, 100)
+    dots: list[Mark] = []
+    for place, pen in enumerate(SERIES[: len(legend)] if effect.moderator else (BRAND,)):
+        members = np.flatnonzero((rows.curve == place) & np.isfinite(rows.fitted + seen.expected))
+        shares = seen.observed[members] + (0 if rows.x.axis.levels else rows.fitted[members] - seen.expected[members])
+        bins = len(rows.x.axis.levels) or min(_BINS // (1 + bool(effect.moderator)), max(len(members) // 8, 2))
+        found = binned_means(rows.x.values[members], shares, view.cases[members], bins)
+        if not rows.x.axis.levels:
+            dots.append(Points(found.x, 100 * found.y.clip(0, 1), replace(pen, weight=1.1, opacity=0.75)))
+        elif not (alone or effect.moderator):
+            dots.append(Points(found.x + 0.12, 100 * found.y, _OBSERVED))
+            legend = [
+                ("Adjusted for the other factors", legend[0][1]),
+                ("As observed", Points(found.x, found.y, _OBSERVED)),
+            ]
+    name = "The data and the model" if alone or (rows.x.axis.levels and dots) else "Adjusted for the other factors"
+    plot = Plot(name, rows.x.axis, y.axis, (*marks, *dots), legend=tuple(legend) if legend[1:] else (), baseline=0)
+    told = _how_to_read(view, rows)
+    if not rows.x.axis.levels:
+        told += f" Each dot is the share among rows with similar values{'' if alone else ', adjusted in the same way'}."
+    return plot, told

@@ -1,71 +1,54 @@
-"""Estimates with their intervals: a model's terms, one term over time, and one term across groups."""
+"""Estimates with their ranges, one above another: an answer's alternatives, the effects, and the groups."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
 
-from reportgen.config.names import Names
 from reportgen.core.arrays import Floats, Mask
-from reportgen.core.wording import count, decimals_for, fixed
+from reportgen.core.wording import capitalized, count
+from reportgen.report import amounts
 from reportgen.report.charts.chart import LARGE, MOST_LISTED, Axis, Chart, Label, Plot, list_size, size_for
-from reportgen.report.charts.marks import GUIDE, Band, Line, Pen, Points, floats, whiskers
-from reportgen.report.labels import fixed_effects, term_label
-from reportgen.results.digest import Digest
-from reportgen.results.estimates import Coefficient, Interval
+from reportgen.report.charts.marks import DARK, Band, Line, Mark, Pen, Points, floats, whiskers
+from reportgen.report.charts.view import View
+from reportgen.report.labels import change_label, labelled
+from reportgen.report.overview import Overview, Question
+from reportgen.results.answers import Answer
+from reportgen.results.figures import Figure
+from reportgen.results.groups import GroupEffects
 from reportgen.results.history import Trend
-from reportgen.results.model import Analysis
 
-MOST_TERMS = 25
-_MOST_GROUPS = 300
-_OVERVIEW_CHARTS = 12  # in all, though each model gets at least one
-_ABSENT = Interval(np.nan, np.nan, np.nan)
+FEWEST_EFFECTS, MOST_EFFECTS = 5, 20  # fewer are taken in at a glance from their table
+_MOST_HOLDING, _MOST_WAYS = 3, 20
+_MOST_GROUPS, _MOST_GROUP_PLOTS = 300, 4
 _MOST_RUNS = 260  # five years of weeks
 _EPOCH = datetime(1970, 1, 1)
+_VAST = 4  # times the usual width
 
 
-def forest(analysis: Analysis, names: Names, axis: Axis) -> Iterator[Chart]:
-    """Coefficients times the spread of their columns, which puts every term on the response's scale.
-
-    A single term, or the levels of one factor, need no such help and are drawn as the table has them.
-    """
-    spreads = {each.term: spread for each, spread in zip(analysis.coefficients, analysis.column_spread, strict=True)}
-    known = [c for c in analysis.coefficients if c.parts and spreads[c.term] > 0 and np.isfinite(c.estimate)]
-    if not known:
-        return
-    background = fixed_effects(analysis.coefficients)
-    terms = [each for each in known if each.term not in background] or known
-    caption = "Each coefficient is multiplied by its term’s standard deviation, so that their sizes can be compared."
-    if len(terms) == 1 or (len(analysis.predictors) == 1 and any(each.levels for each in analysis.effects)):
-        spreads, axis, caption = dict.fromkeys(spreads, 1.0), Axis("Coefficient"), ""
-    if len(terms) < len(known):
-        caption = f"{caption} Factors with many levels are left out.".strip()
-    shown = sorted(terms, key=lambda each: -abs(each.estimate * spreads[each.term]))[:MOST_TERMS]
-    estimate, low, high = np.array([floats(c.estimate, c.low, c.high) * spreads[c.term] for c in shown]).T
-    at, rings = np.arange(len(shown), dtype=float), (low <= 0) & (high >= 0)
-    unclear, clear = _rings_and_dots(at, estimate, rings, 1.15)
-    marks = whiskers(at, low, high), clear, unclear
-    labels = tuple(term_label(each, names) for each in shown)
-    name = "Coefficients" if len(shown) == len(terms) else f"The {len(shown)} largest of {len(terms):,} coefficients"
-    name += " with 95% intervals; a ring if zero is inside" if rings.any() else " with 95% intervals"
-    plot = Plot(name, Axis("", "levels", labels), axis, marks, baseline=0, sideways=True)
-    title = _forest_title(terms, f"“{labels[0]}”")
-    yield Chart("forest", "forest", title, plot, list_size(len(shown)), caption=caption)
+def _ranges(name: str, x: Axis, at: Floats, label: str, figures: Floats, rings: Mask | None = None) -> Plot:
+    """`figures` holds estimates, lower limits and upper limits. A ring is not to be relied on."""
+    estimate, low, high = figures
+    rings, crowded = np.zeros(len(at), bool) if rings is None else rings, len(at) > MOST_LISTED
+    limits, pen = _without_vast_ranges(estimate, low, high), Pen(weight=0.5 if crowded else 1.1)
+    marks: list[Mark] = []
+    if limits:
+        for cut, end, symbol in ((low < limits[0], limits[0], "left"), (high > limits[1], limits[1], "right")):
+            marks.append(Points(at[cut], np.full(cut.sum(), end), replace(pen, symbol=symbol)))  # type: ignore[arg-type]
+        low, high, name = low.clip(limits[0]), high.clip(max=limits[1]), f"{name}; an arrow means it runs on"
+    marks += [
+        whiskers(at, low, high, Pen(weight=0.5, opacity=0.4) if crowded else Pen()),
+        Points(at[rings], estimate[rings], replace(pen, symbol="ring", weight=1.2 * pen.weight)),
+        Points(at[~rings], estimate[~rings], pen),
+    ]
+    return Plot(name, x, Axis(label), tuple(marks), baseline=0, sideways=True)
 
 
-def _forest_title(terms: list[Coefficient], largest: str) -> str:
-    clear = sum(each.low > 0 or each.high < 0 for each in terms)
-    if not any(np.isfinite(each.low) for each in terms):
-        return f"The largest term is {largest}; this fit gives no intervals"
-    if len(terms) == 1:
-        return f"The interval for {largest} {'excludes' if clear else 'includes'} zero"
-    if not clear:
-        return "Every term’s interval includes zero"
-    some = f"{clear:,} of {len(terms):,} intervals {'excludes' if clear == 1 else 'exclude'}"
-    if clear == len(terms):
-        some = "Every term’s interval excludes"
-    return f"{some} zero; the largest term is {largest}"
+def _listed(name: str, names: Sequence[str], label: str, figures: Sequence[Figure], rings: Mask | None = None) -> Plot:
+    values = np.array([each[:3] for each in figures], float).T
+    plot = _ranges(name, Axis("", "levels", tuple(names)), np.arange(len(names), dtype=float), label, values, rings)
+    return replace(plot, notes=tuple(amounts.cells(each)[0] for each in figures))
 
 
 def _usual(widths: Floats) -> float:
@@ -73,86 +56,153 @@ def _usual(widths: Floats) -> float:
     return float(np.median(known)) if known.size else 0
 
 
-def _rounded(estimates: Floats, widths: Floats) -> list[str]:
-    """To the digits that their intervals support, and never more than four."""
-    decimals = decimals_for(max(_usual(widths), np.abs(estimates).max() / 100))
-    return [fixed(estimate, decimals) for estimate in estimates]
+def _without_vast_ranges(estimate: Floats, low: Floats, high: Floats) -> tuple[float, float] | None:
+    """Limits that cut a range short if it would flatten all the others."""
+    margin = max(_usual(high - low), float(np.ptp(np.append(estimate, 0))) / 2)
+    least, most = min(estimate.min(), 0) - margin, max(estimate.max(), 0) + margin
+    cut = (high - low > _VAST * margin) & ((low < least) | (high > most))
+    return (least, most) if margin and cut.any() else None
 
 
-def trend_charts(trends: Sequence[Trend], names: Names) -> Iterator[Chart]:
+def _axis_label(subject: str, unit: str) -> str:
+    return f"Effect on {subject}{f' ({unit})' if unit else ''}"
+
+
+def holds_charts(view: View, asked: Sequence[Answer]) -> Iterator[Chart]:
+    """Each headline's answer under every alternative."""
+    for place, answer in enumerate(asked[:_MOST_HOLDING], start=1):
+        ways = [each for each in answer.alternatives if np.isfinite(each.estimate)][:_MOST_WAYS]
+        if len(ways) < 2 or view.analysis.exact:
+            continue
+        figures = [view.outcome.figure(each, relative=answer.relative) for each in ways]
+        names = [each.description if each.model else "As first fitted" for each in ways]
+        names = [
+            name if not way.leads else f"{name} (the answer)" if len(name) < 20 else "The answer"
+            for name, way in zip(names, ways, strict=True)
+        ]
+        rings = np.array([not each.counted for each in ways])
+        label = _axis_label(view.outcome.words, figures[0].unit)
+        plot = _listed("Each way of fitting it, with its 95% range", names, label, figures, rings)
+        leads = np.flatnonzero([each.leads for each in ways])
+        plot = replace(
+            plot,
+            marks=(
+                *plot.marks,
+                Points(leads * 1.0, floats(*(figures[at].estimate for at in leads)), replace(DARK, weight=1.4)),
+            ),
+        )
+        caption = "A range that stays clear of zero is a clear effect."
+        caption += (
+            " A ring has no say in how firm the answer is: its fit has a fault, or asks another question."
+            * bool(rings.any())
+        )
+        yield Chart(
+            f"holds-{place}", "holds", change_label(answer, view.names), plot, list_size(names), caption, caption
+        )
+
+
+def forest(view: View) -> Iterator[Chart]:
+    """The table of effects as a picture, in the same units."""
+    analysis = view.analysis
+    averages = [each for each in (*analysis.answers, *analysis.controls) if each.average and each.low < each.high]
+    if len(averages) < FEWEST_EFFECTS:
+        return
+    shown = averages[:MOST_EFFECTS]
+    names, figures = [change_label(each, view.names) for each in shown], [view.outcome.of(each) for each in shown]
+    name = (
+        "Each with its 95% range"
+        if shown == averages
+        else f"The first {len(shown)} of {len(averages):,}, each with its 95% range"
+    )
+    plot = _listed(name, names, _axis_label(view.outcome.words, figures[0].unit), figures)
+    caption = "Each effect is for its own step, so a longer way from zero need not mean a more important factor."
+    yield Chart("forest", "forest", f"Effects on {view.outcome.words}", plot, list_size(names), caption, caption)
+
+
+def group_charts(view: View) -> Iterator[Chart]:
+    for place, effects in enumerate(view.analysis.group_effects[:_MOST_GROUP_PLOTS], start=1):
+        yield _of_groups(view, effects, f"groups-{place}")
+
+
+def _of_groups(view: View, effects: GroupEffects, key: str) -> Chart:
+    columns, figures = [*view.names.columns], np.array([effects.estimate, effects.low, effects.high])
+    group, term = (labelled(text, columns, view.names) for text in (effects.group, effects.term))
+    what = "level" if effects.term == "Intercept" else f"slope along {term}"
+    name = "With 95% ranges" if effects.random else "Fixed effects, which have no ranges"
+    label = view.on_linear_scale(f"Difference from the average {what}", unit=effects.term == "Intercept")
+    title = f"{capitalized(what)} of each {view.names.prose(effects.group) if group != effects.group and ':' not in group else group}"
+    if effects.total <= MOST_LISTED // 2:
+        plot = _ranges(
+            name,
+            Axis("", "levels", effects.levels[::-1]),
+            np.arange(effects.total, dtype=float),
+            label,
+            figures[:, ::-1],
+        )
+        return Chart(key, "groups", title, plot, list_size(effects.levels))
+    return Chart(
+        key, "groups", title, _ranked(name, effects.levels, effects.ranks + 1, effects.total, label, figures), LARGE
+    )
+
+
+def _ranked(
+    name: str, names: Sequence[str], ranks: Floats, total: int, label: str, figures: Floats, rings: Mask | None = None
+) -> Plot:
+    """Of too many to list, from the lowest up. The extremes are named."""
+    some = f" ({len(ranks)} of {total:,} drawn)" if len(ranks) < total else ""
+    plot = _ranges(name, Axis(f"Rank{some}", "count"), ranks, label, figures, rings)
+    return replace(plot, labels=tuple(Label(ranks[end], figures[0, end], names[end]) for end in (-1, 0, -2, 1)))
+
+
+def overview_charts(overview: Overview) -> list[Chart]:
+    return [
+        across_groups(overview, each)
+        for each in overview.questions
+        if sum(np.isfinite([f.estimate for f in each.figures.values()])) > 1
+    ]
+
+
+def across_groups(overview: Overview, question: Question) -> Chart:
+    """One effect in every group that has it, the highest at the top."""
+    known = {group: figure for group, figure in question.figures.items() if np.isfinite(figure.estimate)}
+    ranked = sorted(known, key=lambda group: known[group].estimate)
+    ranks = np.unique(np.linspace(0, len(ranked) - 1, _MOST_GROUPS).round().astype(int))
+    names, figures = [overview.called(ranked[at]) for at in ranks], [known[ranked[at]] for at in ranks]
+    rings = np.array([each.ruling in ("fail", "unanswerable") for each in figures])
+    name, label = "Each group, with its 95% range", _axis_label(question.subject, figures[0].unit)
+    caption = "A ring is not to be relied on. " * bool(rings.any())
+    if lacking := len(overview.groups) - len(known):
+        caption += f"There is no figure for {count(lacking, 'group')}."
+    if len(ranked) <= MOST_LISTED:
+        plot, size = replace(_listed(name, names[::-1], label, figures[::-1], rings[::-1]), notes=()), list_size(names)
+    else:
+        plot, size = (
+            _ranked(name, names, ranks + 1.0, len(ranked), label, np.array([each[:3] for each in figures]).T, rings),
+            LARGE,
+        )
+    return Chart(question.key, "groups", question.change, plot, size, caption.strip(), caption.strip())
+
+
+def trend_charts(trends: Sequence[Trend], view: View) -> Iterator[Chart]:
+    """With a focus the history follows the answers, and else the coefficients as first fitted."""
     trends = [trend for trend in trends if np.isfinite(trend.estimate).sum() > 1]
+    focused = bool(view.spec.focus)
     for place, trend in enumerate(trends, 1):
-        estimate, low, high = (floats(*values[-_MOST_RUNS:]) for values in (trend.estimate, trend.low, trend.high))
+        times = 100 if focused and view.outcome.chance else 1
+        estimate, low, high = (
+            times * floats(*values[-_MOST_RUNS:]) for values in (trend.estimate, trend.low, trend.high)
+        )
         days = [(date.replace(tzinfo=None) - _EPOCH) / timedelta(days=1) for date in trend.dates[-_MOST_RUNS:]]
         at, x = floats(*days), Axis("Date of the run", "date")
         if np.diff(at).min() <= 0:  # runs that share a date would hide one another
             at, x = np.arange(1.0, len(at) + 1), Axis("Run", "count")
         marks = Band(at, low, high), Line(at, estimate), Points(at, estimate, Pen(weight=1 if len(at) < 30 else 0.4))
-        plot = Plot(f"Over {count(len(at), 'run')}, with its 95% interval", x, Axis("Coefficient"), marks)
-        before, now = _rounded(estimate[np.isfinite(estimate)][-2:], high - low)
-        change = f"stays at {now}" if before == now else f"is now {now}, against {before} before"
-        title = f"The coefficient of {names.prose(trend.term)} {change}"
+        plot = Plot(
+            f"Over {count(len(at), 'run')}, with its 95% range", x, Axis("Effect" if focused else "Coefficient"), marks
+        )
+        title = (
+            capitalized(trend.term)
+            if focused
+            else f"The coefficient of {view.names.prose(trend.term)}, as first fitted"
+        )
         yield Chart(f"trend-{place}", "trend", title, plot, size_for(len(trends)))
-
-
-def overview_charts(groups: Sequence[Digest]) -> dict[str, list[Chart]]:
-    """For each model, the coefficients that most groups have, in the formula's order."""
-    models = list(dict.fromkeys(model.name for group in groups for model in group.models))
-    charts: dict[str, list[Chart]] = {}
-    for position, name in enumerate(models):
-        found = {group.group or "": model for group in groups for model in group.models if model.name == name}
-        terms = Counter(term for model in found.values() for term in model.coefficients)
-        doubtful = [model.verdict == "fail" for model in found.values()]
-        for rank, (term, _) in enumerate(terms.most_common(max(_OVERVIEW_CHARTS // len(models), 1))):
-            intervals = {group: model.coefficients.get(term, _ABSENT) for group, model in found.items()}
-            charts.setdefault(name, []).append(across_groups(f"across-{position}-{rank}", term, intervals, doubtful))
-    return charts
-
-
-def across_groups(key: str, term: str, intervals: Mapping[str, Interval], doubtful: Sequence[bool] = ()) -> Chart:
-    """One coefficient in every group, highest first. A group whose estimate is NaN is counted and not drawn."""
-    groups, values = list(intervals), np.reshape(list(intervals.values()), (-1, 3)).T
-    known, unsure = np.flatnonzero(np.isfinite(values[0])), np.isin(np.arange(len(groups)), np.flatnonzero(doubtful))
-    name = "Each group’s coefficient and 95% interval; the median is dashed"
-    if unsure[known].any():
-        name += "; a ring is not to be relied on"
-    if len(known) < len(groups):
-        name += f"; none for {count(len(groups) - len(known), 'group')}"
-    if not known.size:
-        blank = Axis("", "levels", ("",))
-        return Chart(key, "groups", f"No group has a coefficient of {term}", Plot(name, blank, blank, ()), list_size(1))
-    ranked = known[np.argsort(-values[0, known], kind="stable")]
-    at = np.unique(np.linspace(0, len(ranked) - 1, _MOST_GROUPS).round().astype(int))
-    middle, lows, highs = values[:, ranked[at]]
-    rings, trusted = unsure[ranked[at]], ranked[~unsure[ranked]]
-    ends = (trusted if trusted.size else ranked)[[0, -1]]
-    top, bottom = (groups[end] for end in ends)
-    highest, lowest = _rounded(values[0, ends], highs - lows)
-    title = f"The coefficient of {term} runs from {lowest} in {bottom} to {highest} in {top}"
-    if highest == lowest:
-        title = f"The coefficient of {term} is {highest} in {top if top == bottom else 'every group'}"
-    if 0 < len(trusted) < len(ranked):
-        title += ", rings aside"
-    y = Axis(f"Coefficient of {term}", limits=_without_wild_intervals(middle, lows, highs))
-    median = Line(floats(-1, len(ranked) + 1), np.median(values[0, known]).repeat(2), GUIDE, cropped=True)
-    if len(ranked) <= MOST_LISTED:
-        x = Axis("", "levels", tuple(groups[group] for group in ranked))
-        marks = median, whiskers(at, lows, highs), *_rings_and_dots(at.astype(float), middle, rings, 1)
-        return Chart(key, "groups", title, Plot(name, x, y, marks, sideways=True), list_size(len(ranked)))
-    bars = whiskers(at + 1, lows, highs, Pen(weight=0.5, opacity=0.35))
-    marks = median, bars, *_rings_and_dots(at + 1.0, middle, rings, 0.5)
-    labels = tuple(Label(at[end] + 1, middle[end], groups[ranked[at[end]]]) for end in (0, -1, 1, -2, 2, -3))
-    some = f" ({len(at)} of {len(ranked):,} drawn)" if len(at) < len(ranked) else ""
-    x = Axis(f"Groups in rank order{some}", "count")
-    return Chart(key, "groups", title, Plot(name, x, y, marks, labels), LARGE)
-
-
-def _rings_and_dots(x: Floats, y: Floats, rings: Mask, weight: float) -> tuple[Points, Points]:
-    ring, dot = Pen(symbol="ring", weight=weight), Pen(weight=weight)
-    return Points(x[rings], y[rings], ring), Points(x[~rings], y[~rings], dot)
-
-
-def _without_wild_intervals(estimate: Floats, low: Floats, high: Floats) -> tuple[float, float] | None:
-    """Limits that let one tiny group's vast interval run off the plot, and not flatten all the others."""
-    margin = _usual(high - low)
-    return (estimate.min() - margin, estimate.max() + margin) if margin and (high - low > 4 * margin).any() else None

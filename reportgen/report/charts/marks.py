@@ -10,7 +10,7 @@ from reportgen.core.arrays import Floats
 
 Ink = Literal["brand", "accent", "dark", "grey"]
 Dash = Literal["solid", "dashed", "dotted"]
-Symbol = Literal["dot", "ring", "diamond", "square", "triangle"]
+Symbol = Literal["dot", "ring", "diamond", "square", "triangle", "left", "right"]
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,12 @@ FLAGGED = Pen("accent", "dashed", "diamond", weight=1.15)
 WASH = Pen(opacity=0.2)
 SHADE = Pen("dark", opacity=0.14)
 # Series differ in dash or symbol as well as in colour, so that they survive greyscale.
+# A diamond is kept for a row to check, and a ring for a figure that is not to be relied on.
 SERIES = (
     BRAND,
     Pen("accent", "dashed", "triangle"),
     Pen("dark", "dotted", "square"),
-    Pen("grey", "solid", "diamond"),
-    Pen("brand", "dashed", "ring"),
-    Pen("accent", "dotted", "ring"),
+    Pen("grey"),
 )
 
 
@@ -78,6 +77,13 @@ Mark = Points | Line | Band | Grid
 
 def floats(*values: float) -> Floats:
     return np.array(values, dtype=float)
+
+
+def bars(x: Floats, low: Floats, high: Floats, width: float = 1) -> Band:
+    """A bar from low to high about each x."""
+    corners = (x[:, None] + width * np.array([-0.45, -0.45, 0.45, 0.45])).ravel()
+    inside = np.tile([False, True, True, False], len(x))
+    return Band(corners, np.where(inside, low.repeat(4), 0), np.where(inside, high.repeat(4), 0), Pen(opacity=0.55))
 
 
 def whiskers(x: ArrayLike, low: ArrayLike, high: ArrayLike, pen: Pen = BRAND, *, cropped: bool = False) -> Line:

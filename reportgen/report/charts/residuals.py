@@ -6,8 +6,9 @@ import numpy as np
 
 from reportgen.core.arrays import Floats
 from reportgen.core.wording import count, number, round_up
-from reportgen.report.charts.chart import LARGE, THIRD, Axis, Label, Plot, Size
-from reportgen.report.charts.marks import BRAND, DARK, FLAGGED, GUIDE, SHADE, Band, Grid, Line, Pen, Points, whiskers
+from reportgen.report.charts.chart import Axis, Label, Plot, Size
+from reportgen.report.charts.generalised import binned_residuals
+from reportgen.report.charts.marks import BRAND, DARK, FLAGGED, GUIDE, SHADE, Band, Grid, Line, Points, bars, whiskers
 from reportgen.report.charts.scatter import MOST_POINTS, average, point_pen, scatter, with_marks
 from reportgen.report.charts.summaries import group_means, normal_envelope, normal_quantile, plotted_ranks, smooth
 from reportgen.report.charts.view import Variable, View
@@ -18,14 +19,22 @@ _WILD = 2  # times the size that 99% of the residuals stay within
 _MOST_CLUSTERS = 30
 
 
-def residuals_along(view: View, name: str, x: Variable, size: Size = THIRD, stiffness: float = 1) -> Plot:
+def residuals_along(view: View, name: str, x: Variable, size: Size, stiffness: float = 1) -> Plot:
     plot = scatter(view, name, x, view.residual, size)
     return replace(with_marks(plot, *average(view, x, view.residual, stiffness)), baseline=0)
 
 
-def scale_location(view: View) -> Plot:
+def course(view: View, x: Variable, size: Size, stiffness: float = 1) -> Plot:
+    """Whether the misses stay about zero along x, as suits the response."""
+    if view.analysis.family.response == "chance":
+        return binned_residuals(view, x)
+    name = "With their mean at each level" if x.axis.levels else "With their running average"
+    return residuals_along(view, name, x, size, stiffness)
+
+
+def scale_location(view: View, size: Size) -> Plot:
     root = Variable(Axis("√|standardized residual|"), np.sqrt(np.abs(view.standardized.values)))
-    return with_marks(scatter(view, "Scale–location", view.fitted, root), *average(view, view.fitted, root))
+    return with_marks(scatter(view, "Scale–location", view.fitted, root, size), *average(view, view.fitted, root))
 
 
 def spread_along(view: View, x: Variable, size: Size) -> Plot:
@@ -86,28 +95,31 @@ def histogram(view: View) -> Plot:
     counts, edges = np.histogram(values, int(np.clip(2.6 * view.size ** (1 / 3), 7, 45)), (low, high))
     width = edges[1] - edges[0]
     heights = np.where(counts, np.maximum(counts, counts.max() / 100), 0)  # a lone row must still show
-    corners = (edges[:-1, None] + width * np.array([0.05, 0.05, 0.95, 0.95])).ravel()
-    bars = Band(corners, np.zeros(len(corners)), np.outer(heights, [0, 1, 1, 0]).ravel(), Pen(opacity=0.55))
+    columns = bars(edges[:-1] + width / 2, np.zeros(len(heights)), heights, width)
     at = np.linspace(low, high, 100)
     normal = view.size * width / spread / np.sqrt(2 * np.pi) * np.exp(-(((at - mean) / spread) ** 2) / 2)
     beyond = view.size - int(counts.sum())
     name = f"Histogram; {count(beyond, 'row')} beyond its ends" if beyond else "Histogram, with a normal curve"
     rows = Axis("Rows", "count", limits=(0, 1.05 * max(counts.max(), normal.max())))
-    return Plot(name, axis, rows, (bars, Line(at, normal, DARK)))
+    return Plot(name, axis, rows, (columns, Line(at, normal, DARK)))
 
 
-def leverage(view: View) -> Plot:
+def leverage(view: View, size: Size) -> Plot:
     rows, fit = view.analysis.observations, view.analysis.fit
     x = Variable(Axis("Leverage"), rows.leverage)
     largest = np.max(rows.cooks_distance, where=np.isfinite(rows.cooks_distance), initial=1e-12)
     # Where the usual contours would lie off the plot, draw the one that holds every row.
     levels = (0.5, 1.0) if largest > 0.2 else (round_up(float(largest)),)
     name = f"Cook’s distance: {number(levels[0])} dashed{', 1 dotted' if len(levels) > 1 else ''}"
-    plot = scatter(view, name, x, view.standardized)
+    rank, y = max(fit.n - fit.df_resid, 1), view.standardized
+    if not view.analysis.family.linear:  # Cook's distance is not made of quantile residuals
+        sizes = np.sqrt(rows.cooks_distance * rank * (1 - rows.leverage) / rows.leverage)
+        y = Variable(Axis("Standardized residual"), np.nan_to_num(np.sign(rows.residual) * sizes, posinf=0, neginf=0))
+    plot = scatter(view, name, x, y, size)
     at = np.linspace(0, min(1.06 * x.range.high, 1), 80)[1:]
     contours = []
     for level, pen in zip(levels, (GUIDE, replace(GUIDE, dash="dotted")), strict=False):
-        height = np.sqrt(level * max(fit.n - fit.df_resid, 1) * (1 - at) / at)
+        height = np.sqrt(level * rank * (1 - at) / at)
         contours += [Line(at, sign * height, pen, cropped=True) for sign in (1, -1)]
     from_zero = Axis("Leverage", limits=(0, 1.06 * x.range.high or 1))
     return replace(with_marks(plot, *contours), x=from_zero, baseline=0)
@@ -130,14 +142,11 @@ def by_cluster(view: View) -> Plot:
     return Plot(f"{name}; the band is chance", x, y, marks, baseline=0)
 
 
-def correlations_size(view: View) -> Size:
-    terms = len(view.correlated)
-    return THIRD if terms <= 5 else Size(LARGE.width, max(THIRD.height, 20 + 4.2 * terms))
-
-
 def correlations(view: View, size: Size) -> Plot:
     """The lower triangle. Columns go by number where their names would not fit side by side."""
-    _, matrix = view.analysis.correlations
+    terms, matrix = view.analysis.correlations
+    places = [terms.index(each.term) for each in view.correlated]
+    matrix = matrix[np.ix_(places, places)]
     names = [term_label(each, view.names) for each in view.correlated]
     across, down = names[:-1], names[1:]
     if max(map(len, names)) * len(across) > 0.36 * size.width:

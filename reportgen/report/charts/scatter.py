@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.core.arrays import Floats, Ints
-from reportgen.report.charts.chart import THIRD, Axis, Label, Plot, Size
+from reportgen.report.charts.chart import HALF, Axis, Label, Plot, Size
 from reportgen.report.charts.marks import DARK, FLAGGED, SHADE, Band, Grid, Line, Mark, Pen, Points, whiskers
 from reportgen.report.charts.summaries import cell_counts, group_means, smooth
 from reportgen.report.charts.view import Variable, View
@@ -18,12 +18,13 @@ _JITTER = 0.5  # of the distance between levels
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples fill the space between 0 and 1 evenly
 
 
-def scatter(view: View, name: str, x: Variable, y: Variable, size: Size = THIRD) -> Plot:
+def scatter(view: View, name: str, x: Variable, y: Variable, size: Size, *, notable: bool = True) -> Plot:
+    """With `notable`, a small plot names a row or two even if none is at fault, as a way into the data."""
     x = jittered(x)
     flagged = thinned(x, y, view.flagged)
     marks = (*cloud(x, y, size), Points(x.values[flagged], y.values[flagged], FLAGGED))
-    positions = view.flagged[: 8 if size.width > THIRD.width else 4].tolist()
-    if not positions and size == THIRD:  # as a way into the data; a large plot makes one point, and they would blur it
+    positions = view.flagged[: 8 if size.width > HALF.width else 4].tolist()
+    if not positions and notable and size == HALF:
         positions = view.notable[:2] or _farthest(y, view)
     labels = tuple(Label(float(x.values[at]), float(y.values[at]), view.row_name(at)) for at in positions)
     return Plot(name, x.axis, y.axis, marks, labels)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, ndtri
 
-from reportgen.core.arrays import Floats, Ints
+from reportgen.core.arrays import Floats, Ints, sketch
 
 _CHUNK = 1 << 15  # rows binned at a time, so that the work stays in the processor's cache
 _SMOOTHER_BINS = 40
@@ -44,6 +44,25 @@ def _cell(values: Floats, ends: tuple[float, float], cells: int) -> Ints:
 def group_means(codes: Ints, values: Floats, groups: int) -> tuple[Floats, Ints]:
     sizes = np.bincount(codes, minlength=groups)
     return np.bincount(codes, values, groups) / np.where(sizes, sizes, np.nan), sizes
+
+
+class Bins(NamedTuple):
+    x: Floats
+    y: Floats
+    weight: Floats
+
+
+def binned_means(x: Floats, y: Floats, weights: Floats, bins: int) -> Bins:
+    """Weighted, in bins of about equal rows; or at each value of x, if it has no more than so many."""
+    if not len(x):
+        return Bins(x, y, weights)
+    some = x[sketch(len(x), _CHUNK)]
+    edges = np.unique(some)
+    if len(edges) > bins:
+        edges = np.unique(np.quantile(some, np.arange(1, bins) / bins))
+    places = np.searchsorted(edges, x)
+    total, across, up = (np.bincount(places, weights * each) for each in (1, x, y))
+    return Bins(across[total > 0] / total[total > 0], up[total > 0] / total[total > 0], total[total > 0])
 
 
 def smooth(x: Floats, y: Floats, stiffness: float = 1) -> Smooth | None:

@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.analysis.judgements import has_finding
+from reportgen.analysis.judgements import has_finding, leading_effects, singles_out_rows
 from reportgen.config.names import Names
 from reportgen.config.settings import ModelSpec
 from reportgen.core.arrays import Floats, Ints
 from reportgen.data.table import Column
+from reportgen.formula.parser import parse_expression
+from reportgen.models.family import family_named
+from reportgen.models.links import Link
 from reportgen.report.charts.chart import Axis
-from reportgen.report.labels import expression
+from reportgen.report.labels import Outcome, expression, fixed_effects
 from reportgen.results.checks import Check
 from reportgen.results.estimates import Coefficient
 from reportgen.results.model import Analysis
@@ -52,6 +55,7 @@ class View:
     spec: ModelSpec
     names: Names
     analysis: Analysis
+    outcome: Outcome
 
     @property
     def size(self) -> int:
@@ -63,6 +67,50 @@ class View:
         column = self.analysis.response_variable
         return self.names.axis(column) if column and not self.analysis.transformed else expression(self.analysis)
 
+    @property
+    def has_label(self) -> bool:
+        return bool(self.names.spec(self.analysis.response_variable or "").label)
+
+    @property
+    def response_columns(self) -> set[str]:
+        return {*parse_expression(self.analysis.response).variables, self.spec.trials or ""}
+
+    @property
+    def grouped(self) -> bool:
+        return bool(self.analysis.random or self.analysis.fit.absorbed)
+
+    @property
+    def link(self) -> Link:
+        return family_named(self.analysis.fit.family, self.analysis.fit.link).link
+
+    @property
+    def observed(self) -> Floats:
+        """On the response's own scale, as the effects are."""
+        rows, column = self.analysis.observations, self.analysis.response_variable
+        return rows.variables[column].values if column else rows.observed
+
+    @property
+    def own_response(self) -> Variable:
+        if (column := self.analysis.response_variable) is None:
+            return Variable(Axis(self.response), self.observed)
+        y = self.variable(column)
+        return Variable(replace(y.axis, kind="number"), y.values) if y.axis.kind == "count" else y
+
+    @cached_property
+    def cases(self) -> Floats:
+        """How many each row of a yes or no stands for."""
+        rows = self.analysis.observations
+        return (
+            np.ones(self.size)
+            * (1 if rows.trials is None else rows.trials)
+            * (1 if rows.weights is None else rows.weights)
+        )
+
+    def on_linear_scale(self, quantity: str, *, unit: bool) -> str:
+        if not self.analysis.family.linear:
+            return f"{quantity}, {self.analysis.fit.link} scale"
+        return self.in_response_units(quantity).label if unit else quantity
+
     def in_response_units(self, quantity: str, *, difference: bool = True) -> Axis:
         column = self.analysis.response_variable
         if self.analysis.transformed or not column:
@@ -73,27 +121,41 @@ class View:
 
     @cached_property
     def fitted(self) -> Variable:
-        return Variable(self.in_response_units("Fitted value", difference=False), self.analysis.observations.fitted)
+        fitted = self.analysis.observations.fitted
+        if self.analysis.family.response == "chance":
+            return Variable(Axis("Fitted chance (%)"), 100 * fitted)
+        axis = self.in_response_units("Fitted value", difference=False)
+        if self.analysis.family.linear or not fitted.min() > 1e-6 * fitted.max() > 0:
+            return Variable(axis, fitted)
+        return Variable(replace(axis, kind="log"), np.log10(fitted))
 
     @cached_property
     def standardized(self) -> Variable:
         # A row that fits itself exactly has no spread to be scaled by.
         values = self.analysis.observations.standardized
-        return Variable(Axis("Standardized residual"), np.where(np.isfinite(values), values, 0))
+        return Variable(
+            Axis("Standardized residual" if self.analysis.family.linear else "Quantile residual"),
+            np.where(np.isfinite(values), values, 0),
+        )
 
     @cached_property
     def residual(self) -> Variable:
         """In the response's units, unless the model expects those to vary in spread or to run together."""
         if self.analysis.exact:
             return Variable(self.in_response_units("Residual"), np.zeros(self.size))
-        if self.spec.weights or self.analysis.method.allows_for_serial:
+        if self.spec.weights or self.analysis.method.allows_for_serial or not self.analysis.family.linear:
             return self.standardized
         return Variable(self.in_response_units("Residual"), self.analysis.observations.residual)
 
+    @cached_property
+    def compounds(self) -> dict[str, Column]:
+        """Predictors that are not columns, with a value for each row."""
+        found = (each for each in (*leading_effects(self.analysis), *self.analysis.effects))
+        return {each.variable: each.values for each in found if each.values and len(each.values.values) == self.size}
+
     def variable(self, name: str) -> Variable:
         """A column or compound of the formula, else the order or cluster column. A logged one gets a log axis."""
-        compounds = {effect.variable: effect.values for effect in self.analysis.effects}
-        column = self.analysis.observations.variables.get(name) or compounds.get(name)
+        column = self.analysis.observations.variables.get(name) or self.compounds.get(name)
         if column is None:
             return self.order if name == self.spec.order else self.cluster
         variable = self._as_variable(name, column)
@@ -113,20 +175,24 @@ class View:
         assert name is not None and column is not None
         label = self.names.axis(name)
         if column.kind == "text":
-            return Variable(Axis(label, "levels", column.levels), column.values.astype(float))
+            return Variable(
+                Axis(label, "levels", tuple(self.names.level(name, each) for each in column.levels)),
+                column.values.astype(float),
+            )
         whole = column.kind == "number" and not (column.values[:1000] % 1).any()
         return Variable(Axis(label, "count" if whole else column.kind), column.values)
 
     @cached_property
     def correlated(self) -> list[Coefficient]:
-        """Those whose columns' correlations are known."""
+        """Those whose columns' correlations are known, less fixed effects."""
         terms, _ = self.analysis.correlations
-        return [each for each in self.analysis.coefficients if each.term in terms]
+        background = fixed_effects(self.analysis.coefficients)
+        return [each for each in self.analysis.coefficients if each.term in terms and each.term not in background]
 
     @cached_property
     def flagged(self) -> Ints:
         """The rows at fault."""
-        return np.array(_positions(filter(has_finding, self.analysis.checks.values())), dtype=np.intp)
+        return np.array(_positions(filter(singles_out_rows, self.analysis.checks.values())), dtype=np.intp)
 
     @cached_property
     def notable(self) -> list[int]:
