@@ -29,9 +29,8 @@ class Way(NamedTuple):
 
 
 def is_sound(diagnosis: Diagnosis, kinds: Kinds) -> bool:
-    return not any(
-        kinds.checks[name].narrows_ranges or diagnosis.findings[name].always_fails for name in diagnosis.causes
-    )
+    causes = [diagnosis.findings[name] for name in diagnosis.causes]
+    return not any(each.always_fails or (kinds.checks[each.name].narrows_ranges and not each.minor) for each in causes)
 
 
 def remedy_way(diagnosis: Diagnosis, attempt: Attempt, number: int, kinds: Kinds) -> Way | None:
@@ -46,10 +45,16 @@ def remedy_way(diagnosis: Diagnosis, attempt: Attempt, number: int, kinds: Kinds
 def further_ways(diagnosis: Diagnosis, lead: Variant, checks: Mapping[str, Check]) -> Iterator[Way]:
     """Changes to the leading fit."""
     model, spec = diagnosis.model, lead.fit.sample.spec
-    if spec.error_kind == "classical" and lead.fit.method.has_errors and lead.fit.estimate.diverging is None:
-        step = linked_errors(lead.fit, model.names) if spec.cluster else ROBUST_ERRORS
+    if (
+        spec.error_kind == "classical"
+        and not lead.fit.sample.mixed
+        and lead.fit.method.has_errors
+        and lead.fit.estimate.diverging is None
+    ):
+        grouped = spec.cluster or (lead.fit.sample.unit and len(lead.fit.sample.unit.variables) == 1)
+        step = linked_errors(lead.fit, model.names) if grouped else ROBUST_ERRORS
         if robust := lead.changed(step, model):
-            yield Way("With clustered errors" if spec.cluster else "With robust errors", robust, True)
+            yield Way("With clustered errors" if grouped else "With robust errors", robust, True)
     if not spec.focus:
         return
     lopsided = abs(moments(lead.fit.estimate.errors)[0]) >= SKEWNESS and not any(

@@ -25,6 +25,7 @@ from reportgen.formula.prepare import prepare
 from reportgen.formula.syntax import quote
 from reportgen.models.fit import Fit
 from reportgen.models.fitting import fit_model
+from reportgen.models.group_summary import group_effects, random_terms
 from reportgen.models.predictive import expected_frequencies, quantile_residuals
 from reportgen.models.sequence import dating_column
 from reportgen.models.summary import coefficients, fit_summary
@@ -82,7 +83,7 @@ def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
         coefficients=coefficients(fit),
         terms=term_tests(fit),
         levels=compared_levels(fit),
-        column_spread=column_spread(fit),
+        column_spread=column_spread(fit)[sample.absorbs :],
         correlations=correlations(fit, [*checks["collinearity"].variables, *predictors]),
         checks=checks,
         causes=diagnosis.causes,
@@ -91,6 +92,8 @@ def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
         observations=_observations(fit, checks),
         remedies=remedies,
         answers=answers,
+        random=tuple(random_terms(fit)),
+        group_effects=tuple(group_effects(fit)),
         lead=_lead(diagnosis, lead, remedies, checks, predictors) if lead.keys else None,
     )
 
@@ -139,7 +142,8 @@ def _lead(
 
 def _can_predict(fit: Fit, model: ModelInput) -> bool:
     """A remedy may need a column, such as the time, that the cases were not asked for."""
-    needed = {name for part in fit.sample.recipe.formula.factors[1:] for name in part.variables}
+    formula = fit.sample.recipe.formula
+    needed = {name for part in (*formula.factors[1:], *formula.others) for name in part.variables}
     return model.cases is not None and needed <= model.cases.values.keys()
 
 

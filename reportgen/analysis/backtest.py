@@ -64,7 +64,7 @@ def _backtest(last: Snapshot, fit: Fit, names: Names) -> Backtest:
     sizes = dict(zip(sample.column_names, np.maximum(sample.x.max(axis=0), -sample.x.min(axis=0)), strict=True))
     offset = np.zeros(1) if sample.offset is None else sample.offset
     was, now = fit.to_response(np.array([last.level.value, level.value if level else np.nan]) + offset.mean())
-    misses = sample.y - fit.family.link.mean(sample.x @ np.array(last.beta) + offset)
+    misses = sample.y - fit.family.link.mean(sample.x @ np.array(last.beta) + offset + fit.group_part)
     focus = set(sample.spec.focus)
     asked = [term for term in sample.terms if not focus or focus & set(term.variables)]
     watched = {sample.column_names[j] for term in asked for j in term.columns}

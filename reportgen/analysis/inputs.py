@@ -125,7 +125,8 @@ class _Loader:
         spec, path = self.config.models[index], f"models[{index}]"
         named: list[tuple[str, str | None]] = [("by", name) for name in self.config.by]
         named.append(("label" if spec.label == self.config.label else f"{path}.label", spec.label))
-        named += [(f"{path}.order", spec.order), (f"{path}.cluster", spec.cluster), (f"{path}.trials", spec.trials)]
+        named += [(f"{path}.order", spec.order), (f"{path}.trials", spec.trials)]
+        named += [(f"{path}.cluster", name) for name in spec.clusters]
         if not {path, f"{path}.formula"} & self.problems.keys:
             with self._noting(f"{path}.formula"):
                 formula = parse_formula(spec.formula)
@@ -237,8 +238,8 @@ def _advice(key: str, name: str, header: Header) -> str:
 
 def _reading(index: int, spec: ModelSpec, by: Sequence[str], header: Header) -> _Reading:
     keys: dict[str, Request] = {
-        name: (header.position(name), "group" if name in (spec.cluster, *by) else "label")
-        for name in (spec.label, spec.cluster, *by)
+        name: (header.position(name), "group" if name in (*spec.clusters, *by) else "label")
+        for name in (spec.label, *spec.clusters, *by)
         if name
     }
     found = needs(spec)

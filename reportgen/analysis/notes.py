@@ -40,14 +40,16 @@ def response_notes(fit: Fit, names: Names) -> list[str]:
             notes.append("The counts vary no more than Poisson’s do, so this is the Poisson fit.")
     elif sample.binary:
         notes.append("A logistic model suits a response with two values better.")
+    elif sample.rating:
+        notes.append(f"{name} looks like a rating scale. Its average holds, but single ratings need an ordinal model.")
     elif is_count(some) and np.median(some) <= SMALL_COUNT:
         notes.append(f"{name} looks like a count, so a Poisson model may suit it better.")
     elif codes.keys().isdisjoint(sample.response.variables) and (share := _share_at_a_bound(some)):
         notes.append(
             f"{name} sits at its {'lowest' if share < 0 else 'highest'} in {percent(abs(share))} of the rows. If that "
-            "is a floor or a ceiling, the slopes understate the effects, and a censored model suits it better."
+            "is a floor or a ceiling, the slopes understate the effects, and it needs a censored or two-part model."
         )
-    if not fit.exact and (share := _share_repeated(fit)) >= REPEATED_SHARE:
+    if not fit.exact and not sample.groupings and (share := _share_repeated(fit)) >= REPEATED_SHARE:
         notes.append(
             f"About {percent(share)} of the rows repeat another row exactly. If they are copies, and not new cases, "
             "the ranges are too narrow."

@@ -23,9 +23,10 @@ def take_snapshot(fit: Fit) -> Snapshot:
     coefficients, level = estimates(fit, centre)
     error, error_noise = scatter(fit)
     predictors = {name: sample.variables[name] for term in sample.terms for name in term.variables}
+    settings = {key: getattr(sample.spec, key) for key in _SETTINGS} | {"cluster": ", ".join(sample.spec.clusters)}
     return Snapshot(
         formula=sample.spec.formula,
-        settings={key: str(value) for key in _SETTINGS if (value := getattr(sample.spec, key)) and value != "gaussian"},
+        settings={key: str(value) for key, value in settings.items() if value and value != "gaussian"},
         rows=len(sample.y),
         df=float(fit.df),
         error=error,

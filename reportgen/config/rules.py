@@ -45,6 +45,8 @@ def _model(model: ModelSpec, default_label: str | None) -> Mistakes:
         yield "errors", "HAC needs `order`, the column that gives time order."
     if model.cluster_errors and not model.cluster:
         yield "errors", "cluster errors need `cluster`, the column that gives the groups."
+    if len(set(model.clusters)) < len(model.clusters) or len(model.clusters) > 2:
+        yield "cluster", "takes one column, or two different ones."
     if model.lags is not None and not model.serial_errors:
         yield "lags", "applies only with `errors: HAC`."
     if not (model.label or default_label) and (labels := [row for row in model.omit if isinstance(row, str)]):

@@ -4,9 +4,9 @@ These classes are also the config's grammar: the loader and the JSON Schema both
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 Errors = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "HAC_fixed_b", "cluster", "cluster_jackknife"]
 MethodName = Literal["ols", "huber", "mm", "ransac", "gls", "gls_reml", "pcr", "firth"]
@@ -86,7 +86,9 @@ class ModelSpec:
     omit: Annotated[tuple[int | str, ...], Key("Rows to leave out: row numbers, or labels.", least=1)] = ()
     weights: Annotated[str | None, Key("Precision weights: a column or an expression.")] = None
     order: Annotated[str | None, Key("The column that gives time order.")] = None
-    cluster: Annotated[str | None, Key("The column within whose groups errors may be correlated.")] = None
+    clusters: Annotated[
+        tuple[str, ...], Key("The column, or two, within whose groups errors may be correlated.", name="cluster")
+    ] = ()
     errors: Annotated[Errors | None, Key("The kind of standard errors.")] = None
     lags: Annotated[int | None, Key("The number of lags for HAC errors.", least=0, most=10_000)] = None
     family: Annotated[FamilyName | None, Key("The kind of response. By default gaussian, or binomial for text.")] = None
@@ -95,6 +97,17 @@ class ModelSpec:
     method: Annotated[MethodName, Key("How the model is fitted.")] = "ols"
     components: Annotated[int | None, Key("The number of components that pcr keeps.", least=1)] = None
     predict: Annotated[tuple[Mapping[str, str], ...] | Path, Key("Cases to predict, or the path of a table.")] = ()
+
+    @property
+    def cluster(self) -> str | None:
+        """The first, which is also the series of a panel."""
+        return self.clusters[0] if self.clusters else None
+
+    def with_keys(self, keys: Mapping[str, Any]) -> "ModelSpec":
+        """With some keys as a remedy spells them."""
+        own = dict(keys)
+        clusters = (own.pop("cluster"),) if "cluster" in own else self.clusters
+        return replace(self, omit=tuple(own.pop("omit", self.omit)), clusters=clusters, **own)
 
     @property
     def error_kind(self) -> Errors:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
-from reportgen.core.arrays import Floats
+from reportgen.core.arrays import Floats, Mask
 from reportgen.diagnosis.noise import Noise
 from reportgen.diagnosis.predictors import Predictor
 from reportgen.diagnosis.working import Layout, Working
@@ -80,7 +80,9 @@ class VaryingSpread(Fault):
 class LinkedErrors(Fault):
     stage = 4
 
-    def estimated(self, noise: Noise, errors: Floats, faults: "FaultSet") -> Noise:
+    def estimated(
+        self, noise: Noise, errors: Floats, faults: "FaultSet", working: Working, kept: Mask | slice
+    ) -> Noise:
         """The noise with this link added, as errors of equal spread show it."""
         raise NotImplementedError
 

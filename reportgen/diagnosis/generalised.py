@@ -86,7 +86,7 @@ def generalised_refit(working: Working, fault_set: FaultSet) -> GeneralisedRefit
     time, clusters = (None if each is None else each[kept] for each in (working.time, working.clusters))
     noise = Noise(time, clusters, spread[kept])
     for link in every(fault_set, LinkedErrors):
-        noise = link.estimated(noise, noise.levelled(residual[kept]), fault_set)
+        noise = link.estimated(noise, noise.levelled(residual[kept]), fault_set, working, kept)
     gram, step = whitened_step(layout.q, residual, noise, kept)
     coordinates, errors, credit = solution.coordinates, noise.levelled(residual[kept]), 0.0
     if noise.correlated:
@@ -110,4 +110,4 @@ def _solved(working: Working, fault_set: FaultSet, layout: Layout, kept: Mask | 
         start = layout.q.T @ (working.take(fit.linear_predictor) - working.offset)
     else:
         start = first_guess(family, outcomes, columns, offset)
-    return maximise(family, outcomes, columns, offset, start, TOLERANCE)
+    return maximise(family, outcomes, columns, offset, start, TOLERANCE, spent=working.spent)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, cast
 
 from reportgen.core.errors import ConfigError, ModelError
 from reportgen.data.table import ModelInput
@@ -70,7 +69,7 @@ def _with_all_rows(variant: Variant, typed: Diagnosis) -> Variant:
     kept = tuple(step for step in kept if not variant.fit.method.resists_outliers or "method" not in step.keys)
     undone = {key for step in variant.steps if step not in kept for key in step.keys}
     keys = {key: value for key, value in variant.keys.items() if key not in undone}
-    if replace(spec, **cast(dict[str, Any], keys)).error_kind == "classical":
+    if spec.with_keys(keys).error_kind == "classical":
         keys, kept = {**keys, **ROBUST_ERRORS.keys}, (*kept, ROBUST_ERRORS)
     try:
         return Variant(keys, refitted_with(typed.fit, keys, typed.model), kept)
@@ -100,10 +99,11 @@ def on_questions_scale(variant: Variant, typed: Diagnosis) -> Variant | None:
         keys |= ROBUST_ERRORS.keys
     # Gamma is the more precise where errors multiply. The other always balances the total.
     multiplies = sample.y.min() > 0 and fit.sample.response.shape != "sqrt"
-    for family in ("gamma", "quasipoisson") if multiplies else ("quasipoisson",):
+    families = ["poisson"] if fit.sample.absorbs else ["gamma", "quasipoisson"][not multiplies :]
+    for family in families:
         with suppress(ConfigError, ModelError):
             mean_fit = refitted_with(fit, {**keys, "family": family}, typed.model)
-            if abs(mean_fit.fitted.mean() / mean_fit.sample.y.mean() - 1) < MEAN_BALANCE or family == "quasipoisson":
+            if abs(mean_fit.fitted.mean() / mean_fit.sample.y.mean() - 1) < MEAN_BALANCE or family == families[-1]:
                 return Variant({**keys, "family": family}, mean_fit, variant.steps, carried_back=True)
     return None
 
@@ -115,7 +115,7 @@ def _covered(variant: Variant, diagnosis: Diagnosis, kinds: Kinds, *, as_fitted:
     if as_fitted:  # the estimate must stay, and so must errors that the model never claimed were robust
         claimed = diagnosis.fit.sample.spec.error_kind != "classical" or diagnosis.fit.estimate.runs_narrow
         steps = [step for step in steps if claimed and "method" not in step.keys]
-    elif any(each.is_open and kinds.checks[each.name].narrows_ranges for each in findings):
+    elif any(each.is_open and not each.minor and kinds.checks[each.name].narrows_ranges for each in findings):
         steps += (
             [ROBUST_ERRORS] if variant.fit.sample.spec.error_kind == "classical" and variant.fit.method.plain else []
         )

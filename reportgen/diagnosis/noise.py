@@ -1,6 +1,6 @@
 """The errors' spread and correlation under a set of faults, and how they are divided out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,8 @@ class Noise:
     spread: Floats | None = None  # relative standard deviations
     rho: float = 0.0  # the correlation of successive errors
     shared: float = 0.0  # the variance of a cluster's common part, over that of the rest
+    along: Floats | None = None  # if that part is a slope: its column, with a mean square of 1
+    absorbed: bool = False  # the clusters' levels are fitted freely, as if `shared` had no bound
 
     @property
     def correlated(self) -> bool:
@@ -33,10 +35,10 @@ class Noise:
 
     def whitened(self, values: Floats) -> Floats:
         values = self.decorrelated(self.levelled(values))
-        if not self.shared or self.clusters is None:
+        if not (self.shared or self.absorbed) or self.clusters is None:
             return values
         common, sizes = self.common_part()
-        pull = (1 - 1 / np.sqrt(1 + self.shared * sizes)) / np.maximum(sizes, 1e-300)
+        pull = (1 - (not self.absorbed) / np.sqrt(1 + self.shared * sizes)) / np.maximum(sizes, 1e-300)
         means = group_sums(values.reshape(len(values), -1), self.clusters, common) * pull[:, None]
         return values - (means[self.clusters] * common[:, None]).reshape(values.shape)
 
@@ -46,7 +48,26 @@ class Noise:
             total += np.log1p(-(self._correlations() ** 2)).sum()
         if self.shared:
             total += np.log1p(self.shared * self.common_part()[1]).sum()
+        if self.absorbed and self.clusters is not None:
+            sizes, rows = self.common_part()[1], np.bincount(self.clusters)
+            total += np.log(sizes[rows > 0] / rows[rows > 0]).sum()
         return float(total)
+
+    def with_shared_part(self, errors: Floats) -> "Noise":
+        """Its variance by moments, from errors of equal spread."""
+        assert self.clusters is not None
+        errors, (common, sizes) = self.decorrelated(errors), self.common_part()
+        real = sizes > 1e-9
+        sums, sizes = np.bincount(self.clusters, errors * common)[real], sizes[real]
+        between = np.sum(sums**2 / sizes)
+        within = (errors @ errors - between) / max(len(errors) - len(sizes), 1)
+        shared = np.clip((between / within - len(sizes)) / sizes.sum(), 0, 1e4) if within > 0 and len(sizes) else 0
+        return replace(self, shared=float(shared))
+
+    def design_effect(self) -> float:
+        """The factor by which that part raises the variance of an effect that it goes with."""
+        sizes = replace(self, rho=0).common_part()[1]
+        return float((1 + self.shared * (sizes @ sizes) / sizes.sum()) / (1 + self.shared))
 
     def _correlations(self) -> Floats:
         assert self.time is not None
@@ -58,7 +79,7 @@ class Noise:
     def common_part(self) -> tuple[Floats, Floats]:
         """What a cluster's common part looks like once decorrelated, and its sum of squares in each cluster."""
         assert self.clusters is not None
-        common = self.decorrelated(np.ones(len(self.clusters)))
+        common = self.decorrelated(np.ones(len(self.clusters)) if self.along is None else self.along)
         return common, np.bincount(self.clusters, common**2).astype(float)
 
 

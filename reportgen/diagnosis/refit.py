@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from reportgen.diagnosis.fault import (
     VaryingSpread,
     every,
     only,
+    without,
 )
 from reportgen.diagnosis.noise import Noise, log_spread_slopes, relative_spread
 from reportgen.diagnosis.predictors import Predictor
@@ -27,6 +28,7 @@ from reportgen.models.basis import row_squares, scaled_gram
 from reportgen.models.columns import independent_part
 from reportgen.models.subsets import RIDGE
 
+SPILL_ROUNDS = 8
 ONE_ROUND_ROWS = 1000  # with more, the first residuals already tell the noise well enough
 
 
@@ -59,7 +61,12 @@ class Refit:
 
     @property
     def df(self) -> int:
-        return len(self.errors) - len(self.gram)
+        return self.own_df - (len(self.gram) - self.layout.own)
+
+    @property
+    def own_df(self) -> int:
+        """Before any columns are added to the formula's."""
+        return len(self.errors) - self.layout.own - self.working.spent
 
     @cached_property
     def bad_rows(self) -> Ints:
@@ -96,8 +103,7 @@ class Refit:
     @cached_property
     def deviance(self) -> float:
         """Of the kept rows under normal errors, with the formula's coefficients and the spread integrated out."""
-        own = self.layout.own
-        df = len(self.errors) - own
+        own, df = self.layout.own, max(self.own_df, 1)
         sse = self.sigma**2 * max(self.df, 1)
         volume = float(np.linalg.slogdet(self.gram[:own, :own])[1]) + self.noise.log_determinant()
         return df * math.log(math.pi * sse) - 2 * math.lgamma(df / 2) + volume
@@ -142,7 +148,7 @@ class Refit:
     @cached_property
     def expected(self) -> Floats:
         """The fitted values of every row, on the formula's scale."""
-        fitted = (self.layout.y - self.residual) / self.working.root_weights + self.working.offset
+        fitted = (self.layout.y - self.residual) / self.working.root_weights + self.layout.removed
         scale = only(self.fault_set, NewScale)
         return fitted if scale is None else scale.restored(self.working, fitted)
 
@@ -168,8 +174,10 @@ class Refit:
 
 
 def linear_refit(working: Working, fault_set: FaultSet) -> Refit:
-    layout = layout_under(working, fault_set)
-    kept = kept_rows(working, fault_set)
+    layout, kept = layout_under(working, fault_set), kept_rows(working, fault_set)
+    if working.sweep and not isinstance(kept, slice):
+        key = ("unspilt", without(fault_set, VaryingSpread, LinkedErrors))
+        layout = working.memory.once(key, partial(_unspilt, working, layout, np.flatnonzero(~kept)))
     gram: Floats = np.eye(layout.q.shape[1]) * (1 + RIDGE)
     step: Floats = np.zeros(len(gram))
     residual = layout.residual
@@ -191,13 +199,31 @@ def linear_refit(working: Working, fault_set: FaultSet) -> Refit:
             spread = relative_spread(sum((part.log_spread for part in parts.values()), np.zeros(1)))
         noise = Noise(time, clusters, spread[kept] if spreads else None)
         for link in links:
-            noise = link.estimated(noise, noise.levelled(residual[kept]), fault_set)
+            noise = link.estimated(noise, noise.levelled(residual[kept]), fault_set, working, kept)
         gram, step = whitened_step(layout.q, layout.residual, noise, kept)
         residual = layout.residual - layout.q @ step
     errors = noise.whitened(residual[kept])
     return Refit(
         working, fault_set, layout, kept, noise, parts, spread, gram, layout.coordinates + step, residual, errors
     )
+
+
+def _unspilt(working: Working, layout: Layout, rows: Ints) -> Layout:
+    """A bad row shifts its groups' effects, and with them its neighbours. This gives that shift back to the row."""
+    assert working.sweep
+    shifts, residual = np.zeros(working.n), layout.residual.copy()
+    spilt = np.zeros(working.n)
+    for _ in range(SPILL_ROUNDS):
+        trial = np.zeros(working.n)
+        trial[rows] = residual[rows]
+        swept = working.sweep.swept(trial[:, None])[:, 0]
+        move = swept - layout.q @ (layout.q.T @ swept)
+        size = float(move @ residual / (move @ move + 1e-300))
+        shifts, spilt, residual = shifts + size * trial, spilt + size * swept, residual - size * move
+        if size**2 * (move @ move) < 0.01 * np.mean(residual**2):
+            break
+    change = shifts - spilt
+    return replace(layout, y=layout.y + change, removed=layout.removed - change / working.root_weights)
 
 
 def kept_rows(working: Working, fault_set: FaultSet) -> Mask | slice:
@@ -222,7 +248,7 @@ def _layout(working: Working, scale: NewScale | None, added: tuple[AddedColumns,
 
 
 def _weighted_columns(working: Working, fault: AddedColumns) -> Floats:
-    return working.memory.once(fault, lambda: working.weighted(fault.columns(working)))
+    return working.memory.once(fault, lambda: working.prepared(fault.columns(working)))
 
 
 def whitened_step(q: Floats, residual: Floats, noise: Noise, kept: Mask | slice) -> tuple[Floats, Floats]:
@@ -242,7 +268,7 @@ def whitened_step(q: Floats, residual: Floats, noise: Noise, kept: Mask | slice)
 def _spread_parts(
     working: Working, layout: Layout, spreads: list[VaryingSpread], residual: Floats, kept: Mask | slice, noise: Noise
 ) -> dict[VaryingSpread, SpreadPart]:
-    fitted = (layout.y - residual) / working.root_weights
+    fitted = (layout.y - residual) / working.root_weights + layout.removed
     drivers, columns = zip(*(spread.columns(working, fitted) for spread in spreads), strict=True)
     sizes = np.abs(residual[kept])
     if isinstance(kept, slice) and noise.spread is None:

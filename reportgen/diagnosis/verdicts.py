@@ -7,9 +7,9 @@ from reportgen.diagnosis.evidence import Diagnosis, Evidence
 from reportgen.diagnosis.fault import FaultSet, RowsLeftOut, every, only
 from reportgen.diagnosis.finding import Finding, skipped
 from reportgen.diagnosis.kind import Kinds
+from reportgen.diagnosis.sampling import working_problems
 from reportgen.diagnosis.score import Scorer
 from reportgen.diagnosis.search import Search
-from reportgen.diagnosis.working import working_problems
 from reportgen.models.fit import Fit
 from reportgen.results.checks import STANDARD_CHECKS, Check
 
@@ -19,7 +19,7 @@ FEWEST_DF = 4  # with fewer residual degrees of freedom, the residuals' pattern 
 def diagnose_fit(fit: Fit, model: ModelInput, kinds: Kinds, like: Diagnosis | None = None) -> Diagnosis:
     """`like` is the diagnosis of the same weighted rows, whose refits need not be made again."""
     kinds = kinds.of(fit)
-    if fit.exact or len(fit.leverage) - fit.data.basis.rank < FEWEST_DF:
+    if fit.exact or fit.df_resid + fit.rank - fit.data.basis.rank < FEWEST_DF:
         reason = (
             "The fit is exact, so there are no errors to judge." if fit.exact else "There are too few rows to judge."
         )

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,22 +12,18 @@ from reportgen.core.memory import Memory
 from reportgen.diagnosis.predictors import ORDER, WEIGHT, Predictor, predictors
 from reportgen.formula.sample import Sample
 from reportgen.formula.syntax import quote
-from reportgen.models.basis import Basis, factorise, row_products, row_squares
+from reportgen.models.basis import factorise, row_products, row_squares
 from reportgen.models.columns import independent_part, unit_rows
 from reportgen.models.estimate import Weighted
 from reportgen.models.family import Outcomes, outcomes_of
 from reportgen.models.fit import Fit
-from reportgen.models.links import LOGIT
-from reportgen.models.sequence import timeline
-from reportgen.models.subsets import search_rows
+from reportgen.models.groups.sweep import Sweep
 
-# On the fewest, a fault at its threshold still gains three times its price. Wide designs get fewer, as each costs more.
-SEARCH_ROWS, FEWEST_ROWS, SEARCH_CELLS = 5000, 2000, 200_000
-ROWS_PER_COLUMN = 10
-FAR_OUT, MOST_REMOTE = 20, 100  # times the mean leverage; and how many such rows join a sample
+Values = TypeVar("Values", Floats, Ints)
+
+SKETCH_ROWS = 5000
 NEARLY_SPANNED = 100  # how far a column must be magnified to show what is new in it
-RUN_LENGTH = 100  # ordered or clustered rows are sampled in runs, so that neighbours stay together
-NEW_SERIES = 10**6  # steps of time between one cluster and the next
+ROWS_PER_LEVEL = 1.9  # in a sample, with fewer an absorbed factor is taken as the whole fit found it
 
 
 @dataclass(frozen=True)
@@ -40,6 +36,7 @@ class Layout:
     to_beta: Floats  # from coordinates to the formula's coefficients
     to_added: Mapping[Hashable, Floats]  # and to those of each fault that adds columns
     floor: float  # the least error variance that rounding in the response allows
+    removed: Floats | float = 0.0  # from the response to leave `y`: the offset, and what the groups account for
 
     @cached_property
     def leverage(self) -> Floats:
@@ -65,7 +62,7 @@ class Layout:
         to_own = np.column_stack([np.eye(self.own), -overlap @ transform])
         to_each = np.split(to_added, np.cumsum([part.shape[1] for part in parts.values()])[:-1])
         q = np.column_stack([self.q, extra])
-        return Layout(q, self.y, self.own, self.to_beta @ to_own, dict(zip(parts, to_each, strict=True)), self.floor)
+        return replace(self, q=q, to_beta=self.to_beta @ to_own, to_added=dict(zip(parts, to_each, strict=True)))
 
 
 class Screen(NamedTuple):
@@ -102,7 +99,7 @@ class Working:
     def n(self) -> int:
         return len(self.y)
 
-    def take(self, values: Floats) -> Floats:
+    def take(self, values: Values) -> Values:
         return values if self.index is None else values[self.index]
 
     def in_sample(self, positions: Ints) -> Ints:
@@ -122,7 +119,42 @@ class Working:
 
     @cached_property
     def offset(self) -> Floats | float:
-        return 0.0 if self.sample.offset is None else self.take(self.sample.offset)
+        """With the part of any groups that are not fitted again here."""
+        fit, own = self.fit, 0.0 if self.sample.offset is None else self.take(self.sample.offset)
+        if not (groups := fit.estimate.groups):
+            return own
+        if not fit.linear:
+            return self.take(fit.linear_predictor) - self.prepared(self.take(self.sample.x) @ fit.beta[:, None])[:, 0]
+        held = [at for at in range(len(groups.effects)) if at not in self._swept_groupings]
+        return own + self.take(groups.part(held)) if held else own
+
+    @cached_property
+    def _swept_groupings(self) -> list[int]:
+        whole = self.sample.mixed or self.n == len(self.sample.y)
+        return [
+            at
+            for at, each in enumerate(self.sample.groupings)
+            if whole or self.n >= ROWS_PER_LEVEL * len(np.unique(self.take(each.codes)))
+        ]
+
+    @cached_property
+    def sweep(self) -> Sweep | None:
+        if not (groups := self.fit.estimate.groups) or not self._swept_groupings:
+            return None
+        return groups.sweep if self.index is None else groups.sweep.of_rows(self.index, self._swept_groupings)
+
+    @property
+    def spent(self) -> int:
+        """The degrees of freedom that absorbed levels take."""
+        return self.sweep.spent if self.sweep else 0
+
+    def prepared(self, columns: Floats) -> Floats:
+        """As the layout has them: weighted, and with the groups allowed for."""
+        if self.sweep is None:
+            return self.weighted(columns)
+        if self.fit.linear or (root := self.sweep.root) is None:
+            return self.sweep.swept(self.weighted(columns))
+        return self.sweep.swept(columns * root[:, None]) / root[:, None]
 
     @cached_property
     def outcomes(self) -> Outcomes:
@@ -140,7 +172,13 @@ class Working:
     @cached_property
     def clusters(self) -> Ints | None:
         cluster = self.sample.cluster
-        return None if cluster is None else np.cumsum(np.r_[0, np.diff(self.take(cluster.values)) != 0])
+        if cluster is None or self.n == len(cluster.values):
+            return None if cluster is None else self.take(cluster.values).astype(np.intp)
+        return np.unique(self.take(cluster.values), return_inverse=True)[1]
+
+    @property
+    def is_panel(self) -> bool:
+        return bool(self.sample.cluster or self.sample.unit)
 
     @cached_property
     def predictors(self) -> dict[str, Predictor]:
@@ -182,27 +220,38 @@ class Working:
     @cached_property
     def layout(self) -> Layout:
         """Of the model as it stands."""
-        basis = self.data.basis
-        if self.n == len(basis.q):
-            return self._laid_out(basis, self.take(basis.q), self.y)
-        return self.layout_of(self.take(self.sample.x), self.y)
+        basis, estimate = self.data.basis, self.fit.estimate
+        if self.n < len(basis.q) or (estimate.groups and not self.fit.linear):
+            return self.layout_of(self.take(self.sample.x), self.y)
+        if estimate.groups:
+            return self._laid_out(self.take(estimate.q), basis.coefficients(estimate.to_basis), self.y)
+        return self._laid_out(self.take(basis.q), basis.coefficients(np.eye(basis.rank)), self.y)
 
     def layout_of(self, x: Floats, y: Floats) -> Layout:
         root = None if self.data.root_weights is None else self.root_weights
-        basis = factorise(x, intercept=self.sample.intercept, root_weights=root)
-        return self._laid_out(basis, basis.q, y)
+        basis = factorise(x * self.fit.kept if self.sweep else x, intercept=self.sample.intercept, root_weights=root)
+        if self.sweep is None:
+            return self._laid_out(basis.q, basis.coefficients(np.eye(basis.rank)), y)
+        q, to_basis = independent_part(basis.q, self.prepared(basis.q if root is None else basis.q / root[:, None]))
+        return self._laid_out(q, basis.coefficients(to_basis), y)
+
+    def with_response(self, layout: Layout, y: Floats) -> Layout:
+        if self.sweep is None or not self.fit.linear:
+            return replace(layout, y=self.weighted(y - self.offset), removed=self.offset)
+        swept = self.prepared((y - self.offset)[:, None])[:, 0]
+        return replace(layout, y=swept, removed=y - swept / self.root_weights)
 
     def weighted(self, values: Floats) -> Floats:
         return values if self.data.root_weights is None else (values.T * self.root_weights).T
 
-    def _laid_out(self, basis: Basis, q: Floats, y: Floats) -> Layout:
+    def _laid_out(self, q: Floats, to_beta: Floats, y: Floats) -> Layout:
         floor = self._resolution**2 / 12 * float(self.root_weights.min()) ** 2
-        return Layout(q, self.weighted(y - self.offset), basis.rank, basis.coefficients(np.eye(basis.rank)), {}, floor)
+        return self.with_response(Layout(q, y, q.shape[1], to_beta, {}, floor), y)
 
     @cached_property
     def _resolution(self) -> float:
         """The step to which the response seems rounded: two rounds of Euclid's algorithm on its values."""
-        values = self.y[sketch(self.n, SEARCH_ROWS)]
+        values = self.y[sketch(self.n, SKETCH_ROWS)]
         noise = 1e-10 * float(np.abs(values).max())
         least = np.inf
         for _ in range(2):
@@ -210,43 +259,3 @@ class Working:
             values = gaps[gaps > noise]
             least = values.min(initial=least)
         return least if np.isfinite(least) else noise
-
-
-def _remote_rows(leverage: Floats) -> Ints:
-    """The furthest, and ever fewer towards the bulk. A sample would miss them, and with them a curve in a long tail."""
-    remote = np.flatnonzero(leverage > FAR_OUT * leverage.mean())
-    ranks: Ints = np.geomspace(1, max(len(remote), 1), min(len(remote), MOST_REMOTE)).astype(int) - 1
-    return remote[np.argsort(-leverage[remote], kind="stable")[ranks]]
-
-
-def _telling_rows(fit: Fit, most: int, rng: np.random.Generator) -> Ints:
-    """Of a logistic model, as many events as others. That moves only its intercept, and rare events are not lost."""
-    y = fit.sample.y
-    if len(y) <= most or not (fit.family.link is LOGIT and fit.sample.binary and fit.sample.intercept):
-        return search_rows(len(y), most, rng)
-    rarer, commoner = sorted((np.flatnonzero(y == value) for value in (0, 1)), key=len)
-    rarer = rarer[search_rows(len(rarer), most // 2, rng)]
-    return np.asarray(np.r_[rarer, commoner[search_rows(len(commoner), most - len(rarer), rng)]])
-
-
-def working_problems(fit: Fit) -> tuple[Working, Working]:
-    """The problem to search, which is a seeded sample when the rows are many, and the problem of every row."""
-    data, sample, leverage, n = fit.data, fit.sample, fit.leverage, len(fit.leverage)
-    most = max(min(SEARCH_ROWS, SEARCH_CELLS // data.basis.rank), FEWEST_ROWS, ROWS_PER_COLUMN * data.basis.rank)
-    rng = np.random.default_rng(0)
-    if sample.order is None and sample.cluster is None:
-        rows = np.union1d(_telling_rows(fit, most, rng), _remote_rows(leverage))
-        # Sorted, so that the file's order changes nothing.
-        searched = Working(fit, rows[np.argsort(sample.y[rows], kind="stable")])
-        return searched, searched if n <= most else Working(fit, None)
-    line = timeline(sample)
-    if line.tied.any() or sample.order is None:
-        shuffled = np.empty(n, int)  # the file may be sorted by anything, so its order must break no tie
-        shuffled[np.lexsort([leverage.round(12), sample.y])] = rng.permutation(n)
-        line = timeline(sample, tie_break=shuffled)
-    time = None if sample.order is None else np.cumsum(np.r_[0, np.where(line.follows, 1, NEW_SERIES)])
-    whole = Working(fit, None if (np.diff(line.index) > 0).all() else line.index, time)
-    if n <= most:
-        return whole, whole
-    rows = (search_rows(n // RUN_LENGTH, most // RUN_LENGTH, rng)[:, None] * RUN_LENGTH + np.arange(RUN_LENGTH)).ravel()
-    return Working(fit, line.index[rows], None if time is None else time[rows]), whole

@@ -1,6 +1,7 @@
 """Predictions for new cases, with their intervals and the reasons to doubt them."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from reportgen.core.arrays import Floats, Mask
 from reportgen.core.wording import number
 from reportgen.data.table import Column, Table
 from reportgen.effects.axis import Axis
-from reportgen.effects.reference_grid import value_and_half_width
+from reportgen.effects.own_groups import own_groups
 from reportgen.effects.response import describe_response
 from reportgen.formula.levels import with_levels
 from reportgen.formula.sample import Sample
@@ -21,7 +22,7 @@ from reportgen.models.fit import Fit
 from reportgen.models.predictive import case_range
 from reportgen.results.estimates import Predictions
 
-FLAGS = ("extrapolation", "impossible", "unseen_level")
+FLAGS = ("extrapolation", "impossible", "unseen_level", "new_group")
 ROUNDING = 1e-6  # a fitted row, given again as a new case, is no extrapolation
 
 
@@ -34,15 +35,18 @@ class Doubt(NamedTuple):
 @np.errstate(all="ignore")
 def predict(fit: Fit, cases: Table, names: Names) -> Predictions:
     sample, size = fit.sample, len(cases.rows)
-    parts = [*sample.recipe.formula.factors[1:], *sample.recipe.formula.offsets]
+    parts = [*sample.recipe.formula.factors[1:], *sample.recipe.formula.others]
     predictors = dict.fromkeys(name for part in parts for name in part.variables)
     inputs = {name: cases.values.get(name, Column("number", np.full(size, np.nan))) for name in predictors}
     rows = np.broadcast_to(sample.design(inputs), (size, len(fit.beta)))
-    value, half_width, leverage, estimable = np.empty(size), np.empty(size), np.empty(size), np.empty(size, bool)
+    groups = own_groups(fit, inputs, rows)
+    within = groups.rows if sample.absorbs else rows
+    half_width, leverage, estimable = np.empty(size), np.empty(size), np.empty(size, bool)
     for block in blocks(rows):
-        value[block], half_width[block] = value_and_half_width(fit, rows[block])
-        leverage[block], estimable[block] = fit.leverage_of(rows[block]), fit.estimable(rows[block])
-    value += sample.offset_of(cases.values)
+        found = fit.contrast(groups.rows[block])
+        half_width[block] = replace(found, se=np.hypot(found.se, groups.se[block])).half_width
+        leverage[block], estimable[block] = fit.leverage_of(within[block]), fit.estimable(within[block])
+    value = np.where(fit.finite(rows), rows @ fit.beta, np.nan) + sample.offset_of(cases.values) + groups.effect
     certain = ~fit.finite(np.nan_to_num(rows))
     defined = ~np.isnan(value) | certain
     value[~estimable] = np.nan
@@ -59,7 +63,15 @@ def predict(fit: Fit, cases: Table, names: Names) -> Predictions:
     own = np.array([fit.to_response(value), *fit.range_of_response(value, half_width), *case])
     estimate, mean_low, mean_high, low, high = np.where(np.isfinite(own), own, np.nan)
 
-    doubts = [doubt for name, column in inputs.items() for doubt in _input_doubts(sample, name, column, names)]
+    grouping = {name for each in sample.groupings for name in each.variables}
+    grouping -= {name for term in sample.terms for name in term.variables}
+    doubts = [
+        doubt for name in inputs if name not in grouping for doubt in _input_doubts(sample, name, inputs[name], names)
+    ]
+    for name, new in groups.new.items():
+        told = "so this is the figure for an unknown one" if sample.mixed else "so there is no prediction"
+        note = f"The rows used never have this {names.prose(name)}, {told}."
+        doubts.append(Doubt(new, "new_group" if sample.mixed else "unseen_level", note))
     remote = ~_any(doubts, size, "extrapolation") & estimable & (leverage > _largest_leverage(fit) * (1 + ROUNDING))
     doubts += [
         Doubt(remote, "extrapolation", "Each value is within the data's range, but no row comes near this case."),

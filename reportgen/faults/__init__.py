@@ -6,6 +6,7 @@ from reportgen.faults.dependence import Dependence
 from reportgen.faults.dispersion import Dispersion
 from reportgen.faults.exposure import Exposure
 from reportgen.faults.family import WrongFamily
+from reportgen.faults.groups import Groups
 from reportgen.faults.link import WrongLink
 from reportgen.faults.narrow import NarrowRange
 from reportgen.faults.overlap import Overlap
@@ -30,6 +31,7 @@ KINDS = Kinds(
         UnequalSpread(),
         MissingSeason(),
         Dependence(),
+        Groups(),
         NarrowRange(),
         Rows(),
         ErrorShape(),

@@ -16,7 +16,7 @@ from reportgen.diagnosis.generalised import GeneralisedRefit
 from reportgen.diagnosis.kind import FaultKind
 from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.score import Scorer, chi_squared
-from reportgen.diagnosis.step import ROBUST_ERRORS, Step
+from reportgen.diagnosis.step import ROBUST_ERRORS, Step, linked_errors
 from reportgen.models.family import Family, family_named
 from reportgen.models.fit import Fit
 from reportgen.results.checks import Check, Test
@@ -131,6 +131,9 @@ def _covered(check: Check) -> Finding:
 
 
 def _needs(evidence: Evidence) -> Needs:
+    if evidence.fit.sample.absorbs:
+        unit = evidence.fit.sample.unit
+        return [[linked_errors(evidence.fit, evidence.names)] * bool(unit and not unit.variables[1:]) + [ROBUST_ERRORS]]
     rest, scorer = without(evidence.search.best, Dispersed), evidence.searched
     scores = {name: scorer.score(rest | {Dispersed(name)}) for name in _wider(evidence.fit)}
     ranked = sorted(scores, key=lambda name: scores[name] - AS_GOOD * (name == "negative_binomial"))

@@ -1,23 +1,19 @@
 """Would another family suit a response that least squares was asked to fit?"""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
 from reportgen.core.arrays import Floats, sketch
-from reportgen.core.wording import number, percent
-from reportgen.diagnosis.evidence import Diagnosis, response_subject
+from reportgen.diagnosis.evidence import Diagnosis
 from reportgen.diagnosis.fault import NewScale, only
 from reportgen.diagnosis.kind import FaultKind, Kinds, Plan, Rivals
 from reportgen.diagnosis.step import Step, typed
 from reportgen.formula.syntax import quote
 from reportgen.models.fit import Fit
-from reportgen.results.checks import Check
 
 SMALL_COUNT = 10  # whole numbers with a median above this are near enough to continuous
 SKEWED_RESPONSE = 0.7  # the skewness from which a positive response is taken for an amount
-PILE, FEWEST_VALUES = 0.15, 12  # the share of rows at one end of a response that otherwise has many values
 SKETCH_ROWS = 10_000
 SIGNS = ("linearity", "homoscedasticity", "normality", "outliers", "influence")  # that a wrong family gives
 
@@ -44,30 +40,6 @@ class WrongFamily(FaultKind):
         )
         return [Plan((step,), addressed)] if step and (spread_or_shape or small_count) else []
 
-    def remarks(self, checks: Mapping[str, Check], diagnosis: Diagnosis) -> Mapping[str, Check]:
-        name, needed = next((name for name in diagnosis.causes if name in SIGNS), None), _model_needed(diagnosis)
-        if not name or not needed:
-            return {}
-        return {name: replace(checks[name], summary=f"{checks[name].summary} {needed}")}
-
-
-def _model_needed(diagnosis: Diagnosis) -> str:
-    """For a response that no family here describes."""
-    sample = diagnosis.fit.sample
-    y, subject = sample.y, response_subject(sample, diagnosis.model.names)
-    if sample.rating:
-        return f"{subject} looks like a rating scale: its average holds, but single ratings need an ordinal model."
-    if sample.binary or len(np.unique(y[sketch(len(y), SKETCH_ROWS)])) < FEWEST_VALUES:
-        return ""
-    for end, inner in [(y.min(), y > y.min()), (y.max(), y < y.max())]:
-        small_count = end == 0 and is_count(y) and np.median(y[inner]) <= SMALL_COUNT
-        if (share := 1 - float(inner.mean())) >= PILE and not small_count:
-            return (
-                f"{subject} is exactly {number(end)} in {percent(share)} of rows, which no change of scale can mend: "
-                "that needs a two-part (hurdle) or censored model."
-            )
-    return ""
-
 
 def is_count(y: Floats) -> bool:
     """Whole numbers from about zero up, with the lean to the right that a rating scale lacks."""
@@ -85,6 +57,9 @@ def _fitting_family(diagnosis: Diagnosis) -> Step | None:
         return Step("binomial", "use a logistic model, which suits a yes or no", {"family": "binomial"}, coded)
     if y.min() < 0 or sample.rating or text != quote(sample.response.variables[0]):
         return None
+    if sample.absorbs:
+        keys = {"family": "poisson"} | ({"errors": "HC1"} if sample.spec.error_kind == "classical" else {})
+        return Step("poisson", "use a Poisson model, which suits counts and amounts", keys) if is_count(y) else None
     if is_count(y) and not (y % 1).any():
         ratio = float(fit.residual @ fit.residual / y.sum())
         name = "negative_binomial" if ratio > 1.3 else "poisson" if ratio > 0.6 else "quasipoisson"

@@ -90,7 +90,7 @@ class MissingSeason(FaultKind):
 
 
 def _price(refit: Refit, columns: int) -> float:
-    return critical_gain(columns, len(refit.errors) - refit.layout.own, SEASON_LEVEL / len(CYCLES))
+    return critical_gain(columns, refit.own_df, SEASON_LEVEL / len(CYCLES))
 
 
 def _levels(term: str, working: Working) -> Ints:

@@ -10,3 +10,7 @@ MAX_MAGNITUDE = 1e60  # of a term's largest value, and its reciprocal the least,
 MAX_DEGREE = 20  # of a polynomial or a spline's pieces
 MAX_SPLINE_DF = 100
 MAX_SEASON = 1000  # steps in a cycle
+MAX_GROUPINGS = 10  # factors that are absorbed
+MAX_GROUP_LEVELS = 5_000_000  # of all the groups together
+MAX_COVARIANCES = 28  # variances and correlations of random effects: seven effects for one group
+MAX_CROSSED = 4_000  # random effects that are tied to one another through the largest group

@@ -25,7 +25,7 @@ def needs(spec: ModelSpec, columns: tuple[str, ...] = ()) -> Needs:
     formula = parse_formula(spec.formula, columns)
     nodes = [
         *formula.factors,
-        *formula.offsets,
+        *formula.others,
         *(parse_expression(text) for text in (spec.where, spec.weights) if text),
     ]
     nodes += [Node("name", name) for name in (spec.order, spec.trials) if name]
@@ -33,7 +33,7 @@ def needs(spec: ModelSpec, columns: tuple[str, ...] = ()) -> Needs:
         values=_variables(nodes),
         factor_only=factor_only(nodes),
         response=formula.response.variables,
-        predictors=_variables([*formula.factors[1:], *formula.offsets]),
+        predictors=_variables([*formula.factors[1:], *formula.others]),
         removed=formula.removed,
         dot=formula.dot,
     )

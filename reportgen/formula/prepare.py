@@ -1,7 +1,9 @@
 """A model's keys and a table to the rows and design that are fitted."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,14 +16,15 @@ from reportgen.data.table import Column, Table
 from reportgen.formula import describe
 from reportgen.formula.design import Design, code_terms
 from reportgen.formula.evaluate import Evaluator, Learned, refuse_identifier
-from reportgen.formula.levels import reference_first, with_levels
-from reportgen.formula.limits import MAX_CELLS, MAX_COLUMNS
+from reportgen.formula.groups import Grouping, combined
+from reportgen.formula.levels import as_factor, reference_first, with_levels
+from reportgen.formula.limits import MAX_CELLS, MAX_COLUMNS, MAX_COVARIANCES, MAX_GROUP_LEVELS
 from reportgen.formula.needs import factor_only
 from reportgen.formula.parser import parse_expression
 from reportgen.formula.rows import Selection
 from reportgen.formula.sample import Factor, Sample, Term
 from reportgen.formula.syntax import literal
-from reportgen.formula.terms import Formula, parse_formula
+from reportgen.formula.terms import Formula, GroupTerm, parse_formula
 from reportgen.formula.tree import CALENDAR, Node
 
 
@@ -32,17 +35,27 @@ def prepare(spec: ModelSpec, table: Table, names: Names, like: Sample | None = N
     `like` is another sample of this table. If it has the same terms and rows, its design is shared, not built again.
     """
     formula = parse_formula(spec.formula, table.names)
+    # A remedy may give a random effect to one that was read only as a cluster.
+    table = replace(
+        table, values={name: table.keys[name] for name in spec.clusters if name in table.keys} | {**table.values}
+    )
     selection = _complete_rows(spec, formula, table)
     if spec.trials:
         selection.check_trials(spec.trials, formula.response)
     weights_learned: Learned = {}
     weights = selection.weigh(spec.weights, weights_learned) if spec.weights else None
+    if formula.absorbed:
+        before = selection.kept.copy()
+        selection.drop_uninformative(formula, counts=spec.family == "poisson")
+        weights = None if weights is None else weights[selection.kept[before]]
     trials = selection.take(table.values[spec.trials]).values if spec.trials else None
     if like and not np.array_equal(like.rows, selection.rows):
         like = None
     coded = like if like and like.spec.formula == spec.formula else _coded(spec, formula, selection, names, like)
     if trials is not None and coded.trials is None:
         coded = replace(coded, y=coded.y / trials, trials=trials)
+    cluster, second_cluster, *_ = *(selection.take(_as_groups(name, table)) for name in spec.clusters), None, None
+    timeless = [each for each in coded.groupings if {spec.order, *table.times}.isdisjoint(each.variables)]
     return replace(
         coded,
         spec=spec,
@@ -50,7 +63,9 @@ def prepare(spec: ModelSpec, table: Table, names: Names, like: Sample | None = N
         weights_learned=weights_learned,
         labels=selection.take(table.keys[spec.label]) if spec.label else None,
         order=selection.take(table.values[spec.order]) if spec.order else None,
-        cluster=selection.take(table.keys[spec.cluster]) if spec.cluster else None,
+        cluster=cluster,
+        second_cluster=second_cluster,
+        unit=next(iter(timeless), None),
         left_out=tuple(selection.left_out),
     )
 
@@ -58,6 +73,7 @@ def prepare(spec: ModelSpec, table: Table, names: Names, like: Sample | None = N
 def _coded(spec: ModelSpec, formula: Formula, selection: Selection, names: Names, like: Sample | None) -> Sample:
     """What follows from the formula and the rows alone."""
     evaluator = selection.evaluator(formula.variables, {})
+    groupings = like.groupings if like and _same_groups(formula, like) else _groupings(formula, evaluator, names)
     predictors = formula.factors[1:]
     factors = _factors(predictors, evaluator, names)
     evaluator = replace(evaluator, columns=_with_factors(formula, evaluator.columns, factors))
@@ -93,8 +109,49 @@ def _coded(spec: ModelSpec, formula: Formula, selection: Selection, names: Names
         recipe=design,
         offset=sum(map(evaluator.defined, formula.offsets), np.zeros(len(y))) if formula.offsets else None,
         event=event,
+        groupings=groupings,
         squares=squares,
     )
+
+
+def _same_groups(formula: Formula, other: Sample) -> bool:
+    return formula.absorbed == other.recipe.formula.absorbed and not (formula.random or other.mixed)
+
+
+def _groupings(formula: Formula, evaluator: Evaluator, names: Names) -> tuple[Grouping, ...]:
+    """Absorbed ones in the formula's order, and random ones from the most levels down, as lme4 has them."""
+    by_group: dict[frozenset[Node], list[GroupTerm]] = {}
+    for term in (*formula.absorbed, *formula.random):
+        by_group.setdefault(frozenset(term.columns), []).append(term)
+    found = [_grouping(terms, evaluator, names) for terms in by_group.values()]
+    if (levels := sum(each.size for each in found)) > MAX_GROUP_LEVELS:
+        raise ModelError(f"The groups have {levels:,} levels in all, and the limit is {MAX_GROUP_LEVELS:,}.")
+    if formula.random and any(first.size < second.size for first, second in pairwise(found)):
+        found = sorted(found, key=lambda each: each.size)[::-1]
+    return tuple(found)
+
+
+def _grouping(terms: list[GroupTerm], evaluator: Evaluator, names: Names) -> Grouping:
+    grouping = Grouping(tuple(terms), combined([evaluator.columns[node.word] for node in terms[0].columns]))
+    designs, called = [], list[str]()
+    for effects in filter(None, (term.effects for term in terms)):
+        levels = {node: column.levels for node, column in _factors(effects.factors[1:], evaluator, names).items()}
+        designs.append(Design(effects, code_terms(effects, levels), evaluator.learned))
+        called += designs[-1].column_names(describe.stems(effects.factors[1:]))
+    if not designs:
+        return grouping
+    if (total := sum(math.comb(design.width + 1, 2) for design in designs)) > MAX_COVARIANCES:
+        raise ModelError(
+            f"The random effects of {grouping.name} have {total:,} variances and correlations, and the limit is "
+            f"{MAX_COVARIANCES}. Keep only the slopes that the question needs."
+        )
+    z = np.hstack([design.matrix(evaluator) for design in designs])
+    return replace(grouping, designs=tuple(designs), effect_names=tuple(called), z=z)
+
+
+def _as_groups(name: str, table: Table) -> Column:
+    """A remedy may cluster by a column that the model read only for its formula."""
+    return table.keys[name] if name in table.keys else as_factor(table.values[name])
 
 
 def _complete_rows(spec: ModelSpec, formula: Formula, table: Table) -> Selection:
@@ -102,13 +159,14 @@ def _complete_rows(spec: ModelSpec, formula: Formula, table: Table) -> Selection
     used = [*formula.variables, *weighted, *filter(None, [spec.order, spec.trials])]
     _require([*used, *filtered], table.values, table)
     _require(formula.removed, {*table.names, *table.values, *table.keys}, table)
-    _require(filter(None, [spec.label, spec.cluster]), table.keys, table)
+    _require(filter(None, [spec.label]), table.keys, table)
+    _require(spec.clusters, {*table.keys, *table.values}, table)
     if not len(table.rows):
         raise ModelError(f"{table.source.name} has no rows to fit.")
     selection = Selection(table)
     selection.filter(spec)
     columns = [(name, table.values[name]) for name in used]
-    columns += [(spec.cluster, table.keys[spec.cluster])] if spec.cluster else []
+    columns += [(name, table.keys[name]) for name in spec.clusters if name in table.keys]
     selection.complete(columns)
     selection.tell_of_marks({name: table.values[name] for name in filtered} | dict(columns))
     return selection
@@ -138,7 +196,7 @@ def _factors(predictors: Iterable[Node], evaluator: Evaluator, names: Names) -> 
 
 def _with_factors(formula: Formula, columns: Mapping[str, Column], factors: Mapping[Node, Column]) -> dict[str, Column]:
     """The formula's columns, with those that serve only as factors replaced by their levels."""
-    only = factor_only(formula.factors) if factors else frozenset()
+    only = factor_only((*formula.factors, *formula.others)) if factors else frozenset()
     coded = {inner.word: column for node, column in factors.items() if (inner := node.within("I", "C")).kind == "name"}
     return {
         name: coded.get(name, column) if column.kind == "text" or name in only else column

@@ -53,6 +53,9 @@ def replay(state: Mapping[str, Any], sample: Sample) -> Sample:
         variables={name: column.take(known) for name, column in sample.variables.items()},
         order=sample.order and take(sample.order),
         cluster=sample.cluster and take(sample.cluster),
+        second_cluster=sample.second_cluster and take(sample.second_cluster),
+        groupings=tuple(each.take(known) for each in sample.groupings),
+        unit=sample.unit and sample.unit.take(known),
     )
 
 

@@ -12,8 +12,10 @@ from reportgen.core.errors import ModelError
 from reportgen.core.wording import count, listed, were_left_out
 from reportgen.data.table import Column, Table, without_unused
 from reportgen.formula.evaluate import Evaluator, Learned
+from reportgen.formula.groups import combined, uninformative
 from reportgen.formula.parser import parse_expression
 from reportgen.formula.sample import LeftOut, Reason
+from reportgen.formula.terms import Formula
 from reportgen.formula.tree import Node
 
 _ROWS_NAMED = 20
@@ -131,6 +133,19 @@ class Selection:
         zero[self.kept] = weights == 0
         self.drop(zero, "zero_weight", f"the weight {node.plain} is zero")
         return weights[weights > 0]
+
+    def drop_uninformative(self, formula: Formula, *, counts: bool) -> None:
+        """They would add to the rows and the clusters, and nothing to any estimate."""
+        evaluator = self.evaluator(formula.variables, {})
+        groups = [combined([evaluator.columns[node.word] for node in term.columns]) for term in formula.absorbed]
+        response = np.abs(evaluator.numbers(formula.response)) if counts else None
+        found, places = uninformative([group.values for group in groups], response), np.flatnonzero(self.kept)
+        called = " or ".join(term.name for term in formula.absorbed)
+        reasons = f"no other row has the same {called}", f"{formula.response.plain} is always zero for that {called}"
+        for rows, reason in zip(found, reasons, strict=True):
+            unwanted = np.zeros_like(self.kept)
+            unwanted[places[rows]] = True
+            self.drop(unwanted, "uninformative", reason)
 
     def check_trials(self, name: str, response: Node) -> None:
         """Refuses successes that the trials cannot hold, and drops rows with no trial."""

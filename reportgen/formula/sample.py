@@ -13,6 +13,7 @@ from reportgen.core.errors import ModelError
 from reportgen.data.table import Column
 from reportgen.formula.design import Design
 from reportgen.formula.evaluate import Evaluator, Learned
+from reportgen.formula.groups import Grouping
 from reportgen.formula.inverse import invert
 from reportgen.formula.levels import with_levels
 from reportgen.formula.parser import parse_expression
@@ -23,7 +24,7 @@ Shape = Literal["plain", "levels", "calendar", "log", "log1p", "sqrt", "power", 
 LONGEST_RATING_SCALE, FEWEST_AT_TOP = 10, 5
 TOP_OF_RATING = 5  # the commonest value may have so many times the rows of the highest
 MANY_LEVELS = 12  # past this a factor is a set of fixed effects, whose single coefficients are not the point
-Reason = Literal["where", "omit", "missing", "zero_weight"]
+Reason = Literal["where", "omit", "missing", "zero_weight", "uninformative"]
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,19 @@ class Sample:
     offset: Floats | None = None
     trials: Floats | None = None  # if given, `y` is the share of them that succeed
     event: str | None = None  # the level of a text response that is coded as 1
+    second_cluster: Column | None = None
+    groupings: tuple[Grouping, ...] = ()  # all absorbed, or else all random
+    unit: Grouping | None = None  # the one whose levels are most like the units of a panel
     squares: Mapping[str, Node] = field(default_factory=dict)  # columns that hold another's square
+
+    @property
+    def absorbs(self) -> bool:
+        """The intercept then stands for the levels' average, and is not reported."""
+        return bool(self.recipe.formula.absorbed)
+
+    @property
+    def mixed(self) -> bool:
+        return bool(self.recipe.formula.random)
 
     @cached_property
     def prior_weights(self) -> Floats | None:
@@ -130,6 +143,12 @@ class Sample:
         except ModelError:
             weights = np.nan
         return np.where(np.isfinite(weights) & (weights > 0), weights, np.full(evaluator.size, np.nan))
+
+    def groups_of(self, variables: Mapping[str, Column]) -> list[tuple[Ints, Floats]]:
+        """For new cases, and each grouping: their levels, -1 where those are new, and their columns."""
+        with np.errstate(all="ignore"):
+            evaluator = self._evaluator(variables, self.recipe.learned)
+            return [each.for_cases(evaluator, self.variables) for each in self.groupings]
 
     def _evaluator(self, variables: Mapping[str, Column], learned: Learned) -> Evaluator:
         size = max((len(column.values) for column in variables.values()), default=1)

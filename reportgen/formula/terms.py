@@ -1,18 +1,45 @@
 """A formula's tree to its response and its terms, multiplied out and ordered as R does."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
 
 from reportgen.core.errors import ConfigError
-from reportgen.formula.limits import MAX_COLUMNS, MAX_EXPANSION, MAX_ORDER
+from reportgen.formula.limits import MAX_COLUMNS, MAX_EXPANSION, MAX_GROUPINGS, MAX_ORDER
 from reportgen.formula.parser import check_value, parse
 from reportgen.formula.syntax import quote, refusal
 from reportgen.formula.tree import BASES, LOGS, Node
 
 _Terms = list[frozenset[int]]  # each term is a set of positions in _Expander.factors
+
+
+@dataclass(frozen=True)
+class GroupTerm:
+    """One absorbed factor, or one bracket of random effects."""
+
+    name: str  # as lme4 has it: "class:school"
+    columns: tuple[Node, ...]  # whose combinations are its levels
+    effects: "Formula | None" = None  # those that vary at random between the levels
+
+    @property
+    def group_text(self) -> str:
+        return ":".join(node.text for node in self.columns)
+
+    @property
+    def text(self) -> str:
+        if self.effects is None:
+            return self.group_text
+        slopes = [":".join(node.text for node in term) for term in self.effects.terms]
+        return f"({' + '.join([str(int(self.effects.intercept)), *slopes])} | {self.group_text})"
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        """All that it reads."""
+        factors = (Node("call", "C", args=(node,)) for node in self.columns)
+        return (*factors, *(self.effects.factors[1:] if self.effects else ()))
 
 
 @dataclass(frozen=True)
@@ -23,6 +50,13 @@ class Formula:
     removed: tuple[str, ...]  # columns that are named only to be taken out
     dot: bool
     offsets: tuple[Node, ...] = ()  # each is offset(expression), added with a coefficient of 1
+    absorbed: tuple[GroupTerm, ...] = ()
+    random: tuple[GroupTerm, ...] = ()
+
+    @property
+    def others(self) -> tuple[Node, ...]:
+        """What it reads beside the response and the terms."""
+        return (*self.offsets, *(node for term in (*self.absorbed, *self.random) for node in term.nodes))
 
     @property
     def factors(self) -> tuple[Node, ...]:
@@ -31,7 +65,7 @@ class Formula:
 
     @property
     def variables(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for node in (*self.factors, *self.offsets) for name in node.variables))
+        return tuple(dict.fromkeys(name for node in (*self.factors, *self.others) for name in node.variables))
 
     @property
     def logged(self) -> frozenset[str]:
@@ -51,10 +85,16 @@ def parse_formula(source: str, columns: tuple[str, ...] = ()) -> Formula:
     check_value(response, source)
     if response.operator in ("+", "-") or not response.variables:
         raise refusal(source, "a model has one response, made from a column. Write a sum or difference inside I().")
-    expander = _Expander(source, response, columns)
+    absorbed: tuple[GroupTerm, ...] = ()
+    if _is_bar(right) and not re.search(rf"\( ?{re.escape(right.text)} ?\)$", root.text):
+        right, absorbed = right.args[0], _absorbed(right, source)
+    grouping = [*(node for term in absorbed for node in term.columns), *(n.args[1] for n in right.walk() if _is_bar(n))]
+    expander = _Expander(source, response, [name for name in columns if all(name not in n.variables for n in grouping)])
     terms = sorted(expander.sum(right), key=len)
+    random = tuple(dict.fromkeys(expander.random))
     factors = list(expander.factors)
     used = {name for position in frozenset().union(*terms) for name in factors[position].variables}
+    used |= {name for term in random for node in term.nodes for name in node.variables}
     offsets = [term for term in terms if any(factors[position].operator == "offset" for position in term)]
     if any(len(term) > 1 for term in offsets):
         raise refusal(source, "an offset stands alone, and cannot be part of an interaction.")
@@ -63,12 +103,18 @@ def parse_formula(source: str, columns: tuple[str, ...] = ()) -> Formula:
     formula = Formula(
         response,
         tuple(tuple(factors[position] for position in sorted(term)) for term in terms),
-        expander.intercept,
+        expander.intercept or bool(absorbed),
         tuple(name for name in right.variables if name not in used),
         dot,
         tuple(factors[position] for [position] in offsets),
+        absorbed,
+        random,
     )
-    for factor in chain(*formula.terms):
+    if absorbed and (random or not (terms or dot)):
+        cause = "Use one kind, and the other group as a factor." if random else "Add a predictor before the bar."
+        kind = "absorbed and random effects" if random else "absorbed effects and no term"
+        raise refusal(source, f"a model cannot have {kind}. {cause}")
+    for factor in chain(*formula.terms, *(term.nodes for term in (*absorbed, *random))):
         if factor == response or (factor.variables == response.variables and len(factor.variables) == 1):
             raise refusal(source, f"{response.plain} is the response, so {factor.plain} cannot predict it. Remove it.")
     if not (terms or formula.intercept or (dot and not columns)):
@@ -76,9 +122,41 @@ def parse_formula(source: str, columns: tuple[str, ...] = ()) -> Formula:
     return formula
 
 
+def _is_bar(node: Node) -> bool:
+    return node.operator == "or" and node.text[len(node.args[0].text) :].lstrip(" ()").startswith("|")
+
+
+def _absorbed(bar: Node, source: str) -> tuple[GroupTerm, ...]:
+    if len(bar.args) > 2:
+        raise refusal(source, 'absorbed effects follow one bar, joined by "+", as in y ~ x | firm + year.')
+    parts = bar.args[1].args if set(bar.args[1].operators) == {"+"} else bar.args[1:]
+    if len(parts) > MAX_GROUPINGS:
+        raise refusal(source, f"the formula absorbs more than the limit of {MAX_GROUPINGS} factors.")
+    return tuple(dict.fromkeys(GroupTerm(part.plain, _group_columns(part, source)) for part in parts))
+
+
+def _group_columns(node: Node, source: str) -> tuple[Node, ...]:
+    if node.operator in (":", "^"):
+        return tuple(column for arg in node.args for column in _group_columns(arg, source))
+    if (column := node.within("C")).kind != "name":
+        raise refusal(source, f"{node.text} is no group. Name a column, or several joined by a colon.")
+    return (column,)
+
+
+def _nested(node: Node, source: str) -> Iterator[GroupTerm]:
+    """school/class stands for the schools, and for the classes within each."""
+    name, columns = "", tuple[Node, ...]()
+    for part in node.args if set(node.operators) == {"/"} else [node]:
+        own = _group_columns(part, source)
+        outer = [f"({name})" if ":" in name else name] if name else []
+        name, columns = ":".join([*(column.plain for column in own), *outer]), own + columns
+        yield GroupTerm(name, columns)
+
+
 class _Expander:
-    def __init__(self, source: str, response: Node, columns: tuple[str, ...]) -> None:
-        self.source = source
+    def __init__(self, source: str, response: Node, columns: Iterable[str]) -> None:
+        self.source, self.response = source, response
+        self.random: list[GroupTerm] = []
         self.dot = [name for name in columns if name not in response.variables]
         self.factors: dict[Node, int] = {}
         self.intercept = True
@@ -88,6 +166,9 @@ class _Expander:
         """The terms of a node in a place where 0 and 1 speak of the intercept."""
         if node.kind == "number" and node.number in (-1, 0, 1):
             self.intercept = ((node.number != 0) == (math.copysign(1, node.number) > 0)) == adding
+            return []
+        if _is_bar(node) and adding and len(node.args) == 2:
+            self.random += self.random_terms(node)
             return []
         if node.operator not in ("+", "-"):
             return self.terms(node)
@@ -99,6 +180,19 @@ class _Expander:
                 else:
                     found.pop(term, None)
         return self.distinct(found)
+
+    def random_terms(self, bar: Node) -> list[GroupTerm]:
+        """With two bars, each effect is independent of the others."""
+        inner = _Expander(self.source, self.response, ())
+        found, factors = sorted(inner.sum(bar.args[0]), key=len), list(inner.factors)
+        slopes = tuple(tuple(factors[position] for position in sorted(term)) for term in found)
+        if inner.random or not (slopes or inner.intercept) or any(node.operator == "offset" for node in factors):
+            raise refusal(self.source, f"({bar.text}) is no random effect. Write (1 | group) or (1 + x | group).")
+        parts = [(slopes, inner.intercept)]
+        if "||" in bar.text:
+            parts = [((), True)] * inner.intercept + [((slope,), False) for slope in slopes]
+        effects = [Formula(self.response, terms, intercept, (), False) for terms, intercept in parts]
+        return [replace(group, effects=each) for group in _nested(bar.args[1], self.source) for each in effects]
 
     def terms(self, node: Node) -> _Terms:
         if node.kind == "dot":
@@ -158,8 +252,8 @@ class _Expander:
     def not_a_term(self, node: Node) -> ConfigError:
         if any(part.operator == ":" for part in node.walk()):
             fix = "Only columns and functions of them can be joined by a colon."
-        elif node.operator == "or":
-            fix = "Random effects are not supported: add the group as a factor, or name it under cluster."
+        elif _is_bar(node):
+            fix = "A random effect is added on its own, in brackets, as in y ~ x + (1 | group)."
         elif node.variables:
             fix = f"For arithmetic or a comparison, write I({node.text})."
         else:

@@ -1,8 +1,7 @@
 """The covariance of a fit's coordinates, by the kind of standard errors that the model asks for."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -12,19 +11,9 @@ from reportgen.core.errors import ModelError
 from reportgen.core.wording import count
 from reportgen.formula.sample import Sample
 from reportgen.models.basis import row_squares, scaled_gram
-from reportgen.models.clusters import Jackknife, group_sums, many_clusters, single_cluster_directions
-from reportgen.models.estimate import EXACT_LEVERAGE, Estimate
+from reportgen.models.cluster_errors import clustered
+from reportgen.models.estimate import EXACT_LEVERAGE, Covariance, Estimate, with_groups
 from reportgen.models.sequence import timeline
-
-
-@dataclass(frozen=True)
-class Covariance:
-    to_basis: Floats  # from the coordinates of `matrix` to those of the design's basis
-    matrix: Floats
-    df: float
-    label: str
-    unmeasured: Floats | None = None  # columns: the directions in which the error cannot be estimated
-    own_df: Callable[[Floats], Floats] | None = None  # of each row of coordinates, where that is not `df`
 
 
 def covariance(sample: Sample, estimate: Estimate, leverage: Floats) -> Covariance:
@@ -34,7 +23,7 @@ def covariance(sample: Sample, estimate: Estimate, leverage: Floats) -> Covarian
         gap = unbiased.q.T @ (estimate.errors - unbiased.errors)
         label = f"{found.label}, widened to allow for the fit’s bias"
         return replace(found, matrix=found.matrix + np.outer(gap, gap), label=label)
-    n, rank = estimate.q.shape
+    n, rank = len(leverage), _parameters(estimate)
     kind = sample.spec.error_kind
     if np.isnan(estimate.covariance).any():
         return Covariance(estimate.to_basis, estimate.covariance, n - rank, "It gives no standard errors or intervals")
@@ -43,43 +32,33 @@ def covariance(sample: Sample, estimate: Estimate, leverage: Floats) -> Covarian
             estimate.to_basis, estimate.covariance, n - rank, estimate.errors_label, own_df=estimate.own_df
         )
     if sample.spec.cluster_errors:
-        middle = _clustered(sample, estimate, leverage)
+        middle = clustered(sample, estimate, leverage)
     elif sample.spec.serial_errors:
         middle = _newey_west(sample, estimate)
     else:
-        matrix = heteroscedastic(estimate.q, estimate.scores, leverage, kind)
-        middle = Covariance(estimate.to_basis, matrix, n - rank, f"Standard errors robust to unequal spread ({kind})")
+        leverage = with_groups(leverage, estimate) if sample.absorbs else leverage
+        matrix, label = (
+            heteroscedastic(estimate.q, estimate.scores, leverage, kind, rank),
+            f"Standard errors robust to unequal spread ({kind})",
+        )
+        own_df = estimate.own_df if sample.mixed else None
+        middle = Covariance(estimate.to_basis, matrix, n - rank, label, own_df=own_df)
     if estimate.bread is None:
         return middle
     return replace(middle, matrix=estimate.bread @ middle.matrix @ estimate.bread)
 
 
-def heteroscedastic(q: Floats, scores: Floats, leverage: Floats, kind: str) -> Floats:
-    n, rank = q.shape
+def _parameters(estimate: Estimate) -> int:
+    return int(estimate.q.shape[1]) + (estimate.groups.sweep.spent if estimate.groups else 0)
+
+
+def heteroscedastic(q: Floats, scores: Floats, leverage: Floats, kind: str, parameters: int = 0) -> Floats:
     if kind == "HC1":
-        scores = scores * np.sqrt(n / (n - rank))
+        scores = scores * np.sqrt(len(q) / (len(q) - parameters))
     elif kind != "HC0":
         scores = scores / np.maximum(1 - leverage, 1 - EXACT_LEVERAGE) ** (0.5 if kind == "HC2" else 1)
     # A row that is fitted exactly shows nothing of its own spread, so it is given the others'.
     return scaled_gram(q, np.where(leverage > EXACT_LEVERAGE, np.sqrt(np.mean(scores**2)), scores))
-
-
-def _clustered(sample: Sample, estimate: Estimate, leverage: Floats) -> Covariance:
-    assert sample.cluster is not None
-    spec, clusters, groups = sample.spec, sample.cluster.values, len(sample.cluster.levels)
-    if groups < 2:
-        raise ModelError(f'Cluster errors need at least two clusters, and "{spec.cluster}" has only one here.')
-    n, rank = estimate.q.shape
-    unmeasured = single_cluster_directions(estimate.q, clusters, leverage)
-    label = f"Standard errors clustered by {spec.cluster} ({groups:,} clusters)"
-    if spec.errors == "cluster" or (spec.errors is None and many_clusters(clusters, leverage)):
-        sums = group_sums(estimate.q, clusters, estimate.scores)
-        matrix = sums.T @ sums * groups / (groups - 1) * (n - 1) / (n - rank)
-        return Covariance(estimate.to_basis, matrix, groups - 1, label, unmeasured)
-    jackknife = Jackknife(estimate.q, clusters)
-    label += ", by the jackknife with its own degrees of freedom"
-    matrix = jackknife.covariance(estimate.scores)
-    return Covariance(estimate.to_basis, matrix, groups - 1, label, unmeasured, jackknife.df)
 
 
 def default_lags(n: int) -> int:
@@ -91,7 +70,8 @@ def _newey_west(sample: Sample, estimate: Estimate) -> Covariance:
     """Rows that share a time are summed, as Driscoll and Kraay do, since none of them comes before another."""
     (n, rank), time = estimate.q.shape, timeline(sample)
     scores, follows = estimate.q[time.index] * estimate.scores[time.index, None], time.follows
-    df, scale = n - rank, n / (n - rank)
+    df = n - _parameters(estimate)
+    scale = n / df
     if time.tied.any():
         scores, follows = np.add.reduceat(scores, np.flatnonzero(np.r_[True, ~time.tied])), follows[~time.tied]
         df, scale = min(df, len(scores) - 1), max(scale, len(scores) / max(len(scores) - 1, 1))

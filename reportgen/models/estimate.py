@@ -11,6 +11,8 @@ from reportgen.core.arrays import Floats
 from reportgen.formula.sample import Sample
 from reportgen.models.basis import Basis, factorise
 from reportgen.models.family import Family, family_named
+from reportgen.models.groups.absorber import Absorber
+from reportgen.models.groups.sweep import GroupFit
 from reportgen.models.irls import Solution
 
 # A row with a leverage this near 1 is fitted exactly, and its residual is only rounding.
@@ -25,6 +27,7 @@ class Weighted:
     basis: Basis
     root_weights: Floats | None
     y: Floats
+    absorber: Absorber | None = None  # if so, the basis and a linear model's `y` are what its levels leave
 
     @cached_property
     def family(self) -> Family:
@@ -49,10 +52,21 @@ def weighted(sample: Sample, like: Weighted | None = None) -> Weighted:
     """`like` lends its factorisation, if it has the same unweighted design."""
     linear = family_named(sample.spec.family).traits.linear
     root = np.sqrt(sample.weights) if linear and sample.weights is not None else None
-    if like and like.sample.x is sample.x and root is None and like.root_weights is None:
+    if sample.absorbs:
+        return _within_levels(sample, root, like if like and like.sample.groupings is sample.groupings else None)
+    if like and like.sample.x is sample.x and root is None and like.root_weights is None and not like.absorber:
         return Weighted(sample, like.basis, None, sample.target)
     basis = factorise(sample.x, intercept=sample.intercept, root_weights=root)
     return Weighted(sample, basis, root, sample.target if root is None else sample.target * root)
+
+
+def _within_levels(sample: Sample, root: Floats | None, like: Weighted | None) -> Weighted:
+    absorber = (
+        like.absorber if like and like.absorber and root is like.root_weights else Absorber(sample.groupings, root)
+    )
+    basis = factorise(absorber.within(sample.x), intercept=True, root_weights=root)
+    y = absorber.within(sample.target[:, None])[:, 0]
+    return Weighted(sample, basis, root, y if root is None else y * root, absorber)
 
 
 class Profile(NamedTuple):
@@ -83,10 +97,31 @@ class Estimate:
     unbiased: "Estimate | None" = None  # the fit that a deliberately biased one departs from
     solution: Solution | None = None  # of a generalised linear model
     diverging: Floats | None = None  # columns: the directions of the basis in which the estimate is infinite
+    groups: GroupFit | None = None
     profile: Callable[[Floats], Profile] | None = None  # of a contrast in the basis, where Wald's range is poor
+
+
+@dataclass(frozen=True)
+class Covariance:
+    to_basis: Floats  # from the coordinates of `matrix` to those of the design's basis
+    matrix: Floats
+    df: float
+    label: str
+    unmeasured: Floats | None = None  # columns: the directions in which the error cannot be estimated
+    own_df: Callable[[Floats], Floats] | None = None  # of each row of coordinates, where that is not `df`
 
 
 def orthonormal(columns: Floats) -> tuple[Floats, Floats]:
     """`columns @ transform`, which is orthonormal, and that transform."""
     basis = factorise(columns, intercept=False)
     return basis.q, basis.transform
+
+
+def with_groups(leverage: Floats, estimate: Estimate) -> Floats:
+    """The coefficients' leverage, with that of each row's own groups."""
+    if not (groups := estimate.groups):
+        return leverage
+    if groups.covariances:
+        return 1 - (1 - leverage) * (1 - groups.leverage)
+    root = groups.sweep.root  # both hold the intercept's share
+    return leverage + groups.leverage - (1 / len(leverage) if root is None else root**2 / (root @ root))

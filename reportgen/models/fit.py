@@ -9,8 +9,7 @@ from reportgen.core.arrays import Floats, Mask
 from reportgen.formula.sample import Sample
 from reportgen.models.basis import row_products, row_squares
 from reportgen.models.contrast import Contrasts, JointTest
-from reportgen.models.covariance import Covariance
-from reportgen.models.estimate import EXACT_LEVERAGE, Estimate, Weighted
+from reportgen.models.estimate import EXACT_LEVERAGE, Covariance, Estimate, Weighted, with_groups
 from reportgen.models.family import Family, outcomes_of
 from reportgen.results.estimates import MethodTraits
 
@@ -41,7 +40,7 @@ class Fit:
 
     @property
     def least_squares(self) -> bool:
-        return self.linear and self.method.plain
+        return self.linear and self.method.plain and not self.sample.mixed
 
     @property
     def beta(self) -> Floats:
@@ -59,8 +58,17 @@ class Fit:
 
     @property
     def df_resid(self) -> int:
+        return len(self.leverage) - self.rank - (self.estimate.groups.sweep.spent if self.estimate.groups else 0)
+
+    @property
+    def rank(self) -> int:
+        """The coefficients that were estimated, without any absorbed levels."""
         diverging = 0 if self.estimate.diverging is None else self.estimate.diverging.shape[1]
-        return len(self.leverage) - int(self.estimate.to_basis.shape[1] + diverging)
+        return int(self.estimate.to_basis.shape[1] + diverging)
+
+    @cached_property
+    def group_part(self) -> Floats | float:
+        return self.estimate.groups.part() if self.estimate.groups else 0.0
 
     @property
     def sigma(self) -> float:
@@ -85,7 +93,7 @@ class Fit:
         if self.linear:
             return self.sample.y - self.residual / self.freedom
         link, linear = self.family.link, self.linear_predictor
-        return link.mean(linear - self.residual / link.slope(linear, self.fitted) * self.leverage / self.freedom)
+        return link.mean(linear - self.residual / link.slope(linear, self.fitted) * (1 / self.freedom - 1))
 
     def to_response(self, linear: Floats) -> Floats:
         """From the coefficients' scale to the response's own."""
@@ -107,7 +115,8 @@ class Fit:
     @cached_property
     def freedom(self) -> Floats:
         """One minus the leverage; NaN for a row that is fitted exactly."""
-        return np.where(self.leverage > EXACT_LEVERAGE, np.nan, 1 - self.leverage)
+        leverage = with_groups(self.leverage, self.estimate)
+        return np.where(leverage > EXACT_LEVERAGE, np.nan, 1 - leverage)
 
     @cached_property
     def standardized(self) -> Floats:
@@ -128,7 +137,7 @@ class Fit:
 
     @cached_property
     def cooks_distance(self) -> Floats:
-        return self.standardized**2 * self.leverage / (self.freedom * (len(self.leverage) - self.df_resid))
+        return self.standardized**2 * self.leverage / (self.freedom * self.rank)
 
     def contrast(self, rows: Floats) -> Contrasts:
         """`rows @ beta`, for design rows or differences of them."""
@@ -173,6 +182,8 @@ class Fit:
             return JointTest()
         own_df = self.covariance.own_df
         df = float(own_df(directions.T @ independent).min()) if own_df else self.df
+        if own_df and self.sample.mixed and real.all():
+            df = _pooled_df(own_df(np.linalg.eigh(self.covariance_of(rows))[1].T @ coordinates))
         return JointTest(float(np.mean((values @ directions) ** 2 / variances)), int(real.sum()), df)
 
     def _coordinates(self, rows: Floats) -> Floats:
@@ -196,3 +207,11 @@ class Fit:
         rounding = np.abs(rows / basis.scale).max(axis=1, keepdims=True) * basis.scale[~basis.kept]
         agrees: Mask = (np.abs(basis.centred(rows) @ null) <= 1e-7 * (size + rounding)).all(axis=1)
         return agrees
+
+
+def _pooled_df(each: Floats) -> float:
+    """Fai and Cornelius's, for an F test of independent contrasts, as in lmerTest."""
+    if len(each) == 1 or each.min() <= 2:
+        return float(each[0] if np.ptp(each) < 1e-6 else 2)
+    expected = float(np.sum(each / (each - 2)))
+    return 2 * expected / (expected - len(each))

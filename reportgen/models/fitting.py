@@ -25,8 +25,7 @@ def fit_model(sample: Sample) -> Fit:
 
 def refitted_with(fit: Fit, keys: Mapping[str, Any], model: ModelInput) -> Fit:
     """The model with some of its keys changed, sharing whatever they leave as it is."""
-    spec = replace(fit.sample.spec, **keys)
-    spec = replace(spec, omit=tuple(spec.omit))
+    spec = fit.sample.spec.with_keys(keys)
     if problem := next(broken_model_rules(spec), None):
         raise ModelError(problem[1])
     if not keys.keys().isdisjoint(("formula", "omit", "weights", "family", "cluster")):

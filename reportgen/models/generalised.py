@@ -22,7 +22,7 @@ def generalised(data: Weighted) -> Estimate:
     what = data.family.traits.response
     name = (data.sample.spec.family or "").replace("_", " ").replace("poisson", "Poisson")
     description = f"{capitalized(name)} regression with a {solution.family.link.name} link"
-    diverging = _diverging(data, solution) if what in ("chance", "count") else None
+    diverging = diverging_directions(data, solution) if what in ("chance", "count") else None
     return restated(data, solution, description, diverging)
 
 
@@ -45,15 +45,19 @@ def solved(data: Weighted) -> Solution:
             family, start = rough.family, rough.coordinates
     start = first_guess(family, outcomes, q, offset) if start is None else start
     solution = maximise(family, outcomes, q, offset, start, TOLERANCE * max(len(q), 100))
+    refuse_unconverged(solution)
+    return solution
+
+
+def refuse_unconverged(solution: Solution) -> None:
     if not solution.converged:
         raise ModelError(
             "The fit did not converge, so there is no result. Look for wild values in the response or a predictor, "
             "or use fewer terms."
         )
-    return solution
 
 
-def _diverging(data: Weighted, solution: Solution) -> Floats | None:
+def diverging_directions(data: Weighted, solution: Solution) -> Floats | None:
     """The directions in which the likelihood has no maximum: those that only rows of certain outcome bear on."""
     if np.abs(solution.last_move).max() < STILL_MOVING:
         return None

@@ -23,7 +23,8 @@ def deviance_rise(fit: Fit, columns: Sequence[int]) -> float:
     offset = np.zeros(len(free)) if fit.sample.offset is None else fit.sample.offset
     mean = full.family.link.mean(offset)
     if free.shape[1]:
+        offset, groups = offset + fit.group_part, fit.sample.groupings
         start = first_guess(full.family, outcomes, free, offset)
-        solution = maximise(full.family, outcomes, free, offset, start, TOLERANCE, keep_shape=True)
+        solution = maximise(full.family, outcomes, free, offset, start, TOLERANCE, groups, keep_shape=True)
         mean = solution.mean if solution.converged else math.nan * mean
     return full.family.deviance(outcomes, mean) - full.family.deviance(outcomes, full.mean)

@@ -29,12 +29,14 @@ class Timeline:
         return self.previous(np.ones(len(self.index))) > 0
 
 
-def timeline(sample: Sample, tie_break: Ints | None = None) -> Timeline:
-    """Ties keep the file's order, unless `tie_break` ranks them."""
-    keys = [] if tie_break is None else [tie_break]
-    keys += [column.values for column in (sample.order, sample.cluster) if column is not None]
+def timeline(sample: Sample, tie_break: Ints | None = None, *, by_unit: bool = False) -> Timeline:
+    """Ties keep the file's order, unless `tie_break` ranks them. `by_unit` makes each group a series of its own."""
+    series = [each.values for each in (sample.unit.column if by_unit and sample.unit else None, sample.cluster) if each]
+    keys = [*([] if tie_break is None else [tie_break]), *([sample.order.values] if sample.order else []), *series]
     index = np.lexsort(keys)
-    follows = np.ones(len(index) - 1, bool) if sample.cluster is None else np.diff(sample.cluster.values[index]) == 0
+    follows = np.ones(len(index) - 1, bool)
+    for codes in series:
+        follows &= np.diff(codes[index]) == 0
     tied = np.zeros_like(follows) if sample.order is None else follows & (np.diff(sample.order.values[index]) == 0)
     return Timeline(index, follows, tied)
 
@@ -53,7 +55,7 @@ def dating_column(sample: Sample, table: Table) -> str | None:
         times = column.take(np.searchsorted(table.rows, sample.rows))
         usable = name not in sample.response.variables and name != sample.spec.cluster and not times.missing.any()
         as_text = name in table.values and table.values[name].kind == "text"
-        if usable and not as_text and not timeline(replace(sample, order=times)).tied.any():
+        if usable and not as_text and not timeline(replace(sample, order=times), by_unit=True).tied.any():
             return name
     return None
 

@@ -1,5 +1,7 @@
 """The tables that describe a fit: by coefficient, and for the model as a whole."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reportgen.core.arrays import Floats, Mask
@@ -7,6 +9,7 @@ from reportgen.formula.tree import BASES, Node
 from reportgen.models.contrast import JointTest
 from reportgen.models.family import Outcomes, outcomes_of
 from reportgen.models.fit import Fit
+from reportgen.models.group_summary import with_group_measures
 from reportgen.models.irls import first_guess, maximise
 from reportgen.results.estimates import Coefficient, FitSummary, TermPart
 
@@ -16,7 +19,9 @@ def coefficients(fit: Fit) -> tuple[Coefficient, ...]:
     t, p = (np.full_like(fit.beta, np.nan),) * 2 if fit.exact else (found.t, found.p)
     table = np.where(fit.kept, [found.estimate, found.se, t, p, found.low, found.high], np.nan).T
     columns = zip(fit.sample.column_names, table.tolist(), fit.sample.recipe.columns(), strict=True)
-    return tuple(_coefficient(*column) for column in columns)
+    dfs = np.broadcast_to(found.df if fit.sample.mixed else np.nan, len(fit.beta)).tolist()
+    each = (replace(_coefficient(*column), df=df) for column, df in zip(columns, dfs, strict=True))
+    return tuple(each)[fit.sample.absorbs :]
 
 
 def _coefficient(label: str, figures: list[float], column: list[tuple[Node, str | None]]) -> Coefficient:
@@ -30,14 +35,16 @@ def _coefficient(label: str, figures: list[float], column: list[tuple[Node, str 
 
 
 def fit_summary(fit: Fit) -> FitSummary:
-    return _linear_summary(fit) if fit.linear else _generalised_summary(fit)
+    summary = _linear_summary(fit) if fit.linear else _generalised_summary(fit)
+    return with_group_measures(summary, fit) if fit.estimate.groups else summary
 
 
 def _linear_summary(fit: Fit) -> FitSummary:
     data, n, df = fit.data, len(fit.leverage), fit.df_resid
     errors, constant = data.weigh(fit.residual), data.weigh(np.ones(n))
     centred = data.has_constant
-    about_mean = data.y - constant * (constant @ data.y) / (constant @ constant) if centred else data.y
+    y = data.weigh(fit.sample.target)
+    about_mean = y - constant * (constant @ y) / (constant @ constant) if centred else y
     sse, sst = float(errors @ errors), float(about_mean @ about_mean)
     r2 = 1 - sse / sst if n - df > centred else 0.0
     overall = _overall_test(fit)

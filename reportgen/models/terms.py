@@ -44,7 +44,11 @@ def _hypothesis(fit: Fit, own: Columns, relatives: Columns) -> Floats:
     picks = np.zeros((len(own + relatives), len(fit.beta)))
     picks[np.arange(len(picks)), own + relatives] = 1
     rows, others = picks[: len(own)], picks[len(own) :]
-    if not relatives or not np.isfinite(shared := fit.covariance_of(picks)).all():
+    if not relatives:
+        return rows
+    plain = fit.data.basis.coordinates(picks)  # lmerTest goes by the design alone
+    shared = plain @ plain.T if fit.sample.mixed else fit.covariance_of(picks)
+    if not np.isfinite(shared).all():
         return rows
     return rows - np.linalg.lstsq(shared[len(own) :, len(own) :], shared[len(own) :, : len(own)])[0].T @ others
 

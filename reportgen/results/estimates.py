@@ -60,11 +60,12 @@ class Coefficient:
     high: float
     variables: tuple[str, ...]  # the data's columns that its term reads
     parts: tuple[TermPart, ...]  # none for the intercept
-    df: float = math.nan  # of its t; infinite for z
+    df: float = math.nan  # of its t, in a mixed model
 
     def published(self) -> dict[str, object]:
         """As results.json and the API's table give it."""
-        return {key: getattr(self, key) for key in ("term", "estimate", "se", "t", "p", "low", "high")}
+        keys = ("term", "estimate", "se", "t", "p", "low", "high", *([] if math.isnan(self.df) else ["df"]))
+        return {key: getattr(self, key) for key in keys}
 
 
 @dataclass(frozen=True, kw_only=True)

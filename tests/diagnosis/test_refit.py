@@ -6,8 +6,8 @@ import pytest
 from scipy.signal import lfilter
 
 from reportgen.analysis.inputs import frame_input
+from reportgen.diagnosis.sampling import working_problems
 from reportgen.diagnosis.score import Scorer
-from reportgen.diagnosis.working import working_problems
 from reportgen.faults.curve.bend import Bend
 from reportgen.faults.dependence.serial import Serial
 from reportgen.faults.rows.bad_rows import BadRows

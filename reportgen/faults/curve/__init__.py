@@ -40,7 +40,7 @@ class MissingCurve(FaultKind):
         return proposals.propose(scorer, fault_set)
 
     def price(self, refit: Refit) -> float:
-        layout, df = refit.layout, len(refit.errors) - refit.layout.own
+        layout, df = refit.layout, refit.own_df
         bends = every(refit.fault_set, Bend)
         return sum(bend_price(refit.working, bend, new_columns(layout.to_added[bend]), df) for bend in bends)
 
@@ -82,7 +82,7 @@ class MissingCurve(FaultKind):
         return Rivals(after=[Plan((step,), addressed, speculative=True, indirect=True) for step in plain])
 
     def completed(self, name: str, check: Check, diagnosis: Diagnosis) -> Check:
-        if not diagnosis.fit.linear:
+        if not diagnosis.fit.linear or diagnosis.fit.sample.groupings:
             return check
         tests = {"reset": _reset(diagnosis.fit).named("Ramsey’s RESET")}
         if not math.isnan((replicates := lack_of_fit(diagnosis.fit).test).p):

@@ -25,7 +25,7 @@ class LackOfFit(NamedTuple):
 
 def lack_of_fit(fit: Fit) -> LackOfFit:
     sample, n = fit.sample, len(fit.leverage)
-    if not fit.least_squares or fit.exact or n > MOST_ROWS or sample.spec.error_kind != "classical":
+    if not fit.least_squares or fit.exact or sample.groupings or n > MOST_ROWS or sample.spec.error_kind != "classical":
         return LackOfFit(Test(), 0)
     # Rows with the same predictors have the same value of any combination of them.
     mixture = sample.x @ (np.sin(np.arange(1.0, len(fit.beta) + 1)) / fit.data.basis.scale)

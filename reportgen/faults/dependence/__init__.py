@@ -9,16 +9,16 @@ from reportgen.data.table import ModelInput
 from reportgen.diagnosis.evidence import Diagnosis, Evidence
 from reportgen.diagnosis.fault import Fault, FaultSet
 from reportgen.diagnosis.finding import CheckSpec, Finding, merged, skipped
-from reportgen.diagnosis.kind import FaultKind
+from reportgen.diagnosis.kind import FaultKind, Plan
 from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.score import Scorer, chi_squared
+from reportgen.diagnosis.step import Step
 from reportgen.faults.dependence.cluster import (
     CLUSTER_LEVEL,
     DESIGN_EFFECT,
     FEWEST_CLUSTERS,
     Clustered,
     cluster_findings,
-    design_effect,
 )
 from reportgen.faults.dependence.serial import (
     Serial,
@@ -29,6 +29,8 @@ from reportgen.faults.dependence.serial import (
     serial_tests,
 )
 from reportgen.faults.dependence.steps import steps
+from reportgen.faults.dependence.within import within_levels
+from reportgen.formula.syntax import quote
 from reportgen.results.checks import Check
 
 INDEPENDENCE = CheckSpec(
@@ -49,7 +51,7 @@ class Dependence(FaultKind):
         working, found = scorer.working, []
         if working.time is not None and Serial() not in fault_set:
             found.append(fault_set | {Serial()})
-        if working.clusters is not None and FEWEST_CLUSTERS <= working.clusters[-1] + 1 < working.n:
+        if working.clusters is not None and FEWEST_CLUSTERS <= working.clusters.max() + 1 < working.n:
             found.append(fault_set | {Clustered()})
         return found
 
@@ -60,16 +62,17 @@ class Dependence(FaultKind):
     def matters(self, refit: Refit, fault: Fault) -> bool:
         if isinstance(fault, Serial):
             return serial_matters(refit)
-        return not isinstance(fault, Clustered) or design_effect(refit) >= DESIGN_EFFECT
+        return not isinstance(fault, Clustered) or refit.noise.design_effect() >= DESIGN_EFFECT
 
     def findings(self, evidence: Evidence) -> Iterator[Finding]:
         spec = evidence.spec
-        if spec.order is None and spec.cluster is None:
+        if spec.order is None and spec.cluster is None and not evidence.fit.sample.absorbs:
             reason = "No `order` or `cluster` column is set, so it is not known which rows are neighbours."
             yield skipped("independence", reason)
             return
         handled = spec.serial_errors or spec.cluster_errors
         found = [*serial_findings(evidence, handled=handled), *cluster_findings(evidence, handled=spec.cluster_errors)]
+        found += [] if handled or found else within_levels(evidence)
         found.sort(key=lambda each: not each.faults)
         if not found:
             summary = "There is no sign of a link between neighbouring rows that would matter."
@@ -82,8 +85,17 @@ class Dependence(FaultKind):
         else:
             consequence = "The ranges cannot be taken as printed."
             finding = replace(finding, check=replace(finding.check, consequence=consequence))
-        unmet = steps(evidence, finding.faults) if finding.is_open or finding.check.hint else []
+        unmet = [*finding.covering] or (
+            steps(evidence, finding.faults) if finding.is_open or finding.check.hint else []
+        )
         yield replace(finding, needs=lambda: [unmet], covering=unmet)
+
+    def further_plans(self, diagnosis: Diagnosis) -> list[Plan]:
+        fit, cluster = diagnosis.fit, diagnosis.fit.sample.spec.cluster
+        if not cluster or Clustered() not in diagnosis.findings["independence"].faults or not fit.least_squares:
+            return []
+        words = f"give each {diagnosis.model.names.prose(cluster)} a random intercept"
+        return [Plan((Step("random_intercept", words, added=(f"(1 | {quote(cluster)})",)),), ("independence",))]
 
     def completed(self, name: str, check: Check, diagnosis: Diagnosis) -> Check:
         model, summary = diagnosis.model, check.summary

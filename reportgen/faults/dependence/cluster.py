@@ -1,17 +1,16 @@
 """Errors that share a part within each cluster."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
-
-from reportgen.core.arrays import Floats
+from reportgen.core.arrays import Floats, Mask
 from reportgen.core.wording import count, number
 from reportgen.diagnosis.evidence import Evidence
 from reportgen.diagnosis.fault import FaultSet, LinkedErrors
 from reportgen.diagnosis.finding import Finding
 from reportgen.diagnosis.noise import Noise
 from reportgen.diagnosis.refit import Refit
+from reportgen.diagnosis.working import Working
 from reportgen.results.checks import Check
 
 CLUSTER_LEVEL = 0.007  # one-sided, like that of serial correlation
@@ -27,30 +26,18 @@ class Clustered(LinkedErrors):
     def checks(self) -> tuple[str, ...]:
         return ("independence",)
 
-    def estimated(self, noise: Noise, errors: Floats, faults: FaultSet) -> Noise:
-        assert noise.clusters is not None
-        errors, (common, sizes) = noise.decorrelated(errors), noise.common_part()
-        sums, sizes = np.bincount(noise.clusters, errors * common)[sizes > 0], sizes[sizes > 0]
-        between = np.sum(sums**2 / sizes)
-        within = (errors @ errors - between) / max(len(errors) - len(sizes), 1)
-        shared = np.clip((between / within - len(sizes)) / sizes.sum(), 0, 1e4) if within > 0 else 0
-        return replace(noise, shared=float(shared))
+    def estimated(self, noise: Noise, errors: Floats, faults: FaultSet, working: Working, kept: Mask | slice) -> Noise:
+        return noise if noise.absorbed else noise.with_shared_part(errors)
 
 
 def within_cluster_correlation(refit: Refit) -> float:
     return refit.noise.shared / (1 + refit.noise.shared)
 
 
-def design_effect(refit: Refit) -> float:
-    assert refit.noise.clusters is not None
-    sizes = np.bincount(refit.noise.clusters)
-    return 1 + (float(sizes @ sizes / sizes.sum()) - 1) * within_cluster_correlation(refit)
-
-
 def cluster_findings(evidence: Evidence, *, handled: bool) -> Iterator[Finding]:
     if Clustered() in evidence.fault_set and (column := evidence.spec.cluster):
         name, refit = evidence.names.prose(column), evidence.refit
-        worth = count(round(len(refit.errors) / design_effect(refit)), "independent row")
+        worth = count(round(len(refit.errors) / refit.noise.design_effect()), "independent row")
         check = Check(
             "pass" if handled else "warn",
             f"Errors are shared within each {name}",

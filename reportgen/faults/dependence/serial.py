@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from reportgen.core.arrays import Floats
+from reportgen.core.arrays import Floats, Mask
 from reportgen.core.wording import count, number
 from reportgen.diagnosis.evidence import Evidence
 from reportgen.diagnosis.fault import FaultSet, LinkedErrors, every
@@ -15,6 +15,7 @@ from reportgen.diagnosis.finding import UNSETTLED, Finding
 from reportgen.diagnosis.noise import Noise
 from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.score import HINT_LEVEL, chi_squared
+from reportgen.diagnosis.working import Working
 from reportgen.models.columns import added_share
 from reportgen.models.fit import Fit
 from reportgen.models.sequence import autocorrelation, timeline
@@ -35,15 +36,20 @@ class Serial(LinkedErrors):
     def checks(self) -> tuple[str, ...]:
         return ("independence",)
 
-    def estimated(self, noise: Noise, errors: Floats, faults: FaultSet) -> Noise:
+    def estimated(self, noise: Noise, errors: Floats, faults: FaultSet, working: Working, kept: Mask | slice) -> Noise:
         assert noise.time is not None
-        if len(every(faults, LinkedErrors)) == 1:
+        absorbed = bool(working.spent and working.sample.unit)
+        if len(every(faults, LinkedErrors)) == 1 and not absorbed:
             rho = autocorrelation(errors, noise.time, 1).size
             return replace(noise, rho=float(np.clip(rho, -LARGEST_CORRELATION, LARGEST_CORRELATION)))
         # Differences are free of a cluster's common part, and their own correlation is (rho - 1) / 2.
         adjacent = np.diff(noise.time) == 1
         of_differences = autocorrelation(np.diff(errors)[adjacent], noise.time[1:][adjacent], 1).size
-        return replace(noise, rho=float(np.clip(1 + 2 * of_differences, 0, LARGEST_CORRELATION)))
+        noise = replace(noise, rho=float(np.clip(1 + 2 * of_differences, 0, LARGEST_CORRELATION)))
+        if absorbed and working.sample.unit and noise.rho:
+            units = np.unique(working.take(working.sample.unit.codes)[kept], return_inverse=True)[1]
+            return replace(noise, clusters=units, absorbed=True)
+        return noise
 
 
 def serial_price(refit: Refit) -> float:
@@ -52,7 +58,7 @@ def serial_price(refit: Refit) -> float:
 
 def serial_matters(refit: Refit) -> bool:
     # Fixed effects for short series make the residuals of a panel alternate, so there only positive correlation counts.
-    rho = abs(refit.noise.rho) if refit.working.clusters is None else refit.noise.rho
+    rho = refit.noise.rho if refit.working.is_panel else abs(refit.noise.rho)
     return rho >= SERIAL_CORRELATION
 
 
@@ -70,7 +76,7 @@ def echo(refit: Refit) -> Echo | None:
     found = []
     for lag in lags:
         correlation, pairs = autocorrelation(refit.errors, time, lag)
-        size = abs(correlation) if refit.working.clusters is None else correlation
+        size = correlation if refit.working.is_panel else abs(correlation)
         if size >= ECHO_CORRELATION and pairs * size**2 > chi_squared(1, ECHO_LEVEL / len(lags)):
             found.append(Echo(lag, correlation))
     return max(found, key=lambda each: abs(each.size), default=None)
@@ -81,7 +87,8 @@ def serial_findings(evidence: Evidence, *, handled: bool) -> Iterator[Finding]:
     order, variables = evidence.names.prose(evidence.spec.order or ""), (evidence.spec.order or "",)
     if Serial() in evidence.fault_set:
         rho = evidence.refit.noise.rho
-        within = f" within each {evidence.names.prose(evidence.spec.cluster)}" if evidence.spec.cluster else ""
+        series = unit.name if (unit := evidence.fit.sample.unit) else evidence.spec.cluster
+        within = f" within each {evidence.names.prose(series)}" if series else ""
         check = Check(
             "pass" if handled or evidence.fit.method.allows_for_serial else "warn",
             f"Errors {'carry over' if rho > 0 else 'alternate'} from one row to the next",
@@ -121,7 +128,7 @@ def serial_hint(evidence: Evidence) -> Finding | None:
 def serial_tests(fit: Fit) -> dict[str, Test]:
     if fit.sample.order is None:
         return {}
-    time, errors = timeline(fit.sample), fit.estimate.errors
+    time, errors = timeline(fit.sample, by_unit=True), fit.estimate.errors
     watson, godfrey = Test(), Test()
     if not fit.exact and not time.tied.any():  # among ties, the tests would follow the file's order
         previous = time.previous(errors)

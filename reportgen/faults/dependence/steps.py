@@ -12,7 +12,7 @@ STRONG = 0.5  # above this correlation least squares wastes much of the data, so
 def steps(evidence: Evidence, faults: FaultSet) -> list[Step]:
     fit = evidence.fit
     errors = [linked_errors(fit, evidence.names)] if fit.method.has_errors else []
-    if Serial() not in faults or not fit.least_squares:
+    if Serial() not in faults or not fit.least_squares or fit.sample.groupings:
         return errors
     refit = evidence.searched.refit(without(evidence.search.best, LinkedErrors))
     assert refit.noise.time is not None

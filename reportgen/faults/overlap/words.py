@@ -125,6 +125,8 @@ def _near(fit: Fit, names: Names, near: Tangle) -> Check:
 
 def _exact(fit: Fit, names: Names) -> Check:
     basis, sample = fit.data.basis, fit.sample
+    if sample.absorbs:
+        return _absorbed(fit, names)
     null, involved, equations = basis.null_space(), ~fit.kept, []
     for aliased, combination in zip(np.flatnonzero(~fit.kept), -null.T, strict=True):
         size = basis.scale[aliased]
@@ -144,6 +146,21 @@ def _exact(fit: Fit, names: Names) -> Check:
         "A predictor adds no information of its own",
         f"On every row, {'; '.join(equations[:MOST_WRITTEN_OUT])}{more}.",
         f"The data cannot show a separate effect of {_called(members, names)}. Predictions are not harmed.",
+        "exact_dependence",
+        variables,
+        terms=terms,
+    )
+
+
+def _absorbed(fit: Fit, names: Names) -> Check:
+    members = [term for term in fit.sample.terms if not fit.kept[term.columns].all()]
+    called, (variables, terms) = _called(members, names), _located(members)
+    groups = listed([names.together(each.variables) for each in fit.sample.groupings])
+    return Check(
+        "warn",
+        "A predictor adds no information of its own",
+        f"Once the effects of {groups} and the other terms are allowed for, no variation is left in {called}.",
+        f"The data cannot show a separate effect of {called}. Predictions are not harmed.",
         "exact_dependence",
         variables,
         terms=terms,

@@ -1,6 +1,6 @@
 """The model holds on another scale: which scales are tried."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Rescale(NewScale):
     def layout(self, working: Working) -> Layout:
         y = self._rescaled(working)
         if not self.logged:
-            return replace(working.layout, y=working.weighted(y))
+            return working.with_response(working.layout, y)
         sample = working.sample
         x = sample.x.copy(order="F") if working.index is None else working.take(sample.x)
         for name in self.logged:

@@ -53,6 +53,7 @@ def model_json(model: ModelResult) -> bytes:
             "fit": analysis.fit if analysis else dict.fromkeys(field.name for field in fields(FitSummary)),
             "coefficients": [each.published() for each in analysis.coefficients] if analysis else (),
             "terms": _some(analysis.terms if analysis else (), "term", "df", "statistic", "p", "test"),
+            "random": _some(analysis.random if analysis else (), "group", "term", "sd", "correlation"),
             "means": analysis.levels.means if analysis else (),
             "pairs": analysis.levels.pairs if analysis else (),
             "effects": [_effect(effect) for effect in analysis.effects] if analysis else (),
