@@ -17,6 +17,7 @@ from reportgen.results.checks import Check
 
 CONTROLS_BUDGET = 200_000_000  # cells of the designs that are fitted with a control left out
 FEWEST_CONTROLS = 3
+FEWEST_UNITS = 20  # of a panel. With fewer, clustering unasked would make nearly any answer look fragile
 HUBER = Step("huber", "use a robust fit that gives large misses less say", {"method": "huber"})
 
 
@@ -51,7 +52,8 @@ def further_ways(diagnosis: Diagnosis, lead: Variant, checks: Mapping[str, Check
         and lead.fit.method.has_errors
         and lead.fit.estimate.diverging is None
     ):
-        grouped = spec.cluster or (lead.fit.sample.unit and len(lead.fit.sample.unit.variables) == 1)
+        unit = lead.fit.sample.unit
+        grouped = spec.cluster or (unit and len(unit.variables) == 1 and unit.size >= FEWEST_UNITS)
         step = linked_errors(lead.fit, model.names) if grouped else ROBUST_ERRORS
         if robust := lead.changed(step, model):
             yield Way("With clustered errors" if grouped else "With robust errors", robust, True)

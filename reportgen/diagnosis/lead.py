@@ -99,7 +99,9 @@ def on_questions_scale(variant: Variant, typed: Diagnosis) -> Variant | None:
         keys |= ROBUST_ERRORS.keys
     # Gamma is the more precise where errors multiply. The other always balances the total.
     multiplies = sample.y.min() > 0 and fit.sample.response.shape != "sqrt"
-    families = ["poisson"] if fit.sample.absorbs else ["gamma", "quasipoisson"][not multiplies :]
+    families = ["gamma", "quasipoisson"][not multiplies :]
+    if fit.sample.groupings:  # a mixed model has no log link, so there only the remedy's other steps are kept
+        families = ["poisson" if fit.sample.absorbs else "gaussian"]
     for family in families:
         with suppress(ConfigError, ModelError):
             mean_fit = refitted_with(fit, {**keys, "family": family}, typed.model)

@@ -28,6 +28,9 @@ def plans(diagnosis: Diagnosis, causes: Sequence[str], kinds: Kinds) -> list[Pla
     alone = [Plan((step,), (need.check,)) for need in needs if need not in keeping for step in need.options]
     instead = _combinations([Need(*need) for each in rivals for need in each.needs])[:1]
     own = [replace(plan, indirect=True) for plan in instead] or _combinations(keeping)
+    # Rows that look wrong may not once the rest is mended. If they still do, the chain will see to them.
+    mild = _combinations([need for need in keeping if not kinds.checks[need.check].drastic])[:1]
+    own[1:1] = [] if instead else mild
     before, after = [plan for each in rivals for plan in each.before], [plan for each in rivals for plan in each.after]
     return [*before[:MOST_RIVALS], *own[:1], *after[:MOST_RIVALS], *alone[:1], *own[1:], *alone[1:]]
 

@@ -60,7 +60,11 @@ def _positive(matrix: Floats) -> Floats:
 def _small_sample_factor(sample: Sample, estimate: Estimate, ways: Sequence[Column]) -> float:
     """As in fixest, absorbed levels that lie within clusters are not counted."""
     n, rank = estimate.q.shape
-    crossing = [each for each in sample.groupings if sample.absorbs and not any(map(each.lies_within, ways))]
+    names = [each.name for each in sample.groupings]
+    # It looks no further into a cluster that is absorbed itself.
+    others = [way for name, way in zip(sample.spec.clusters, ways, strict=True) if name not in names]
+    counted = [each for each in sample.groupings if sample.absorbs and each.name not in sample.spec.clusters]
+    crossing = [each for each in counted if not any(map(each.lies_within, others))]
     return float((n - 1) / (n - rank - sum(each.size - 1 for each in crossing)))
 
 

@@ -17,7 +17,8 @@ from reportgen.faults.groups.varying import VARIES, Contrast, contrasts, split, 
 from reportgen.results.checks import Check
 
 BETWEEN_LEVEL = 0.004  # shared among the predictors and groupings
-BETWEEN_SHIFT, BETWEEN_SHARE = 1.0, 0.03  # how far the mixing must move the slope: in standard errors, and of itself
+BETWEEN_EXPLAINED = 0.15  # the share of the variance between groups that the predictor's means must explain
+BETWEEN_SHIFT, BETWEEN_SHARE = 1.0, 0.03  # or else how far they must move the slope: in standard errors, and of itself
 MOST_MEANS = 3
 
 
@@ -66,6 +67,10 @@ def price(refit: Refit) -> float:
 
 
 def matters(refit: Refit, fault: GroupMean) -> bool:
+    assert refit.working.sweep
+    groups = refit.working.sweep.groupings[fault.contrast.grouping].size
+    if refit.departure([fault]) ** 2 * len(refit.errors) >= BETWEEN_EXPLAINED * groups:
+        return True
     variables = refit.working.predictors[fault.contrast.predictor].variables
     own = [j for term in refit.working.sample.terms if term.variables == variables for j in term.columns]
     mixed = refitted(refit.working, refit.fault_set - {fault})

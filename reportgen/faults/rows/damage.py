@@ -24,6 +24,7 @@ class Damage:
 
     rows: Ints  # furthest first
     distance: float  # of the furthest, in standard deviations of the other rows' prediction for it
+    nearest: float  # and of the nearest
     miss: float  # the same in standard deviations of the other rows, however unsure that prediction is
     inflation: float  # of the residual spread
     shift: float  # of the coefficient that moves most, in its standard errors
@@ -51,6 +52,7 @@ def damage(clean: Refit, spoilt: Refit) -> Damage:
     return Damage(
         rows=rows[np.argsort(-distance, kind="stable")],
         distance=float(distance.max()),
+        nearest=float(distance.min()),
         miss=float(np.abs(clean.miss_of(rows)).max()),
         inflation=spoilt.scatter / clean.scatter,
         shift=float(np.nanmax(slopes, initial=0)),

@@ -82,7 +82,7 @@ def judge_rows(evidence: Evidence, faults: FaultSet, harm: Damage) -> Finding:
         replace(check, verdict=verdict, consequence=consequence),
         faults,
         rows=harm.rows,
-        gross=harm.distance >= PLAIN_MISTAKE,
+        gross=harm.distance >= PLAIN_MISTAKE and (harm.nearest >= PLAIN_MISTAKE or len(harm.rows) <= MOST_IN_SENTENCE),
         wild=bool(len(wild_rows(evidence.searched))),
     )
 

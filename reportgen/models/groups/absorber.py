@@ -16,7 +16,8 @@ from reportgen.formula.groups import Grouping
 TOLERANCE = 1e-11  # of a column's length
 ABSORBED = 1e-7  # a column of which less is left lies among the levels
 PLAIN_STEPS, MOST_STEPS = 60, 2000
-MOST_FILL = 40  # times the rows: the entries that the system may have, if it is to be written out
+FEWEST_FOR_MULTIGRID = 100  # levels
+MOST_FILL = 15  # times its links: the entries that a factor's graph may have, if it is to be written out
 
 
 class Absorber:
@@ -85,16 +86,16 @@ class Absorber:
 
         links = sparse.hstack([table(self._main, at) for at in self._others], format="csr")
         own = sparse.block_array([[table(first, second) for second in self._others] for first in self._others])
-        return _System(links, own.tocsr(), self._totals[self._main], len(weights))
+        return _System(links, own.tocsr(), self._totals[self._main], [self.groupings[at].size for at in self._others])
 
 
 class _System:
     """By conjugate gradients, scaled to a unit diagonal. Poorly connected levels stall them, and get multigrid."""
 
-    def __init__(self, links: Any, own: Any, totals: Floats, rows: int) -> None:
+    def __init__(self, links: Any, own: Any, totals: Floats, sizes: Sequence[int]) -> None:
         from scipy.sparse.linalg import LinearOperator
 
-        self.links, self._own, self._totals, self._rows = links, own, totals, rows
+        self.links, self._own, self._totals, self._sizes = links, own, totals, sizes
         diagonal, back = own.diagonal() - links.power(2).T @ (1 / totals), links.T
         # A level that holds whole levels of the main factor, and nothing else, adds nothing.
         self._scale = scale = np.where(diagonal > 1e-10 * own.diagonal(), diagonal, np.inf) ** -0.5
@@ -114,24 +115,40 @@ class _System:
         if self._multigrid is None:
             found, failed = cg(maxiter=PLAIN_STEPS, **settings)
         if failed:
-            self._multigrid = self._multigrid or self._preconditioner()
+            self._multigrid = self._preconditioner() if self._multigrid is None else self._multigrid
             found, failed = cg(x0=found, M=self._multigrid, maxiter=MOST_STEPS, **settings)
         if failed:
             raise ModelError("The absorbed effects did not converge, so there is no result. Absorb fewer factors.")
         return np.asarray(found * self._scale)
 
     def _preconditioner(self) -> Any:
+        """Each factor on its own, which is then a graph of levels that share a level of the main one."""
+        from scipy.sparse.linalg import LinearOperator
+
+        ends = np.cumsum([0, *self._sizes]).tolist()
+        parts = [(part, self._cycle(part)) for part in map(slice, ends, ends[1:])]
+
+        def times(values: Floats) -> Floats:
+            return np.concatenate(
+                [cycle @ values[part] if cycle is not None else values[part] for part, cycle in parts]
+            )
+
+        return LinearOperator(self._own.shape, times, dtype=float)
+
+    def _cycle(self, part: slice) -> Any:
+        """None for a factor so densely linked that it needs none."""
         from pyamg import smoothed_aggregation_solver
         from scipy import sparse
 
-        identity = sparse.eye_array(len(self._scale), format="csr")
-        if np.sum(np.diff(self.links.indptr).astype(float) ** 2) > MOST_FILL * self._rows:
-            return sparse.linalg.aslinearoperator(identity)
-        scale = sparse.diags_array(self._scale)
-        whole = scale @ (self._own - self.links.T @ sparse.diags_array(1 / self._totals) @ self.links) @ scale
+        links, scale = self.links[:, part], self._scale[part]
+        if len(scale) < FEWEST_FOR_MULTIGRID or np.sum(np.diff(links.indptr) ** 2.0) > MOST_FILL * links.nnz:
+            return None
+        left = self._own[part, part] - links.T @ sparse.diags_array(1 / self._totals) @ links
         # The ridge makes it invertible, and adds no step that matters.
-        matrix = sparse.csr_array(whole + 1e-11 * identity + sparse.diags_array((self._scale == 0) * 1.0))
+        matrix = sparse.diags_array(scale) @ left @ sparse.diags_array(scale) + sparse.diags_array(1e-8 + (scale == 0))
+        matrix = sparse.csr_array(matrix)
         matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
-        level = 1 / np.where(self._scale > 0, self._scale, 1)[:, None]
-        smooth = ("jacobi", {"weighting": "local"})  # the default draws random numbers
-        return smoothed_aggregation_solver(matrix, B=level, smooth=smooth, max_coarse=300).aspreconditioner()
+        level = 1 / np.where(scale > 0, scale, 1)[:, None]
+        # Smoothing the first levels would fill in a well-linked part. Its default weighting draws random numbers.
+        smooth = [None, None, ("jacobi", {"weighting": "local"})]
+        return smoothed_aggregation_solver(matrix, B=level, smooth=smooth, max_coarse=100).aspreconditioner()

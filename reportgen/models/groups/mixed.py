@@ -16,13 +16,15 @@ from reportgen.models.groups.sweep import GroupFit
 from reportgen.models.newton import NUDGE, Minimum, minimise, nudged
 
 TOLERANCE = 1e-9  # of the deviance, for each row
+FEW_LEVELS, MOST_ROWS_RESTARTED = 50, 20_000
 SINGULAR = 0.01  # of the noise in a typical level's own estimate: a smaller standard deviation is zero
 
 
 def mixed(data: Weighted) -> Estimate:
     problem, basis = _Problem(data), data.basis
     tolerance = TOLERANCE * len(data.y)
-    best = minimise(lambda point: problem.at(point).restricted, problem.start(), tolerance)
+    ends = (minimise(lambda point: problem.at(point).restricted, start, tolerance) for start in problem.starts())
+    best = min(filter(None, ends), key=lambda end: end.value, default=None)
     if best is None:
         raise ModelError("The mixed model did not converge, so there is no result. Use fewer random effects.")
     found, sweep = problem.at(best.point), problem.sweep(best.point)
@@ -116,8 +118,17 @@ class _Problem:
     def singular(self, point: Floats) -> list[bool]:
         return [bool(np.linalg.svdvals(lower).min() < SINGULAR) for lower in self._triangles(point)]
 
-    def start(self) -> Floats:
-        """By moments, one term at a time."""
+    def starts(self) -> list[Floats]:
+        """Where a grouping has few levels the likelihood may have a second peak, with its variance small or large."""
+        own = self._by_moments()
+        few = [self._design.groupings[term.grouping].size < FEW_LEVELS for term in self._terms]
+        doubtful = np.repeat(few, [math.comb(len(term.scale) + 1, 2) for term in self._terms])
+        if not any(few) or self._n > MOST_ROWS_RESTARTED:
+            return [own]
+        return [own, np.where(doubtful, np.arcsinh(np.sinh(own) / 10), own), np.arcsinh(np.sinh(own) * 10)]
+
+    def _by_moments(self) -> Floats:
+        """One term at a time."""
         sums = [self._design.level_sums(at, self.columns[:, -1:])[:, :, 0] for at in range(len(self._design.z))]
         own = np.linalg.pinv(self._design.blocks[0], 1e-8, hermitian=True) @ sums[0][:, :, None]
         left = self._gram[-1, -1] - np.sum(own[:, :, 0] * sums[0])
