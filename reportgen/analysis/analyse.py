@@ -26,6 +26,7 @@ from reportgen.formula.prepare import prepare
 from reportgen.formula.syntax import quote
 from reportgen.models.fit import Fit
 from reportgen.models.fitting import fit_model
+from reportgen.models.group_summary import group_effects, random_terms
 from reportgen.models.predictive import expected_frequencies, quantile_residuals
 from reportgen.models.sequence import dating_column
 from reportgen.models.summary import coefficients, fit_summary
@@ -83,7 +84,7 @@ def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
         coefficients=coefficients(fit),
         terms=term_tests(fit),
         levels=compared_levels(fit),
-        column_spread=column_spread(fit),
+        column_spread=column_spread(fit)[sample.absorbs :],
         correlations=correlations(fit, [*checks["collinearity"].variables, *predictors]),
         checks=checks,
         causes=diagnosis.causes,
@@ -94,6 +95,8 @@ def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
         answers=answers.all(),
         controls=answers.controls(),
         lead=as_lead(diagnosis, lead, remedies, checks, predictors) if lead.keys else None,
+        random=tuple(random_terms(fit)),
+        group_effects=tuple(group_effects(fit)),
     )
 
 

@@ -96,5 +96,6 @@ def _set_aside(diagnosis: Diagnosis, fit: Fit, checks: Mapping[str, Check]) -> t
 
 def _can_predict(fit: Fit, model: ModelInput) -> bool:
     """A remedy may need a column, such as the time, that the cases were not asked for."""
-    needed = {name for part in fit.sample.recipe.formula.factors[1:] for name in part.variables}
+    formula = fit.sample.recipe.formula
+    needed = {name for part in (*formula.factors[1:], *formula.others) for name in part.variables}
     return model.cases is not None and needed <= model.cases.values.keys()
