@@ -134,6 +134,7 @@ def _observations(fit: Fit, checks: Mapping[str, Check], lead: Fit) -> Observati
         leverage=fit.leverage,
         cooks_distance=fit.cooks_distance,
         expected=expected_by(lead, fit),
+        unit=(sample.unit or sample.groupings[0]).column if sample.groupings else None,
         trials=sample.trials,
         frequencies=None if fit.linear else expected_frequencies(fit),
         weights=sample.weights,

@@ -33,7 +33,7 @@ class Entry:
     scale: tuple[str, ...]  # the response's expression, its kind and the weights
     variables: frozenset[str]
     terms: frozenset[frozenset[TermPart]]  # those of its coefficients
-    offsets: frozenset[object]
+    fixed: frozenset[object]  # what a nested model must share: its offsets and its random terms
     family: FamilyTraits
     fit: FitSummary
     failed: bool
@@ -49,7 +49,11 @@ def entry(model: ModelResult) -> Entry | None:
     seen, variable = analysis.observations, analysis.response_variable
     digest = hashlib.sha256(np.ascontiguousarray(seen.rows, np.int64).data)
     digest.update(np.ascontiguousarray(seen.variables[variable].values if variable else seen.observed).data)
-    least_squares = analysis.method.plain and analysis.family.linear
+    least_squares = analysis.method.plain and analysis.family.linear and not analysis.random
+    formula = parse_formula(spec.formula, tuple(seen.variables))
+    terms = {frozenset(each.parts) for each in analysis.coefficients}
+    for each in formula.absorbed:  # which holds an intercept too
+        terms |= {frozenset(), frozenset([TermPart(each.name, "", False)])}
     return Entry(
         name=spec.name,
         names=model.names,
@@ -57,8 +61,8 @@ def entry(model: ModelResult) -> Entry | None:
         rows=digest.digest(),
         scale=("".join(analysis.response.split()), analysis.family.response, "".join((spec.weights or "").split())),
         variables=frozenset(seen.variables),
-        terms=frozenset(frozenset(each.parts) for each in analysis.coefficients),
-        offsets=frozenset(parse_formula(spec.formula, tuple(seen.variables)).offsets),
+        terms=frozenset(terms),
+        fixed=frozenset([*formula.offsets, *(each.text for each in formula.random)]),
         family=analysis.family,
         fit=analysis.fit,
         failed=model.verdict == "fail",
@@ -111,7 +115,7 @@ def _nested_test(larger: Entry, group: list[Entry]) -> NestedTest | str | None:
         return f"“{larger.name}” is not tested against “{smaller.name}”, as {obstacle}."
     big, small = larger.fit, smaller.fit
     df = small.df_resid - big.df_resid, big.df_resid
-    if larger.family.fixed_dispersion or big.family == "negative_binomial":
+    if larger.family.fixed_dispersion or big.family == "negative_binomial" or not math.isnan(big.icc):
         gain = max(2 * (big.loglik - small.loglik), 0)
         return NestedTest(smaller.name, larger.name, math.nan, df, float(special.chdtrc(df[0], gain)), gain)
     f = max(small.deviance - big.deviance, 0) / df[0] / big.dispersion
@@ -120,7 +124,7 @@ def _nested_test(larger: Entry, group: list[Entry]) -> NestedTest | str | None:
 
 def _obstacle(larger: Entry, smaller: Entry) -> str:
     if _kind(larger) != _kind(smaller):
-        return "they differ in their scale, weights, family or offset"
+        return "they differ in their scale, weights, family, offset or random terms"
     if unfit := next((item for item in (larger, smaller) if item.unfit), None):
         return f"“{unfit.name}” {unfit.unfit}"
     if not _contains(larger, smaller):
@@ -129,7 +133,7 @@ def _obstacle(larger: Entry, smaller: Entry) -> str:
 
 
 def _kind(item: Entry) -> tuple[object, ...]:
-    return item.scale, item.fit.family, item.fit.link, item.offsets
+    return item.scale, item.fit.family, item.fit.link, item.fixed
 
 
 def _contains(larger: Entry, smaller: Entry) -> bool:

@@ -12,6 +12,7 @@ from reportgen.results.figures import is_clear
 from reportgen.results.model import Analysis, ModelResult, Remedy
 from reportgen.results.terms import Levels
 
+NEAR_ZERO = 0.05  # of a range's width: a limit this near zero has a p between about 0.03 and 0.075
 _OF_THE_MEAN = {"formula", "family", "link"}  # a model's keys
 _OF_SINGLE_CASES = {"homoscedasticity", "normality", "dispersion", "zeros"}  # checks
 
@@ -25,6 +26,8 @@ def applied_remedy(model: ModelResult, analysis: Analysis) -> Remedy | None:
     """The remedy behind the answers. They may take it in part, as when they keep the rows that it would omit."""
     remedy, lead = helpful_remedy(analysis), analysis.lead
     if not (remedy and lead and remedy.keeps_question and model.spec.answer == "mended"):
+        return None
+    if lead.carried_back and lead.family.linear:  # no link could stand in for the remedy's scale
         return None
     return remedy if _OF_THE_MEAN.isdisjoint(remedy.model) or not _OF_THE_MEAN.isdisjoint(lead.model) else None
 
@@ -73,6 +76,8 @@ def ruling(model: ModelResult, analysis: Analysis, answer: Answer | None) -> str
         return own
     if answer.standing == "unanswerable" or (answer.standing == "fragile" and left != "fail"):
         return answer.standing
+    if left == "pass" and agreement(answer).ways < 2 and (remedy := applied_remedy(model, analysis)):
+        left = remedy.verdict_after  # nothing else bears the answer out
     return left if left != "pass" else own if own in ("thin", "unchecked") else "firm"
 
 
@@ -91,14 +96,23 @@ def is_sure(answer: Answer) -> bool:
     return answer.standing != "unanswerable" and is_clear(answer)
 
 
+def is_borderline(answer: Answer) -> bool:
+    """Its range ends so near zero that "clear" and "not clear" say nearly the same."""
+    low, high = (_on_even_scale(limit, answer) for limit in (answer.low, answer.high))
+    return min(abs(low), abs(high)) < NEAR_ZERO * (high - low)
+
+
 def _worth(answer: Answer) -> tuple[bool, bool, bool]:
     return is_sure(answer), answer.standing != "unanswerable", not math.isnan(answer.estimate)
 
 
+def _on_even_scale(value: float, answer: Answer) -> float:
+    """On which a halving is as large as a doubling."""
+    return math.log1p(max(value / 100, 1e-12 - 1)) if answer.relative else value
+
+
 def _size(answer: Answer) -> float:
-    """A halving is as large as a doubling."""
-    size = math.log1p(max(answer.estimate / 100, 1e-12 - 1)) if answer.relative else answer.estimate
-    return 0 if math.isnan(size) else abs(size)
+    return 0 if math.isnan(answer.estimate) else abs(_on_even_scale(answer.estimate, answer))
 
 
 class Agreement(NamedTuple):

@@ -76,6 +76,7 @@ def _done(lead: Variant) -> str:
         replace(step, words="leave out the rows at fault") if "omit" in step.keys else step
         for step in lead.steps
         if all(lead.keys.get(key) == step.keys[key] for key in step.keys.keys() & {"weights", "method"})
+        and not (step.response and lead.carried_back and lead.fit.linear)
     ]
     words = described(steps)
     return words[:1].lower() + words[1:]

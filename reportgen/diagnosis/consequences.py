@@ -19,7 +19,7 @@ def with_consequences(
     `of_lead` are the conclusions that differ in the fit that gives the answers, where that is another.
     """
     name = remedy.mends[0]
-    check, once = checks[name], "Once that is mended" if len(remedy.mends) == 1 else "Once the model is mended"
+    check, once = checks[name], "Once the model is mended"
     about = listed([names.prose(each) for each in focus])
     stand = f"the conclusion about {about} stands" if focus else "the conclusions stand"
     if decisive := [shift for shift in remedy.shifts if shift.decisive]:

@@ -178,7 +178,8 @@ class Axis:
         if self.condition:
             return "met" if value else "not met"
         if self.column.kind == "text":
-            return f"“{self.names.level(self.name, self.column.levels[int(value)])}”"
+            level = self.names.level(self.name, self.column.levels[int(value)])
+            return level if re.fullmatch(r"-?[\d.]+", level) else f"“{level}”"
         if called := self.names.spec(self.name).levels.get(f"{value:.15g}"):
             return f"“{called}”"
         if self.column.kind == "date":

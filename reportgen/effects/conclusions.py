@@ -55,8 +55,8 @@ def conclusion_changed(about: tuple[str, ...], before: Conclusion, after: Conclu
         and abs(new.estimate - old.estimate) > MATERIAL_MOVE * max(old.se, new.se)
     )
     if old and new and moved and before.p < SIGNIFICANCE:
-        size = "larger" if abs(new.estimate) > abs(old.estimate) else "smaller"
-        return Shift(about, "one size", f"a clearly {size} one", decisive=True)
+        # Not "larger" or "smaller": on the answer's own scale the move may be the other way.
+        return Shift(about, "one size", "a clearly different one", decisive=True)
     return None
 
 

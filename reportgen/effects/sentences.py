@@ -8,7 +8,7 @@ from reportgen.config.names import Names
 from reportgen.core.arrays import Floats
 from reportgen.core.wording import fixed
 from reportgen.results.estimates import Contrast
-from reportgen.results.figures import decimals_of, is_clear
+from reportgen.results.figures import decimals_of, is_clear, off_zero
 
 SIGNIFICANCE = 0.05
 _SIGNS = {"==": "is", "!=": "is not", ">=": "is at least", "<=": "is at most", ">": "is over", "<": "is under"}
@@ -61,7 +61,7 @@ class Units:
     def span(self, contrast: Contrast, joint: str = "to") -> str:
         """The interval, as "31 to 51": sizes if the direction is clear, else signed. Empty if there is none to show."""
         contrast = self._as_told(contrast)
-        decimals, clear = decimals_of(contrast), is_clear(contrast)
+        decimals, clear = _decimals(contrast), is_clear(contrast)
         ends = sorted(map(abs, (contrast.low, contrast.high))) if clear else [contrast.low, contrast.high]
         digits = [fixed(end, decimals) for end in ends]
         if digits[0] == digits[1]:
@@ -77,7 +77,7 @@ class Units:
 
     def _size(self, contrast: Contrast) -> str:
         contrast = self._as_told(contrast)
-        digits = fixed(abs(contrast.estimate), decimals_of(contrast))
+        digits = fixed(abs(contrast.estimate), _decimals(contrast))
         if contrast.relative:
             return f"{digits}%"
         return _points(digits) if self.chance else difference(digits, self.names, self.column)
@@ -86,6 +86,11 @@ class Units:
         if not self.chance:
             return contrast
         return replace(contrast, estimate=100 * contrast.estimate, low=100 * contrast.low, high=100 * contrast.high)
+
+
+def _decimals(contrast: Contrast) -> int:
+    nearer = min(abs(contrast.low), abs(contrast.high))
+    return off_zero(nearer, decimals_of(contrast)) if contrast.low < contrast.high else decimals_of(contrast)
 
 
 def difference(digits: str, names: Names, column: str | None) -> str:

@@ -15,7 +15,7 @@ from reportgen.report.cells import text_width
 _TEXT_WIDTH = 657
 _DIGIT = 6.3
 _NARROW = frozenset(" ,.()iljtf")  # half a digit wide
-_GAP = 12
+_GAP = 14
 _NAME_WIDTH = 150  # that a long name is sure of
 _WIDEST_STOP = 92  # to which narrow columns are spread
 _LEFT_TO_RIGHT = "\u200e"  # keeps a cell's own characters in order
@@ -51,7 +51,7 @@ def parts(table: TextTable) -> Iterator[Part]:
 
 
 def _width(text: str) -> int:
-    return round(_DIGIT * (text_width(text) - sum(map(_NARROW.__contains__, text)) / 2))
+    return round(_DIGIT * (text_width(text) - sum(map(_NARROW.__contains__, text)) / 2 + 0.7 * text.count("%")))
 
 
 def _line(cells: Sequence[str], heads: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ import math
 from reportgen.config.names import CURRENCY_SIGNS
 from reportgen.core.wording import decimals_for
 from reportgen.report.cells import cell
-from reportgen.results.figures import Figure, decimals_of, is_clear
+from reportgen.results.figures import Figure, decimals_of, is_clear, off_zero
 
 POINTS = "percentage points"
 _VAST = 100_000  # percent; a figure beyond it says only that the data set no limit
@@ -21,24 +21,27 @@ def effect_on(words: str, unit: str) -> str:
     return f"Effect on {words}{'' if not unit or is_inline(unit) else f' ({unit})'}"
 
 
-def _decimals(figure: Figure) -> int:
+def _decimals(value: float, figure: Figure) -> int:
     decimals = decimals_of(figure)
-    if decimals_for(figure.estimate, 1) > decimals:  # a wide range must not round the estimate away
+    if decimals_for(figure.estimate) > decimals and has_range(figure):  # a wide range must not round the estimate away
         decimals += 1
     if figure.unit == "%" and figure.low < 0:
-        return max(decimals, 0)
+        decimals = max(decimals, 0)
+    if value != figure.estimate:
+        decimals = off_zero(value, decimals)
     return 2 if decimals == 1 and figure.unit in CURRENCY_SIGNS else decimals
 
 
 def _digits(value: float, figure: Figure) -> str:
     """Without its sign."""
+    digits = cell(abs(value), _decimals(value, figure))
     if figure.unit == "%":
-        return f">{_VAST:,}%" if value > _VAST else f"{cell(abs(value), _decimals(figure))}%"
-    return figure.unit * is_inline(figure.unit) + cell(abs(value), _decimals(figure))
+        return f">{_VAST:,}%" if value > _VAST else f"{digits}%"
+    return figure.unit * is_inline(figure.unit) + digits
 
 
 def _is_zero(value: float, figure: Figure) -> bool:
-    return not round(value, _decimals(figure))
+    return not round(value, _decimals(value, figure))
 
 
 def signed(value: float, figure: Figure) -> str:

@@ -21,7 +21,7 @@ from reportgen.results.history import History
 from reportgen.results.model import Analysis, ModelResult
 
 # Page 1 has about so many lines beside its title, its chart and its small print, after print.css.
-_LINES, _CHARACTERS, _HEADLINE_CHARACTERS = 24, 105, 55
+_LINES, _CHARACTERS, _HEADLINE_CHARACTERS = 28, 105, 62
 _FEWEST_ROWS, _MOST_RUNGS = 4, 24
 
 

@@ -11,7 +11,7 @@ from reportgen.core.wording import decimals_for, fixed, number
 _MOST_CHARACTERS = 13
 _MOST_TYPED = 60
 _VAST_RATIO = 10_000
-_MOST_VALUES = 8  # of one row's columns
+_MOST_VALUES = 12  # of one row's columns
 _MOST_DIGITS = 8  # an exact fit has standard errors that are only rounding
 
 
@@ -60,6 +60,11 @@ def text_width(text: str) -> int:
 def significant(value: float, digits: int = 3) -> str:
     """Whole numbers keep all their digits."""
     return cell(value, max(decimals_for(value, digits), 0))
+
+
+def rounded(value: float) -> str:
+    """To three digits, as a sentence would give it."""
+    return cell(value, decimals_for(value, 3))
 
 
 def places(estimate: float, uncertainty: float) -> int:

@@ -48,7 +48,7 @@ class Chapter:
 
 
 def chapter(number: int, model: ModelContent, strips: Strips, audience: Audience) -> Chapter:
-    sections = []
+    sections: list[Section] = []
     if details := model.details:
         sections += _for_all(details, strips, audience)
         sections += _for_analysts(model, details, strips) if audience == "analyst" else ()
@@ -69,12 +69,20 @@ def _for_all(details: Details, strips: Strips, audience: Audience) -> Iterator[S
 
 def _for_analysts(model: ModelContent, details: Details, strips: Strips) -> Iterator[Section]:
     yield Section("holds", "Does it hold?", strips.get("holds", ()))
-    verdict = Banner(model.standing, details.method, "checks")
-    title = "The model as first fitted" if details.refitted else "The model"
+    verdict = Banner(model.standing, f"{model.brief} {details.refit}".strip(), "checks")
+    title = "The model as first fitted" if details.refit else "The model"
     yield Section(
-        "coefficients", title, [plain(model.formula, "formula"), verdict, details.coefficients, details.measures]
+        "coefficients",
+        title,
+        [
+            plain(model.formula, "formula"),
+            verdict,
+            plain(details.method, "lead-in"),
+            details.coefficients,
+            details.measures,
+        ],
     )
-    yield Section("groups", "The groups", [details.groups, *strips.get("groups", ())])
+    yield Section("groups", "The groups", [details.groups, *strips.get("group effects", ())])
     anova = details.terms and "Sum of sq." in details.terms.head
     yield Section("terms", "Analysis of variance" if anova else "Tests of whole terms", [details.terms])
     judged = plain("A check that passes was judged with the causes allowed for.", "caption") if details.faults else None

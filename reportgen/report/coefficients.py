@@ -8,7 +8,7 @@ from reportgen.config.names import Names
 from reportgen.core.wording import capitalized, count, fixed, listed, number
 from reportgen.report import amounts
 from reportgen.report.blocks import Row, TextTable
-from reportgen.report.cells import cell, p_value, places, ratio, significant
+from reportgen.report.cells import cell, p_value, places, ratio, rounded, significant
 from reportgen.report.labels import Outcome, expression, fixed_effects, labelled, term_label
 from reportgen.results.estimates import Coefficient
 from reportgen.results.figures import Figure
@@ -101,12 +101,12 @@ def _references(analysis: Analysis, names: Names) -> str:
     levels = {name: column.levels for name, column in analysis.observations.variables.items()}
     for mean in analysis.levels.means:
         levels[mean.variable] = levels.get(mean.variable) or (mean.level,)
-    references = [
-        f"{names.level(name, levels[name][0])} for {names.prose(name)}"
-        for name, seen in shown.items()
-        if levels.get(name) and levels[name][0] not in seen
-    ]
-    return f"The reference is {listed(references, _MOST_REFERENCES)}." if references else ""
+    references: dict[str, list[str]] = {}
+    for name, seen in shown.items():
+        if levels.get(name) and levels[name][0] not in seen:
+            references.setdefault(names.level(name, levels[name][0]), []).append(names.prose(name))
+    told = [f"“{level}” for {listed(factors, _MOST_REFERENCES)}" for level, factors in references.items()]
+    return f"The reference is {'; '.join(told[:_MOST_REFERENCES])}." if told else ""
 
 
 def _without_estimate(analysis: Analysis) -> str:
@@ -139,7 +139,7 @@ def measure_table(analysis: Analysis) -> TextTable:
             "Theta": significant(fit.theta),
         }
         measures["Dispersion"] = significant(fit.dispersion if math.isnan(fit.auc) else math.nan)
-    measures |= {"CV error": significant(fit.cv_rmse), "AIC": cell(fit.aic, 1)}
+    measures |= {"CV error": rounded(fit.cv_rmse), "AIC": cell(fit.aic, 1)}
     if not math.isnan(fit.auc):
         told.insert(0, "AUC is how often a case with the event gets a higher chance than one without.")
     if analysis.family.linear and not fit.centred:

@@ -49,7 +49,7 @@ def model_content(model: ModelResult) -> ModelContent:
 
 def _details(model: ModelResult, analysis: Analysis, outcome: Outcome, further_effects: TextTable | None) -> Details:
     return Details(
-        method=f"{analysis.method_note} {_source_of_answers(model, analysis)}".strip(),
+        method=analysis.method_note,
         further_effects=further_effects,
         predictions=prediction_table(model, analysis, outcome),
         described=data_table(model, analysis),
@@ -66,7 +66,7 @@ def _details(model: ModelResult, analysis: Analysis, outcome: Outcome, further_e
         lookups=lookup_table(analysis, model.names),
         tests=statistic_table(model, analysis),
         response=outcome.words,
-        refitted=analysis.lead is not None,
+        refit=_source_of_answers(model, analysis),
     )
 
 
@@ -74,9 +74,9 @@ def _source_of_answers(model: ModelResult, analysis: Analysis) -> str:
     lead = analysis.lead
     if lead is None or not analysis.answers:
         return ""
-    if lead.carried_back:
+    if lead.carried_back and not lead.family.linear:
         return "The answers take remedy 1 to the scale of the mean, by a log link with robust errors."
-    if lead.follows_remedy:
+    if lead.follows_remedy and not lead.carried_back:
         return "The answers come from remedy 1."
     return f"The answers come from {'a variant of remedy 1' if applied_remedy(model, analysis) else 'a refit'}, given in the appendix."
 

@@ -10,6 +10,7 @@ from reportgen.core.wording import count, decimals_for
 from reportgen.data.table import Column
 from reportgen.report.blocks import Row, TextTable
 from reportgen.report.cells import as_typed, cell, share
+from reportgen.report.labels import are_no_and_yes
 from reportgen.results.model import Analysis, ModelResult
 
 _MOST_COLUMNS = 20
@@ -65,7 +66,7 @@ def _sides(name: str, column: Column, names: Names) -> Sides:
 
 def _described(name: str, column: Column, sides: Sides, names: Names) -> Iterator[tuple[str, list[str]]]:
     if levels := _levels(column, _MOST_LEVELS):
-        for level, code in levels:
+        for level, code in levels[len(levels) == 2 and are_no_and_yes(levels[0][0], levels[1][0]) :]:
             met = [column.values[rows] == code for rows in sides.values()]
             counts = [
                 f"{np.count_nonzero(each):,} ({share(float(each.mean())).replace('under ', '<').replace('over ', '>')})"

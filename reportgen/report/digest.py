@@ -25,7 +25,9 @@ def model_digest(result: ModelResult) -> ModelDigest:
         name=name,
         verdict=result.verdict,
         standing=standing(result.verdict, analysis),
-        ruling=max((ruling(result, analysis, each) for each in told or [None]), key=urgency),
+        ruling=max(
+            (ruling(result, analysis, each) for each in told), key=urgency, default=ruling(result, analysis, None)
+        ),
         rows=analysis.fit.n,
         reason=analysis.checks[analysis.causes[0]].headline if analysis.causes else "",
         changed=changed,

@@ -110,7 +110,7 @@ class Details:
     lookups: TextTable | None
     tests: TextTable
     response: str  # as it stands in a sentence
-    refitted: bool  # the answers come from another fit than the coefficients
+    refit: str  # which fit the answers come from, if not that of the coefficients
 
 
 @dataclass(frozen=True)

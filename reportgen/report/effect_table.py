@@ -56,7 +56,7 @@ def effect_row(answer: Answer, name: str, outcome: Outcome) -> Row:
 
 
 def _detail(answer: Answer) -> str:
-    return answer.condition or f"in all, from {answer.ends[0]} to {answer.ends[1]}"
+    return answer.condition or f"going from {answer.ends[0]} to {answer.ends[1]}"
 
 
 def _untold(model: ModelResult, analysis: Analysis, averages: Sequence[Answer]) -> str:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from reportgen.analysis.judgements import agreement, applied_remedy, leading_levels, ruling
+from reportgen.analysis.judgements import agreement, applied_remedy, is_borderline, leading_levels, ruling
 from reportgen.core.wording import count, listed
 from reportgen.report import amounts
 from reportgen.report.blocks import Banner
@@ -27,7 +27,10 @@ def banner(model: ModelResult, analysis: Analysis, answer: Answer | None, outcom
         told = [f"Even after a repair, the model has {listed(remedy.leaves)}." if remedy else faults_found(analysis)]
     else:
         first = faults_found(analysis) if analysis.causes and not remedy else brief(analysis) if mark == "thin" else ""
-        told = [first, _agreement(answer, outcome) or _alone(analysis, first), _rests_on(model, analysis, answer)]
+        if remedy and mark == "warn":
+            first = f"Even after a repair, the model has {listed(remedy.leaves)}."
+        agreed = _agreement(answer, outcome) or _alone(analysis, first)
+        told = [first, agreed, _near_thing(answer) * (mark != "fragile"), _rests_on(model, analysis, answer)]
     text = " ".join(filter(None, [*told, rows_set_aside(analysis, answer, outcome)]))
     return Banner(mark, text, "holds" if mark in ("firm", "fragile") else "checks")
 
@@ -50,6 +53,12 @@ def _agreement(answer: Answer, outcome: Outcome) -> str:
         least, most = (amounts.size(outcome.of(answer), value) for value in sorted(stray, key=abs))
         told += f" Its size is less sure: they put it anywhere from {least} to {most}."
     return told
+
+
+def _near_thing(answer: Answer) -> str:
+    if not is_borderline(answer):
+        return ""
+    return f"It is a near thing, as the range only just {'includes' if answer.low <= 0 <= answer.high else 'leaves out'} zero."
 
 
 def _alone(analysis: Analysis, said: str) -> str:

@@ -18,11 +18,12 @@ from reportgen.models.family import family_named
 from reportgen.report import amounts
 from reportgen.report.blocks import Paragraph, Span
 from reportgen.report.cells import cell, places
-from reportgen.report.labels import Outcome, ends_of, expression, is_yes_against_no
+from reportgen.report.labels import Outcome, are_no_and_yes, ends_of, expression
 from reportgen.results.answers import Answer
 from reportgen.results.model import Analysis, ModelResult
 
 _MOST_CONTROLS, _LONGEST_CONTROLS = 5, 90  # that are named; and characters
+_FEW_GAPS = 3  # that a reader takes in from the table
 _GROUPS = {"female": "females", "male": "males"}
 # Levels that say nothing without their column's name.
 _VAGUE = {"yes", "true", "false", "none", "other", "low", "medium", "high", "poor", "fair", "good", "average", "met"}
@@ -32,7 +33,7 @@ def headline(model: ModelResult, analysis: Analysis, answer: Answer, outcome: Ou
     if math.isnan(answer.estimate):
         return _paragraph(f"The data cannot say how {outcome.words} differs with {_called(answer, model.names)}", ".")
     details, causal = details_of(answer, analysis), is_causal(model, analysis, answer.variable)
-    figure, allowing = outcome.of(answer), _allowing_for(model, analysis, answer)
+    figure, allowing = outcome.of(answer), "" if causal else _allowing_for(model, analysis, answer)
     beside = _comparison(answer, model.names)
     best = f"{amounts.gap(figure)} {beside}{amounts.bracketed(figure)}"
     if changes_direction(details):
@@ -93,7 +94,7 @@ def groups_of(answer: Answer, names: Names) -> tuple[str, str] | None:
     start, end = ends = ends_of(answer)
     if set(ends) <= set(names.spec(answer.variable).levels.values()):
         return start, end
-    if answer.kind != "level" or is_yes_against_no(answer) or not _VAGUE.isdisjoint(map(str.lower, ends)):
+    if answer.kind != "level" or are_no_and_yes(*ends_of(answer)) or not _VAGUE.isdisjoint(map(str.lower, ends)):
         return None
     if any(map(is_code, ends)):
         return f"{_called(answer, names)} {start}", f"{_called(answer, names)} {end}"
@@ -110,7 +111,7 @@ def _comparison(answer: Answer, names: Names) -> str:
         return f"for {groups[1]} than for {groups[0]}"
     if end == "met":
         return f"where {name} than elsewhere"
-    if is_yes_against_no(answer) and names.spec(answer.variable).label:
+    if are_no_and_yes(*ends_of(answer)) and names.spec(answer.variable).label:
         return f"with {name} than without"
     return f"where {name} is {end} than where it is {start}"
 
@@ -155,14 +156,15 @@ def _among_levels(answer: Answer, analysis: Analysis) -> str:
     gaps = sum(each.average and each.variable == answer.variable for each in analysis.answers)
     if gaps < 2:
         return ""
-    differ, widest = (
+    differ, among = (
         some_levels_differ(answer.variable, analysis),
-        f"That is the widest of {gaps} gaps from {answer.ends[0]}",
+        f"Of the {gaps} levels compared with {answer.ends[0]}",
     )
-    if is_sure(answer):
-        widest = widest.replace("widest", "widest clear one")
-        return f"{widest}, and among so many it could be chance." if differ is False else f"{widest}."
-    return f"{widest}, but two of the other levels differ clearly from each other." if differ else f"{widest}."
+    if not is_sure(answer):
+        return f"{among}, none differs clearly from it{', but two differ clearly from each other' * bool(differ)}."
+    if differ is False:
+        return f"{among}, that is the largest clear gap, and among several it could be chance."
+    return f"{among}, that is the largest clear gap." if gaps > _FEW_GAPS else ""
 
 
 def _variation(answer: Answer, analysis: Analysis, names: Names) -> str:

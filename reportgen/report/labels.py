@@ -78,8 +78,7 @@ def ends_of(answer: Answer) -> tuple[str, str]:
     return start, end
 
 
-def is_yes_against_no(answer: Answer) -> bool:
-    start, end = ends_of(answer)
+def are_no_and_yes(start: str, end: str) -> bool:
     return start.lower() in _NO and end.lower() in _YES
 
 
@@ -103,6 +102,7 @@ def term_label(coefficient: Coefficient, names: Names) -> str:
 
 def labelled(term: str, columns: Sequence[str], names: Names) -> str:
     """A term with each column under its label: "log(Household income)"."""
+    term = re.sub(r"\b(?:C|factor)\(([^()]*)\)", r"\1", term)
     called = sorted((name for name in columns if names.spec(name).label), key=len, reverse=True)
     if not called:
         return term

@@ -81,7 +81,7 @@ def outline(document: Document) -> Outline:
         data=data,
         rows=used,
         summary=opening,
-        own_page=len(told) == 1 and told[0].leader.model.details is not None,
+        own_page=for_analyst and len(told) == 1 and told[0].leader.model.details is not None,
         shared=(*_the_data(models), *_compared(comparisons)),
         chapters=chapters,
         appendix=tuple(_appendix(models, sources)) if for_analyst else (),

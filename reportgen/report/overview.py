@@ -83,7 +83,7 @@ class Overview:
         for group in self.groups:
             for model in (model for model in group.models if model.figures):
                 models.setdefault(model.name, {})[group.group or ""] = model
-        found = []
+        found: list[Question] = []
         for name, own in models.items():
             first = next(iter(own.values()))
             asked = Counter(change for model in own.values() for change in model.asked)

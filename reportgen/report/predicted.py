@@ -3,7 +3,6 @@
 import math
 
 from reportgen.analysis.judgements import PredictionBasis, prediction_basis
-from reportgen.config.names import Names
 from reportgen.core.wording import decimals_for, listed
 from reportgen.report.blocks import Row, TextTable
 from reportgen.report.cells import cell, described_values, places
@@ -33,9 +32,19 @@ def prediction_table(model: ModelResult, analysis: Analysis, outcome: Outcome) -
         *["95% range" if outcome.chance else f"For the {centre}"] * (basis.ranges != "none"),
         *["For one case"] * single,
     ]
-    rows = tuple(_row(basis, case, model.names, len(ranges), chance=outcome.chance) for case in shown)
+    inputs = {name: [column.text(case) for case in shown] for name, column in found.inputs.items()}
+    varying = [name for name, texts in inputs.items() if len(set(texts)) > 1]
+    shared = {name: texts[0] for name, texts in inputs.items() if varying and name not in varying}
+    cases = [
+        described_values({name: inputs[name][at] for name in varying or inputs}, model.names)
+        for at in range(len(shown))
+    ]
+    rows = tuple(
+        _row(basis, case, name, len(ranges), chance=outcome.chance) for case, name in zip(shown, cases, strict=True)
+    )
     head = f"Predicted {subject.removeprefix('the ')}{f' ({unit})' if unit else ''}"
-    caption = _caption(basis, analysis, chance=outcome.chance)
+    caption = f"In every case, {described_values(shared, model.names)}. " * bool(shared)
+    caption += _caption(basis, analysis, chance=outcome.chance)
     if total > len(shown):
         caption += f" These are {len(shown)} of {total:,} cases, flagged ones by preference; results.json has them all."
     return TextTable((head, "Prediction", *ranges), rows, caption.strip())
@@ -55,7 +64,7 @@ def _caption(basis: PredictionBasis, analysis: Analysis, *, chance: bool) -> str
     return " ".join(told)
 
 
-def _row(basis: PredictionBasis, case: int, names: Names, ranges: int, *, chance: bool) -> Row:
+def _row(basis: PredictionBasis, case: int, name: str, ranges: int, *, chance: bool) -> Row:
     found = basis.predictions
     numbers = (found.estimate, found.mean_low, found.mean_high, found.low, found.high)
     estimate, *ends = (float(values[case]) * (100 if chance else 1) for values in numbers)
@@ -68,10 +77,9 @@ def _row(basis: PredictionBasis, case: int, names: Names, ranges: int, *, chance
     spans = [
         "–" if math.isnan(low + high) else f"{written(low)} to {written(high)}" for low, high in (ends[:2], ends[2:])
     ]
-    inputs = described_values({name: column.text(case) for name, column in found.inputs.items()}, names)
     doubtful = not _DOUBTS.keys().isdisjoint(found.flags[case])
     cells = (written(estimate), *spans[:ranges])
-    return Row(inputs or f"Case {case + 1}", cells, note=found.notes[case], mark="fail" if doubtful else "")
+    return Row(name or f"Case {case + 1}", cells, note=found.notes[case], mark="fail" if doubtful else "")
 
 
 def doubted(model: ModelResult, analysis: Analysis) -> str:

@@ -1,29 +1,33 @@
 """Remedies beside the model that they mend, and the YAML that runs them."""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 import yaml
 
 from reportgen.analysis.judgements import in_the_same_units, standing
+from reportgen.config.grammar import slots
 from reportgen.config.settings import ModelSpec
 from reportgen.report.blocks import Row, TextTable
-from reportgen.report.cells import significant
+from reportgen.report.cells import rounded
 from reportgen.report.document import KEPT_APART, Recipe
 from reportgen.report.verdicts import after
 from reportgen.results.model import Analysis, ModelResult, Remedy
 
 _LINE = 90  # characters of YAML across the page
 _SHORT_VERDICTS = {"pass": "Sound", "warn": "Use with care", "fail": "Do not rely"}
-_PUBLIC_KEYS = [field.name for field in fields(ModelSpec) if field.name not in ("name", *KEPT_APART)]
+_PUBLIC = {key: slot.attribute for key, slot in slots(ModelSpec).items() if key not in ("name", *KEPT_APART)}
 
 
 def settings(spec: ModelSpec, changes: Mapping[str, object]) -> dict[str, object]:
     """The model's keys that differ from their defaults."""
-    keys = {key: getattr(spec, key) for key in _PUBLIC_KEYS} | dict(changes)
+    keys = {key: getattr(spec, attribute) for key, attribute in _PUBLIC.items()} | dict(changes)
     defaults = ModelSpec(formula="", family="gaussian")
-    return {key: value for key, value in keys.items() if value not in (None, getattr(defaults, key))}
+    own = {key: value for key, value in keys.items() if value not in (None, getattr(defaults, _PUBLIC[key]))}
+    return {
+        key: value[0] if key != "omit" and isinstance(value, tuple) and not value[1:] else value
+        for key, value in own.items()
+    }
 
 
 def recipes(model: ModelResult, analysis: Analysis) -> tuple[Recipe, ...]:
@@ -53,11 +57,11 @@ def before_after(model: ModelResult, analysis: Analysis) -> TextTable | None:
     if not analysis.remedies:
         return None
     fit, fewer = analysis.fit, any(remedy.fit.n != analysis.fit.n for remedy in analysis.remedies)
-    own = (_SHORT_VERDICTS[model.verdict], f"{fit.n:,}", significant(fit.cv_rmse), "")
+    own = (_SHORT_VERDICTS[model.verdict], f"{fit.n:,}", rounded(fit.cv_rmse), "")
     rows = [Row("As first fitted", own[: 3 + fewer], mark=standing(model.verdict, analysis))]
     for number, remedy in enumerate(analysis.remedies, start=1):
-        error = significant(remedy.fit.cv_rmse) if in_the_same_units(analysis, remedy) else "–"
-        before = significant(remedy.cv_rmse_before) if remedy.fit.n != fit.n else ""
+        error = rounded(remedy.fit.cv_rmse) if in_the_same_units(analysis, remedy) else "–"
+        before = rounded(remedy.cv_rmse_before) if remedy.fit.n != fit.n else ""
         cells = (_SHORT_VERDICTS[remedy.verdict_after], f"{remedy.fit.n:,}", error, before)
         rows.append(Row(f"Remedy {number}", cells[: 3 + fewer], mark=remedy.verdict_after))
     caption = "Before is the first fit’s CV error on the rows that the remedy keeps." * fewer

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from reportgen.analysis.judgements import applied_remedy, helpful_remedy, unmended
+from reportgen.analysis.judgements import applied_remedy, helpful_remedy, ruling
 from reportgen.core.wording import count, listed
 from reportgen.report import amounts
 from reportgen.report.blocks import Passage
@@ -25,7 +25,7 @@ def repairs(model: ModelResult, analysis: Analysis, answer: Answer | None, outco
         yield Passage("What is wrong", _wrong(model, analysis), link="checks")
     if lead and answer:
         told = [faults_found(analysis) if applied else "", _done(lead, outcome, mends=bool(applied))]
-        if applied and applied.leaves and unmended(model, analysis) != "fail":
+        if applied and applied.leaves and ruling(model, analysis, answer) not in ("warn", "fail"):
             told.append(f"The refit still has {listed(applied.leaves)}.")
         told.append("" if lead.left_out else _as_typed(answer, outcome))
         yield Passage(

@@ -73,7 +73,7 @@ def left_over(chapter: Chapter, told: Sequence[Story]) -> Iterator[Block]:
     if not leads or len(told) > _MOST_IN_FULL:
         yield from _headlines(chapter)
     if not leads or len(told) > 1:
-        yield from _body(chapter)
+        yield from _body(chapter, pictured=leads or not chapter.model.answer.focused)
 
 
 def _story(story: Story, *, alone: bool, whole: bool) -> Iterator[Block]:
@@ -97,9 +97,10 @@ def _headlines(chapter: Chapter, *, alone: bool = True) -> Iterator[Block]:
     yield from chapter.model.answer.comment
 
 
-def _body(chapter: Chapter) -> Iterator[Block]:
+def _body(chapter: Chapter, *, pictured: bool = True) -> Iterator[Block]:
+    """A lower rung of a ladder would only repeat the top one's picture."""
     answer, details = chapter.model.answer, chapter.model.details
-    yield from chapter.strips.get("fitted", ())
+    yield from chapter.strips.get("fitted", ()) if pictured else ()
     yield from filter(None, [answer.effects])
     if details and details.predictions and len(details.predictions.rows) <= CASES_ON_PAGE_ONE:
         yield details.predictions

@@ -1,6 +1,7 @@
 """Tests of whole terms, and each factor's adjusted means and their differences."""
 
 import math
+from collections import Counter
 from itertools import groupby
 
 from reportgen.analysis.judgements import leading_levels
@@ -63,8 +64,10 @@ def _tested(test: TermTest) -> tuple[str, str]:
 
 
 def _factors(model: ModelResult, analysis: Analysis) -> list[str]:
-    """Those that are asked about and have means."""
-    known = {each.variable for each in leading_levels(analysis).means if not math.isnan(each.estimate)}
+    """Those that are asked about and have means. Two levels that nobody asked about are told by their answer."""
+    sizes = Counter(each.variable for each in leading_levels(analysis).means if not math.isnan(each.estimate))
+    asked = model.spec.focus or model.spec.design == "experiment"
+    known = {name for name, levels in sizes.items() if levels > 2 or asked}
     return [name for name in dict.fromkeys(each.variable for each in analysis.answers) if name in known][:_MOST_FACTORS]
 
 

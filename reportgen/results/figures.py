@@ -36,13 +36,12 @@ def decimals_of(found: Ranged) -> int:
     if not 0 < width < math.inf:
         return decimals_for(estimate, 3)
     if not is_clear(found):
-        return _off_zero(found, decimals_for(width))
+        return decimals_for(width)
     # Two digits of the range's width, or one where that would take the estimate past three.
     needed = max(min(decimals_for(width), decimals_for(estimate, 3)), decimals_for(width, 1), decimals_for(estimate))
-    return _off_zero(found, min(needed, decimals_for(estimate, MOST_DIGITS)))
+    return min(needed, decimals_for(estimate, MOST_DIGITS))
 
 
-def _off_zero(found: Ranged, decimals: int) -> int:
+def off_zero(limit: float, decimals: int) -> int:
     """Up to three decimals more, so that a range shows on which side of zero it ends."""
-    nearer = min(abs(found.low), abs(found.high))
-    return next((finer for finer in range(decimals, decimals + 4) if round(nearer, finer)), decimals)
+    return next((finer for finer in range(decimals, decimals + 4) if round(limit, finer)), decimals)

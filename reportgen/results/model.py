@@ -67,6 +67,7 @@ class Observations:
     cluster: Column | None
     fitted_without: Floats | None  # from the fit that leaves out the rows at fault
     expected: Floats  # by the fit that gives the answers, on the response's own scale; NaN for a row that it omits
+    unit: Column | None = None  # each row's level of the grouping that is most like the units of a panel
     trials: Floats | None = None  # if given, `observed` and `fitted` are shares of them
     frequencies: Floats | None = None  # of a count: how many rows the model expects at 0, 1, 2 and so on
 

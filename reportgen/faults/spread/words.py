@@ -70,7 +70,9 @@ def _described(evidence: Evidence, refit: Refit, spread: Spread, opening: str) -
         common = int(np.bincount(part.driver.values.astype(int)).argmax())
         judged = sorted([common, *spread_levels(part.driver)], key=lambda level: float(by_level[level]))
         pattern, headline = "group_spread", f"The spread differs with {name}"
-        where = f"where {name} is {part.driver.levels[judged[-1]]} as where it is {part.driver.levels[judged[0]]}"
+        column = part.driver.variables[0] if part.driver.variables else ""
+        widest, narrowest = (evidence.names.level(column, part.driver.levels[judged[end]]) for end in (-1, 0))
+        where = f"where {name} is {widest} as where it is {narrowest}"
     elif bow and part.driver.quantile(0.2) < part.driver.quantile(0.5) - slope / (2 * bow) < part.driver.quantile(0.8):
         wide, narrow = ("the ends", "the middle") if bow > 0 else ("the middle", "the ends")
         pattern, headline = "bulge", f"The spread is widest at {wide} of {name}"

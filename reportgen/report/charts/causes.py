@@ -5,22 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.core.arrays import Floats, Mask
+from reportgen.core.arrays import Mask
 from reportgen.core.wording import listed, number
-from reportgen.report.charts import generalised, residuals
+from reportgen.report.charts import generalised, grouped, residuals
 from reportgen.report.charts.chart import LARGE, Axis, Chart, Plot
-from reportgen.report.charts.marks import DARK, GUIDE, SERIES, Line, Mark, Points, floats
+from reportgen.report.charts.intervals import of_groups
+from reportgen.report.charts.marks import DARK, GUIDE, SERIES, Line, Mark, Points, floats, straight_line
 from reportgen.report.charts.scatter import MOST_POINTS, cloud, jittered, level_means, point_pen, scatter, with_marks
 from reportgen.report.charts.sequence import ResidualSeries
 from reportgen.report.charts.summaries import smooth
 from reportgen.report.charts.view import Variable, View
 from reportgen.results.checks import Check
+from reportgen.results.groups import GroupEffects
 
 _MOST_GROUPS = 4
 _SUPPLE = 0.6  # the usual smoother is stiff so as not to invent a pattern; here one is known
 _SOUND = "In a sound model, "
 _LEVEL = _SOUND + "the points scatter evenly about zero, and the dark line, their running average, stays near it."
 _EVEN = _SOUND + "the dark limits, which hold about 95% of the rows, stay equally far apart from side to side."
+_FLAT = _SOUND + "the lines are all about flat, and tilt only as far as chance would make them."
 _BINNED = _SOUND + "about 95% of the points lie in the grey, and they follow no pattern."
 _NO_ROWS_APART = "Diamonds mark the rows to look up. " + _SOUND
 
@@ -28,16 +31,46 @@ _NO_ROWS_APART = "Diamonds mark the rows to look up. " + _SOUND
 def cause_charts(view: View, series: ResidualSeries | None) -> Iterator[Chart]:
     checks = view.analysis.checks
     for name in view.analysis.causes:
-        plot, caption = _evidence(view, checks[name], series)
-        yield Chart(f"cause-{name}", name, checks[name].headline, plot, LARGE, checks[name].summary, caption)
+        check, key = checks[name], f"cause-{name}"
+        if found := _evidence(view, check, series):
+            yield Chart(key, name, check.headline, found[0], LARGE, check.summary, found[1])
+        elif effects := _effects_of(view, check):
+            yield replace(of_groups(view, effects, key), section=name, finding=check.summary)
 
 
-def _evidence(view: View, check: Check, series: ResidualSeries | None) -> tuple[Plot, str]:
+def _effects_of(view: View, check: Check) -> GroupEffects | None:
+    """Those of the grouping that the check is about."""
+    return next(
+        (
+            each
+            for each in view.analysis.group_effects
+            if set(each.group.split(":")) == set(check.variables) - set(view.analysis.predictors)
+            or set(each.group.split(":")) == set(check.variables)
+        ),
+        None,
+    )
+
+
+def _evidence(view: View, check: Check, series: ResidualSeries | None) -> tuple[Plot, str] | None:
+    """With its caption. None where the groups' own effects show it best."""
     chance, expected = view.analysis.family.response == "chance", generalised.shows_counts(view)
     match check.pattern:
         case "separation":
             plot = generalised.outcomes(view, _separating(view, check), LARGE)
             return plot, _SOUND + "no stretch of the plot has only one outcome."
+        case "few_groups" | "singular" | "far_group":
+            return None
+        case "between_groups":
+            effects = _effects_of(view, check)
+            between = grouped.against_means(view, _along(view, check), effects) if effects else None
+            return (between, _SOUND + "the dots have no tilt, and the dark line lies flat.") if between else None
+        case "own_slopes":
+            by = check.variables[-1]
+            codes = np.unique(view.analysis.observations.variables[by].values, return_inverse=True)[1]
+            return grouped.own_lines(view, _along(view, check), codes, view.names.prose(by)), _FLAT
+        case "within_levels" if (unit := view.analysis.observations.unit) and view.analysis.predictors:
+            x = view.variable(view.analysis.predictors[0])
+            return grouped.own_lines(view, x, unit.values, "group"), _FLAT
         case "few_events":
             return generalised.outcomes(
                 view, view.fitted, LARGE
@@ -143,7 +176,7 @@ def _interaction(view: View, first: str, second: str, *, curved: bool) -> Plot:
         elif curved and (course := smooth(x.values[members], y.values[members], _SUPPLE)):
             trends.append(Line(course.x, course.y, replace(pen, weight=1.5)))
         else:
-            trends.append(Line(*_straight_line(x.values[members], y.values[members]), replace(pen, weight=1.5)))
+            trends.append(Line(*straight_line(x.values[members], y.values[members]), replace(pen, weight=1.5)))
         legend.append((name, (Points if x.axis.levels else Line)(floats(), floats(), pen)))
     if view.size <= MOST_POINTS:
         plot = replace(plot, marks=(*points, plot.marks[-1]))
@@ -158,11 +191,6 @@ def _groups(by: Variable, label: str) -> dict[str, Mask]:
     middle = np.median(by.values)
     lower = by.values <= middle if middle < by.range.high else by.values < middle
     return {f"Lower {label}": lower, f"Higher {label}": ~lower}
-
-
-def _straight_line(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    ends, centred = np.array([x.min(), x.max()]), x - x.mean()
-    return ends, y.mean() + (ends - x.mean()) * (centred @ y) / (centred @ centred or 1)
 
 
 def _dependence(view: View, members: tuple[str, ...]) -> tuple[Plot, str]:
@@ -183,5 +211,5 @@ def _dependence(view: View, members: tuple[str, ...]) -> tuple[Plot, str]:
         rest = listed([view.names.prose(member) for member in members[:-1]], 4)
         x = Variable(replace(last.axis, label=f"As predicted from {rest}"), last.values.mean() + columns @ weights)
         name = "One predictor against the best combination of the others"
-    marks = (Line(*_straight_line(x.values, last.values), replace(DARK, weight=0.6)), *cloud(x, last, LARGE))
+    marks = (Line(*straight_line(x.values, last.values), replace(DARK, weight=0.6)), *cloud(x, last, LARGE))
     return Plot(name, x.axis, last.axis, marks), _SOUND + "the points form a broad cloud, and not a line."

@@ -57,7 +57,9 @@ class Plot:
 @dataclass(frozen=True)
 class Chart:
     key: str
-    section: str  # fitted, effects, forest, holds, groups, trend, standard, or the name of a check that is a cause
+    section: (
+        str  # fitted, effects, forest, holds, group effects, trend, standard, or the name of a check that is a cause
+    )
     title: str
     plot: Plot
     size: Size = THIRD

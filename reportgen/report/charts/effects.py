@@ -12,7 +12,20 @@ from reportgen.core.wording import capitalized, count
 from reportgen.data.table import Column
 from reportgen.formula.levels import number_in
 from reportgen.report.charts.chart import HALF, LARGE, MAIN, MOST_LISTED, Axis, Chart, Plot, Size, list_size
-from reportgen.report.charts.marks import BRAND, DARK, GUIDE, SERIES, SHADE, Band, Line, Mark, Pen, Points, whiskers
+from reportgen.report.charts.marks import (
+    BRAND,
+    DARK,
+    GUIDE,
+    SERIES,
+    SHADE,
+    Band,
+    Line,
+    Mark,
+    Pen,
+    Points,
+    floats,
+    whiskers,
+)
 from reportgen.report.charts.scatter import MOST_POINTS, jittered, point_pen, scatter, with_marks
 from reportgen.report.charts.summaries import binned_means
 from reportgen.report.charts.view import Variable, View
@@ -22,6 +35,7 @@ from reportgen.results.estimates import Effect
 _MOST_FURTHER = 4
 _LEVELS_ACROSS = 12
 _BINS = 10
+_BOX = floats(-0.32, 0.32)
 _WILD = 2  # times the span of the model and of nearly all the rows
 _OBSERVED = Pen("grey", symbol="square")
 
@@ -59,9 +73,9 @@ def effect_charts(view: View, asked: Sequence[Answer]) -> Iterator[Chart]:
 
 def _chart(view: View, effect: Effect, key: str, section: str, size: Size) -> Chart:
     names, outcome, rows = view.names, view.outcome, _rows(view, effect)
-    alone = (
-        set(effect.columns) >= set(view.analysis.observations.variables) - view.response_columns and not view.grouped
-    )
+    variables = view.analysis.observations.variables
+    by_group = [effect.moderator] if effect.moderator in variables and variables[effect.moderator].levels else []
+    alone = {*effect.columns, *by_group, *view.response_columns} >= set(variables)
     plot, caption = (
         _of_chances(view, effect, rows, size, alone=alone)
         if outcome.chance
@@ -128,13 +142,24 @@ def _model_marks(effect: Effect, rows: Rows, y: Variable, times: float = 1) -> t
         estimate, low, high = (y.along(times * values) for values in (curve.estimate, curve.low, curve.high))
         if rows.x.axis.levels:
             at = (effect.grid if effect.levels else np.arange(2.0)) + _dodge(effect, place)
-            behind.append(whiskers(at, low, high, replace(pen, dash="solid", weight=1.4), cropped=times == 1))
-            legend.append((curve.label, Points(at, estimate, replace(pen, weight=1.5 if len(at) < 20 else 0.8))))
+            if effect.moderator:
+                behind.append(whiskers(at, low, high, replace(pen, dash="solid", weight=1.4), cropped=times == 1))
+            else:
+                behind += _boxes(at, estimate, low, high, cropped=times == 1)
+            legend.append((curve.label, Points(at, estimate, replace(pen, weight=1.3 if len(at) < 20 else 0.8))))
         else:
             at = np.where(_reach(effect, rows, place), rows.x.along(effect.grid), np.nan)
             behind.append(Band(at, low, high, SHADE, cropped=times == 1))
             legend.append((curve.label, Line(at, estimate, replace(pen, weight=1.3))))
     return [*behind, *(mark for _, mark in legend)], legend
+
+
+def _boxes(at: Floats, estimate: Floats, low: Floats, high: Floats, *, cropped: bool) -> Iterator[Mark]:
+    """A level's figure as a line across its rows, in a band as a curve's is. The reference's runs on, to compare with."""
+    yield Line(floats(-1, at[-1] + 1), estimate[[0, 0]], GUIDE, cropped=True)
+    for middle, bottom, top in zip(at, low, high, strict=True):
+        yield Band(middle + _BOX, floats(bottom, bottom), floats(top, top), replace(SHADE, opacity=0.22), cropped)
+    yield Line(np.add.outer(at, [*_BOX, np.nan]).ravel(), estimate.repeat(3), replace(DARK, weight=1.3))
 
 
 def _dodge(effect: Effect, place: int | Ints) -> Floats:
@@ -178,7 +203,7 @@ def _of_amounts(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bo
         marks, legend = [first, *marks], [("The answer’s fit", legend[0][1]), ("As first fitted", first)]
     dots_are = "The darker the shade, the more rows" if many else "Each dot is a row of the data"
     told = [f"{dots_are}{'' if alone else ', moved to where it would lie with the other factors at typical values'}."]
-    told += [_how_to_read(view, rows), *["Diamonds mark rows to check."] * bool(view.flagged.size)]
+    told += [_how_to_read(view, effect, rows), *["Diamonds mark rows to check."] * bool(view.flagged.size)]
     told += [f"{count(beyond, 'row')} beyond the plot {'are' if beyond > 1 else 'is'} drawn at its edge."] * bool(
         beyond
     )
@@ -193,7 +218,7 @@ def _adjusted(view: View, rows: Rows) -> Floats:
         expected[row.position] = row.expected
     fit = analysis.lead or analysis
     multiplies = not np.isnan(fit.log_slope) and (analysis.response_variable or not fit.family.linear)
-    return rows.fitted * observed / expected if multiplies else rows.fitted + observed - expected
+    return np.asarray(rows.fitted * observed / expected if multiplies else rows.fitted + observed - expected)
 
 
 def _within_bounds(view: View, heights: Floats, legend: Legend) -> tuple[Floats, int]:
@@ -219,10 +244,12 @@ def _as_first_fitted(view: View, effect: Effect, rows: Rows, y: Variable) -> Lin
     )
 
 
-def _how_to_read(view: View, rows: Rows) -> str:
+def _how_to_read(view: View, effect: Effect, rows: Rows) -> str:
     ranged = view.analysis.method.has_errors and not view.analysis.exact
-    if rows.x.axis.levels:
+    if rows.x.axis.levels and effect.moderator:
         return f"The large points are the model’s figures{', and the bars their 95% ranges' * ranged}."
+    if effect.moderator or rows.x.axis.levels:
+        return f"The {'dark ' * (not effect.moderator)}lines are the model{', and the grey bands their 95% ranges' * ranged}."
     return f"The line is the model{', and the grey band its 95% range' * ranged}."
 
 
@@ -246,7 +273,7 @@ def _of_chances(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bo
             ]
     name = "The data and the model" if alone or (rows.x.axis.levels and dots) else "Adjusted for the other factors"
     plot = Plot(name, rows.x.axis, y.axis, (*marks, *dots), legend=tuple(legend) if legend[1:] else (), baseline=0)
-    told = _how_to_read(view, rows)
+    told = _how_to_read(view, effect, rows)
     if not rows.x.axis.levels:
         told += f" Each dot is the share among rows with similar values{'' if alone else ', adjusted in the same way'}."
     return plot, told

@@ -19,7 +19,7 @@ from reportgen.results.figures import Figure
 from reportgen.results.groups import GroupEffects
 from reportgen.results.history import Trend
 
-FEWEST_EFFECTS, MOST_EFFECTS = 5, 20  # fewer are taken in at a glance from their table
+FEWEST_EFFECTS, MOST_EFFECTS = 7, 20  # fewer are taken in at a glance from their table
 _MOST_HOLDING, _MOST_WAYS = 3, 20
 _MOST_GROUPS, _MOST_GROUP_PLOTS = 300, 4
 _MOST_RUNS = 260  # five years of weeks
@@ -119,18 +119,21 @@ def forest(view: View) -> Iterator[Chart]:
     yield Chart("forest", "forest", f"Effects on {view.outcome.words}", plot, list_size(names), caption, caption)
 
 
-def group_charts(view: View) -> Iterator[Chart]:
+def group_charts(view: View, shown: Sequence[Chart]) -> Iterator[Chart]:
+    """Less any that a cause has `shown`."""
     for place, effects in enumerate(view.analysis.group_effects[:_MOST_GROUP_PLOTS], start=1):
-        yield _of_groups(view, effects, f"groups-{place}")
+        chart = of_groups(view, effects, f"groups-{place}")
+        if all(chart.title != other.title for other in shown):
+            yield chart
 
 
-def _of_groups(view: View, effects: GroupEffects, key: str) -> Chart:
+def of_groups(view: View, effects: GroupEffects, key: str) -> Chart:
     columns, figures = [*view.names.columns], np.array([effects.estimate, effects.low, effects.high])
     group, term = (labelled(text, columns, view.names) for text in (effects.group, effects.term))
     what = "level" if effects.term == "Intercept" else f"slope along {term}"
     name = "With 95% ranges" if effects.random else "Fixed effects, which have no ranges"
     label = view.on_linear_scale(f"Difference from the average {what}", unit=effects.term == "Intercept")
-    title = f"{capitalized(what)} of each {view.names.prose(effects.group) if group != effects.group and ':' not in group else group}"
+    title = f"The {what} of each {group if ':' in group else view.names.prose(effects.group)}"
     if effects.total <= MOST_LISTED // 2:
         plot = _ranges(
             name,
@@ -139,9 +142,13 @@ def _of_groups(view: View, effects: GroupEffects, key: str) -> Chart:
             label,
             figures[:, ::-1],
         )
-        return Chart(key, "groups", title, plot, list_size(effects.levels))
+        return Chart(key, "group effects", title, plot, list_size(effects.levels))
     return Chart(
-        key, "groups", title, _ranked(name, effects.levels, effects.ranks + 1, effects.total, label, figures), LARGE
+        key,
+        "group effects",
+        title,
+        _ranked(name, effects.levels, effects.ranks + 1, effects.total, label, figures),
+        LARGE,
     )
 
 
@@ -180,7 +187,7 @@ def across_groups(overview: Overview, question: Question) -> Chart:
             _ranked(name, names, ranks + 1.0, len(ranked), label, np.array([each[:3] for each in figures]).T, rings),
             LARGE,
         )
-    return Chart(question.key, "groups", question.change, plot, size, caption.strip(), caption.strip())
+    return Chart(question.key, "across", question.change, plot, size, caption.strip(), caption.strip())
 
 
 def trend_charts(trends: Sequence[Trend], view: View) -> Iterator[Chart]:

@@ -79,6 +79,12 @@ def floats(*values: float) -> Floats:
     return np.array(values, dtype=float)
 
 
+def straight_line(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """By least squares, from end to end of x."""
+    ends, centred = np.array([x.min(), x.max()]), x - x.mean()
+    return ends, y.mean() + (ends - x.mean()) * (centred @ y) / (centred @ centred or 1)
+
+
 def bars(x: Floats, low: Floats, high: Floats, width: float = 1) -> Band:
     """A bar from low to high about each x."""
     corners = (x[:, None] + width * np.array([-0.45, -0.45, 0.45, 0.45])).ravel()

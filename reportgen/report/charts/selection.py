@@ -34,4 +34,10 @@ def charts(model: ModelResult, audience: Audience = "analyst") -> tuple[Chart, .
         return for_all
     series = ResidualSeries(view) if model.spec.order and not analysis.exact else None
     causes = [*cause_charts(view, series)]
-    return (*for_all, *holds_charts(view, asked), *group_charts(view), *causes, *standard_charts(view, series, causes))
+    return (
+        *for_all,
+        *holds_charts(view, asked),
+        *group_charts(view, causes),
+        *causes,
+        *standard_charts(view, series, causes),
+    )

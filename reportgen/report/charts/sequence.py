@@ -16,7 +16,7 @@ class ResidualSeries:
     def __init__(self, view: View) -> None:
         self.view = view
         self.time = view.order
-        cluster = view.analysis.observations.cluster
+        cluster = view.analysis.observations.unit or view.analysis.observations.cluster
         self.order = np.argsort(self.time.values, kind="stable")
         self.series = None
         if cluster is not None:
@@ -31,7 +31,7 @@ class ResidualSeries:
 
     @property
     def _within(self) -> str:
-        return "" if self.series is None else " within clusters"
+        return "" if self.series is None else " within groups"
 
     def sequence(self, size: Size) -> Plot:
         plot = scatter(self.view, f"Residuals in order{self._within}", self.time, self.view.residual, size)

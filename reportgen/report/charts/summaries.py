@@ -62,7 +62,8 @@ def binned_means(x: Floats, y: Floats, weights: Floats, bins: int) -> Bins:
         edges = np.unique(np.quantile(some, np.arange(1, bins) / bins))
     places = np.searchsorted(edges, x)
     total, across, up = (np.bincount(places, weights * each) for each in (1, x, y))
-    return Bins(across[total > 0] / total[total > 0], up[total > 0] / total[total > 0], total[total > 0])
+    filled = total > 0
+    return Bins(across[filled] / total[filled], up[filled] / total[filled], total[filled].astype(float))
 
 
 def smooth(x: Floats, y: Floats, stiffness: float = 1) -> Smooth | None:
