@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from reportgen.analysis.alternatives import Way, further_ways, is_sound, remedy_way
-from reportgen.analysis.answers import Answers
+from reportgen.analysis.answers import Answers, unsettled
 from reportgen.analysis.leading_fit import as_lead, expected_by, log_slope, ratio_traits
 from reportgen.analysis.notes import cluster_notes, response_notes
 from reportgen.core.errors import ModelError
@@ -61,8 +61,9 @@ def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
     fit, sample, names = diagnosis.fit, diagnosis.fit.sample, model.names
     predictors, checks = list(dict.fromkeys([*sample.spec.focus, *strongest(fit)])), reported_checks(diagnosis, KINDS)
     remedies, answers, lead = _mended(diagnosis, checks)
+    found = answers.all()
     if remedies and remedies[0].mends:
-        of_lead = diagnosis.shifts(lead.fit) if lead.keys != remedies[0].model else []
+        of_lead = [*(diagnosis.shifts(lead.fit) if lead.keys != remedies[0].model else []), *unsettled(found)]
         checks = with_consequences(checks, remedies[0], of_lead, names, sample.spec.focus)
     return Analysis(
         response=sample.response.text,
@@ -92,7 +93,7 @@ def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
         predictions=predict(fit, model.cases, names) if model.cases else None,
         observations=_observations(fit, checks, lead.fit),
         remedies=remedies,
-        answers=answers.all(),
+        answers=found,
         controls=answers.controls(),
         lead=as_lead(diagnosis, lead, remedies, checks, predictors) if lead.keys else None,
         random=tuple(random_terms(fit)),

@@ -18,6 +18,8 @@ from reportgen.effects.strength import strongest
 from reportgen.models.contrast import Contrasts
 from reportgen.models.fit import Fit
 from reportgen.results.answers import Alternative, Answer, Standing
+from reportgen.results.figures import is_clear
+from reportgen.results.model import Shift
 
 MOST_DETAILED = 4  # of the strongest predictors, without a focus: the rest get only their average effect
 MOST_CONTROLS = 12
@@ -99,6 +101,15 @@ class Answers:
             ratio=step.size if kind == "ratio" else math.nan,
             average=average,
         )
+
+
+def unsettled(answers: Sequence[Answer]) -> list[Shift]:
+    """The averages on which the fits disagree, so that no check says of them that the conclusion stands."""
+    return [
+        Shift((each.variable,), "", "", decisive=False)
+        for each in answers
+        if each.average and (each.standing == "fragile" or is_clear(each) != is_clear(each.alternatives[0]))
+    ]
 
 
 def _kind(axis: Axis, step: Move) -> Literal["level", "switch", "shift", "ratio", "stretch"]:

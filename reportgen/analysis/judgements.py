@@ -10,7 +10,7 @@ from reportgen.results.checks import Check, Verdict
 from reportgen.results.estimates import Effect, Predictions
 from reportgen.results.figures import is_clear
 from reportgen.results.model import Analysis, ModelResult, Remedy
-from reportgen.results.terms import Levels
+from reportgen.results.terms import LevelPair, Levels
 
 NEAR_ZERO = 0.05  # of a range's width: a limit this near zero has a p between about 0.03 and 0.075
 _OF_THE_MEAN = {"formula", "family", "link"}  # a model's keys
@@ -25,7 +25,7 @@ def helpful_remedy(analysis: Analysis) -> Remedy | None:
 def applied_remedy(model: ModelResult, analysis: Analysis) -> Remedy | None:
     """The remedy behind the answers. They may take it in part, as when they keep the rows that it would omit."""
     remedy, lead = helpful_remedy(analysis), analysis.lead
-    if not (remedy and lead and remedy.keeps_question and model.spec.answer == "mended"):
+    if not (remedy and lead and analysis.answers and remedy.keeps_question and model.spec.answer == "mended"):
         return None
     if lead.carried_back and lead.family.linear:  # no link could stand in for the remedy's scale
         return None
@@ -142,10 +142,10 @@ def changes_direction(details: Sequence[Answer]) -> bool:
     return len({each.estimate > 0 for each in details if is_sure(each)}) > 1
 
 
-def some_levels_differ(variable: str, analysis: Analysis) -> bool | None:
-    """Allowing for the number of pairs. None if they were not compared."""
-    chances = [pair.p for pair in leading_levels(analysis).pairs if pair.variable == variable and pair.p >= 0]
-    return min(chances) < SIGNIFICANCE if chances else None
+def pairs_that_differ(variable: str, analysis: Analysis) -> list[LevelPair] | None:
+    """Allowing for the number of pairs, the clearest first. None if they were not compared."""
+    pairs = [pair for pair in leading_levels(analysis).pairs if pair.variable == variable and pair.p >= 0]
+    return sorted((pair for pair in pairs if pair.p < SIGNIFICANCE), key=lambda pair: pair.p) if pairs else None
 
 
 def is_causal(model: ModelResult, analysis: Analysis, variable: str) -> bool:

@@ -28,14 +28,14 @@ def as_lead(
     diagnosis: Diagnosis, lead: Variant, remedies: Sequence[Remedy], checks: Mapping[str, Check], shown: Sequence[str]
 ) -> Lead:
     model, typed, fit, description = diagnosis.model, diagnosis.fit, lead.fit, described(lead.steps)
-    alike = _in_the_same_units(fit, typed)
+    alike, rows = _in_the_same_units(fit, typed), _set_aside(diagnosis, fit, checks)
     return Lead(
         description=description,
-        done=_done(lead),
+        done=_done(lead, len(rows)),
         model=pasteable(lead.keys, model.spec),
         follows_remedy=bool(remedies) and description == remedies[0].description,
         carried_back=lead.carried_back,
-        left_out=_set_aside(diagnosis, fit, checks),
+        left_out=rows,
         family=ratio_traits(fit),
         log_slope=log_slope(fit, model.names),
         effects=effects(fit, model.names, shown[:MOST_EFFECTS], like=typed.sample) if alike else (),
@@ -70,10 +70,10 @@ def _in_the_same_units(fit: Fit, typed: Fit) -> bool:
     return fit.sample.response == typed.sample.response or (fit.sample.undoable and typed.sample.undoable)
 
 
-def _done(lead: Variant) -> str:
+def _done(lead: Variant, rows: int) -> str:
     """Carrying a remedy back undoes its weights and method, and an omission is no longer a mere request to check."""
     steps = [
-        replace(step, words="leave out the rows at fault") if "omit" in step.keys else step
+        replace(step, words=f"leave out the row{'s' * (rows > 1)} at fault") if "omit" in step.keys else step
         for step in lead.steps
         if all(lead.keys.get(key) == step.keys[key] for key in step.keys.keys() & {"weights", "method"})
         and not (step.response and lead.carried_back and lead.fit.linear)
@@ -85,7 +85,7 @@ def _done(lead: Variant) -> str:
 def _set_aside(diagnosis: Diagnosis, fit: Fit, checks: Mapping[str, Check]) -> tuple[str, ...]:
     """A check may also name rows that it does not blame, and those stay in."""
     sample = diagnosis.fit.sample
-    if len(fit.sample.rows) < len(sample.rows):
+    if fit.sample.spec.omit != sample.spec.omit:
         positions = np.flatnonzero(~np.isin(sample.rows, fit.sample.rows)).tolist()
     elif fit.method.resists_outliers > diagnosis.fit.method.resists_outliers:
         blaming = [name for name in diagnosis.causes if len(diagnosis.findings[name].rows)]

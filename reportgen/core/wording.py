@@ -39,13 +39,16 @@ def _head_noun(phrase: str) -> str:
 
 def is_plural(phrase: str) -> bool:
     """A guess from the spelling of its main noun, as in "years of service"."""
-    return bool(re.fullmatch(r"(.*[ _.])?[A-Za-z]{2,}[b-hj-rtvwy]s", _head_noun(phrase))) and not phrase.endswith("ics")
+    noun = _head_noun(phrase)
+    return bool(re.fullmatch(r"(?i)(.*[ _.])?([a-z]{2,}[b-hj-rtvwy](?<!ic)s|children|people)", noun))
 
 
 def singular(phrase: str) -> str:
     if not is_plural(phrase):
         return phrase
     head = _head_noun(phrase)
+    if irregular := {"children": "child", "people": "person"}.get(head.lower()):
+        return irregular + phrase[len(head) :]
     return re.sub(r"(?:(?<=ch|sh|ss)e)?s$", "", re.sub(r"(?<=\w{3})ies$", "y", head)) + phrase[len(head) :]
 
 

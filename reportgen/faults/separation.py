@@ -116,7 +116,9 @@ def _certain_where(fit: Fit, term: Term, names: Names) -> str:
         sizes = np.bincount(groups.values)
         means = np.bincount(groups.values, y) / sizes
         pure = np.flatnonzero((means == 0) | (chance & (means == 1)))
-        levels = listed([names.level(term.variables[0], groups.levels[code]) for code in pure], 4).replace(" and ", " or ")
+        levels = listed([names.level(term.variables[0], groups.levels[code]) for code in pure], 4).replace(
+            " and ", " or "
+        )
         rows = count(int(sizes[pure].sum()), "row")
         same = f"{response} {'never varies' if chance else 'is always zero'}"
         return f"In the {rows} where {name} is {levels}, {same}." if len(pure) else ""

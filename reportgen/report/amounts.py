@@ -23,7 +23,9 @@ def effect_on(words: str, unit: str) -> str:
 
 def _decimals(value: float, figure: Figure) -> int:
     decimals = decimals_of(figure)
-    if decimals_for(figure.estimate) > decimals and has_range(figure):  # a wide range must not round the estimate away
+    if decimals_for(figure.estimate, 1) > decimals and has_range(
+        figure
+    ):  # a wide range must not round the estimate away
         decimals += 1
     if figure.unit == "%" and figure.low < 0:
         decimals = max(decimals, 0)
@@ -84,10 +86,11 @@ def _side(value: float) -> str:
     return "higher" if value > 0 else "lower"
 
 
-def limits(figure: Figure) -> str:
+def limits(figure: Figure, *, directed: bool = False) -> str:
     """Such as "0.1% to 8.7%" beside a direction that is told, or else "1.4% lower to 10.0% higher"."""
     if is_clear(figure):
-        return " to ".join(_digits(end, figure) for end in sorted((figure.low, figure.high), key=abs))
+        sizes = " to ".join(_digits(end, figure) for end in sorted((figure.low, figure.high), key=abs))
+        return f"{sizes} {_side(figure.estimate)}" if directed else sizes
     return " to ".join(f"{_digits(end, figure)} {_side(end)}" for end in (figure.low, figure.high))
 
 

@@ -8,11 +8,11 @@ from reportgen.core.wording import listed, long_date
 from reportgen.report import amounts
 from reportgen.report.blocks import Passage, Row, TextTable
 from reportgen.report.cautions import cautions, hidden_factor, rows_covered
-from reportgen.report.document import CASES_ON_PAGE_ONE, Answered, Headline
+from reportgen.report.document import CASES_ON_PAGE_ONE, NO_CAUSE, Answered, Headline
 from reportgen.report.effect_table import effect_row, effect_tables
 from reportgen.report.firmness import banner
 from reportgen.report.headline import headline, without_answer
-from reportgen.report.labels import Outcome, change_label
+from reportgen.report.labels import Outcome, allowed_for, change_label
 from reportgen.report.markdown import from_markdown
 from reportgen.report.predicted import doubted
 from reportgen.report.repairs import repairs
@@ -56,7 +56,7 @@ def answered(model: ModelResult, analysis: Analysis, outcome: Outcome) -> tuple[
         },
         story=(model.source.name, model.source.checksum, spec.where, outcome.words, frozenset(spec.focus), spec.design),
         focused=bool(spec.focus),
-        fullness=(len(analysis.predictors) + len(analysis.fit.absorbed or ()), len(analysis.coefficients)),
+        fullness=(len(allowed_for(analysis)), len(analysis.coefficients)),
     ), further
 
 
@@ -85,11 +85,7 @@ def _alerts(model: ModelResult, analysis: Analysis) -> Iterator[Passage]:
 
 def _rung(model: ModelResult, analysis: Analysis, answer: Answer, outcome: Outcome) -> Row:
     row, unit = effect_row(answer, model.spec.name, outcome), outcome.of(answer).unit
-    others = [
-        model.names.prose(name)
-        for name in (*analysis.predictors, *(analysis.fit.absorbed or ()))
-        if name != answer.variable
-    ]
+    others = [model.names.prose(name) for name in allowed_for(analysis) if name != answer.variable]
     estimate = (
         f"{row.cells[0]} {'points' if unit == amounts.POINTS else unit}"
         if unit and not amounts.is_inline(unit)
@@ -106,7 +102,7 @@ def _small_print(model: ModelResult, analysis: Analysis, outcome: Outcome) -> It
     if outcome.event:
         yield f"{outcome.words.replace('the', 'The', 1)} means the chance that {outcome.event}."
     if model.spec.design != "experiment" and analysis.predictors:
-        yield "These are associations in the data: they do not show that one thing causes another."
+        yield NO_CAUSE
     elif focus and analysis.controls:
         yield f"Only {listed(focus)} {'were' if focus[1:] else 'was'} assigned at random, so the other factors may not be causes."
 

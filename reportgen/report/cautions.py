@@ -3,17 +3,17 @@
 import math
 import re
 
-from reportgen.analysis.judgements import applied_remedy, is_handled, is_sure, singles_out_rows, standing, unmended
-from reportgen.core.wording import capitalized, count, listed, were_left_out
+from reportgen.analysis.judgements import applied_remedy, is_sure, singles_out_rows, standing, unmended
+from reportgen.core.wording import capitalized, count, were_left_out
 from reportgen.effects.sentences import in_words
 from reportgen.report.cells import share
-from reportgen.report.labels import Outcome, labelled
+from reportgen.report.labels import Outcome, labelled, rows_named
+from reportgen.report.verdicts import MOST_FAULTS
 from reportgen.results.answers import Answer
 from reportgen.results.model import Analysis, ModelResult
 
 _MANY_LEFT_OUT = 0.05  # of the rows read
 _LONGEST_FILTER = 120  # characters
-_MOST_NAMED = 5  # rows
 
 
 def quoted(text: str) -> str:
@@ -30,7 +30,6 @@ def cautions(model: ModelResult, analysis: Analysis) -> list[str]:
         *_of_method(analysis),
         *_odd_rows(model, analysis),
     ]
-    told += [check.summary for check in checks.values() if is_handled(check)]
     if unmended(model, analysis) == "fail":
         return told
     told += [check.summary for check in checks.values() if check.hint and not analysis.lead]
@@ -57,7 +56,7 @@ def rows_covered(model: ModelResult, analysis: Analysis) -> list[str]:
         )
     if "omit" in kinds:
         rows = [f"row {row}" if isinstance(row, int) else row for row in spec.omit]
-        told.append(f"We chose beforehand to leave out {listed(rows, _MOST_NAMED)}.")
+        told.append(f"We chose beforehand to leave out {rows_named(rows)}.")
     lost = [left for left in analysis.left_out if left.kind not in ("where", "omit")]
     total = sum(left.count for left in lost)
     if (part := total / (total + analysis.fit.n)) >= _MANY_LEFT_OUT:
@@ -85,15 +84,19 @@ def _of_method(analysis: Analysis) -> list[str]:
 def _odd_rows(model: ModelResult, analysis: Analysis) -> list[str]:
     """Those that a check singles out, that stay in the fit, and that no other sentence of page 1 names."""
     aside = set(analysis.lead.left_out if analysis.lead else ())
-    told = () if applied_remedy(model, analysis) else analysis.causes
+    told = () if applied_remedy(model, analysis) else analysis.causes[:MOST_FAULTS]
     checks = [check for name, check in analysis.checks.items() if singles_out_rows(check) and name not in told]
-    rows = (row for check in checks if not (is_handled(check) or check.hint) for row in check.rows)
+    rows = (row for check in checks if not check.hint for row in check.rows)
     named = [name for name in dict.fromkeys(row.label or f"row {row.row}" for row in rows) if name not in aside]
     if not named:
         return []
-    who = listed(named, _MOST_NAMED)
-    does = "stand out and are worth checking. They are" if named[1:] else "stands out and is worth checking. It is"
-    return [f"{capitalized(who) if who.startswith('row ') else who} {does} kept in the figures."]
+    who, several = rows_named(named), len(named) > 1
+    does = "stand out and are worth checking" if several else "stands out and is worth checking"
+    kept = f"{'They are' if several else 'It is'} kept in the figures"
+    kept = (
+        f"The robust fit gives {'them' if several else 'it'} little say" if analysis.method.resists_outliers else kept
+    )
+    return [f"{capitalized(who) if who.startswith(('row ', 'rows ')) else who} {does}. {kept}."]
 
 
 def hidden_factor(model: ModelResult, answer: Answer, outcome: Outcome) -> str:

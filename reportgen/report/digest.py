@@ -40,6 +40,7 @@ def model_digest(result: ModelResult) -> ModelDigest:
         },
         asked=tuple(change_label(each, result.names) for each in asked),
         focused=bool(result.spec.focus),
+        observed=result.spec.design == "observed",
         subject=outcome.words,
         question=result.spec.question,
     )

@@ -14,6 +14,7 @@ from reportgen.results.standings import VERDICT_WORDS, urgency
 CASES_ON_PAGE_ONE = 3  # more predictions get a section of their own
 # A model's keys that no page prints. The first two can hold a path, a password or another group's cases.
 KEPT_APART = ("data", "predict", "question", "comment")
+NO_CAUSE = "These are associations in the data: they do not show that one thing causes another."
 # Each standing as it follows a count: "3 firm".
 TALLY_WORDS = {
     "firm": "firm",

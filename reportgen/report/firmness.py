@@ -44,8 +44,8 @@ def _agreement(answer: Answer, outcome: Outcome) -> str:
     if higher and lower:
         return f"Of the {checked}, some find a clear {thing} in one direction and some in the other."
     if not higher + lower:
-        none = "Neither" if ways == 2 else "None"
-        return f"{none} of the {ways} ways that we checked finds a clear {thing}, but one within the range is possible."
+        none = "Neither of the two" if ways == 2 else f"None of the {ways}"
+        return f"{none} ways that we checked finds a clear {thing}, though one within the range is still possible."
     if higher + lower < ways:
         return f"The {thing} is clear in {higher + lower} of the {checked}."
     told = f"The {thing} is clear in {'both ways that we checked it' if ways == 2 else f'all {checked}'}."
@@ -65,7 +65,11 @@ def _alone(analysis: Analysis, said: str) -> str:
     """For an answer with no sound alternative."""
     if said:
         return ""
-    return "It comes from a refit that allows for the faults found." if analysis.causes else brief(analysis)
+    return (
+        "It comes from a refit that allows for the faults found."
+        if analysis.causes
+        else "No check found a fault that would change it."
+    )
 
 
 def _rests_on(model: ModelResult, analysis: Analysis, answer: Answer) -> str:

@@ -10,7 +10,7 @@ from reportgen.analysis.judgements import (
     effect_of,
     is_causal,
     is_sure,
-    some_levels_differ,
+    pairs_that_differ,
 )
 from reportgen.config.names import Names
 from reportgen.core.wording import capitalized, count, is_code, listed
@@ -18,7 +18,7 @@ from reportgen.models.family import family_named
 from reportgen.report import amounts
 from reportgen.report.blocks import Paragraph, Span
 from reportgen.report.cells import cell, places
-from reportgen.report.labels import Outcome, are_no_and_yes, ends_of, expression
+from reportgen.report.labels import Outcome, allowed_for, are_no_and_yes, ends_of, expression
 from reportgen.results.answers import Answer
 from reportgen.results.model import Analysis, ModelResult
 
@@ -40,7 +40,9 @@ def headline(model: ModelResult, analysis: Analysis, answer: Answer, outcome: Ou
         rest = f"{allowing}. Averaged over all the rows, {outcome.words} {outcome.verb} {best}."
         return _paragraph(_reversal(model, analysis, details, outcome), rest)
     closing = "".join(
-        f" {each}" for each in (_among_levels(answer, analysis), _variation(answer, analysis, model.names)) if each
+        f" {each}"
+        for each in (_among_levels(answer, analysis, model.names), _variation(answer, analysis, model.names))
+        if each
     )
     if amounts.is_unclear(figure):
         overall = "On average, there" if any(map(is_sure, details)) else "There"
@@ -124,7 +126,9 @@ def _action(answer: Answer, names: Names) -> str:
 
 def _no_link(answer: Answer, names: Names, outcome: Outcome, causal: bool) -> str:
     name = _called(answer, names)
-    if answer.kind != "level":
+    if answer.ends[1] == "met":
+        return f"difference in {outcome.words} where {name}"
+    if answer.kind != "level" or are_no_and_yes(*ends_of(answer)):
         return f"effect of {name} on {outcome.words}" if causal else f"link between {name} and {outcome.words}"
     start, end = groups_of(answer, names) or (answer.ends[0], f"{name} {answer.ends[1]}")
     return f"difference in {outcome.words} between {end} and {start}"
@@ -133,8 +137,7 @@ def _no_link(answer: Answer, names: Names, outcome: Outcome, causal: bool) -> st
 def _allowing_for(model: ModelResult, analysis: Analysis, answer: Answer) -> str:
     effect = effect_of(answer.variable, analysis)
     own = effect.columns if effect else (answer.variable,)
-    others = dict.fromkeys([*analysis.predictors, *(analysis.fit.absorbed or ())])
-    named = [model.names.prose(name) for name in others if name not in own]
+    named = [model.names.prose(name) for name in allowed_for(analysis) if name not in own]
     if len(named) > _MOST_CONTROLS or len(listed(named)) > _LONGEST_CONTROLS:
         return f", after allowing for {count(len(named), 'other factor')}"
     return f", after allowing for {listed(named)}" if named else ""
@@ -151,18 +154,25 @@ def _reversal(model: ModelResult, analysis: Analysis, details: list[Answer], out
     return f"The link between {name} and {outcome.words} runs one way or the other, depending on {by}"
 
 
-def _among_levels(answer: Answer, analysis: Analysis) -> str:
+def _among_levels(answer: Answer, analysis: Analysis, names: Names) -> str:
     """The widest of several gaps is wide partly by chance, and two levels may differ though neither does from a third."""
     gaps = sum(each.average and each.variable == answer.variable for each in analysis.answers)
     if gaps < 2:
         return ""
     differ, among = (
-        some_levels_differ(answer.variable, analysis),
+        pairs_that_differ(answer.variable, analysis),
         f"Of the {gaps} levels compared with {answer.ends[0]}",
     )
     if not is_sure(answer):
-        return f"{among}, none differs clearly from it{', but two differ clearly from each other' * bool(differ)}."
-    if differ is False:
+        two = [
+            f"“{names.level(answer.variable, level)}”"
+            for pair in (differ or ())[:1]
+            for level in (pair.first, pair.second)
+        ]
+        return (
+            f"{among}, none differs clearly from it{f', but {listed(two)} differ clearly from each other' * bool(two)}."
+        )
+    if differ == []:
         return f"{among}, that is the largest clear gap, and among several it could be chance."
     return f"{among}, that is the largest clear gap." if gaps > _FEW_GAPS else ""
 

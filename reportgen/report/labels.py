@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reportgen.config.names import Names
-from reportgen.core.wording import bare, capitalized, is_plural
+from reportgen.core.wording import bare, capitalized, count, is_plural, listed
 from reportgen.effects.sentences import in_words, is_chance
 from reportgen.formula.parser import parse_expression
 from reportgen.formula.sample import MANY_LEVELS
@@ -16,6 +16,7 @@ from reportgen.results.estimates import Coefficient, TermPart
 from reportgen.results.figures import Figure, Ranged
 from reportgen.results.model import Analysis, ModelResult
 
+_MOST_ROWS = 6  # that a sentence names
 _YES, _NO = {"yes", "y", "true", "1"}, {"no", "n", "false", "0"}
 
 
@@ -65,12 +66,18 @@ def _chance(model: ModelResult, analysis: Analysis) -> Outcome:
     event = analysis.event or "1"
     called = names.level(node.word, event)
     short = called if called != event else name if event.lower() in _YES else f"“{event}”"
-    return Outcome(f"the chance of {short}", POINTS, True, f"{name} is “{called}”")
+    return Outcome(f"the chance of {short}", POINTS, True, f"{name} is {event if event == '1' else f'“{event}”'}")
 
 
 def expression(analysis: Analysis) -> str:
     """The response on the formula's scale."""
     return bare(analysis.response)
+
+
+def allowed_for(analysis: Analysis) -> list[str]:
+    """The predictors in the formula's order, and then the absorbed groupings."""
+    predictors = (name for name in analysis.observations.variables if name in analysis.predictors)
+    return list(dict.fromkeys([*predictors, *(analysis.fit.absorbed or ())]))
 
 
 def ends_of(answer: Answer) -> tuple[str, str]:
@@ -80,6 +87,14 @@ def ends_of(answer: Answer) -> tuple[str, str]:
 
 def are_no_and_yes(start: str, end: str) -> bool:
     return start.lower() in _NO and end.lower() in _YES
+
+
+def rows_named(names: Sequence[str]) -> str:
+    """Such as "Ohio and Utah" or "rows 3 and 9". Of many, the first few."""
+    few = names if len(names) <= _MOST_ROWS else names[:3]
+    numbers = [int(found[1]) for name in few if (found := re.fullmatch(r"row (\d+)", name))]
+    named = f"rows {listed([*map(str, sorted(numbers))])}" if len(numbers) == len(few) > 1 else listed(few)
+    return named if few is names else f"{count(len(names), 'row')} ({named} among them)"
 
 
 def change_label(answer: Answer, names: Names) -> str:

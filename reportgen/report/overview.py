@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
 
+from reportgen.config.names import Names
 from reportgen.config.settings import Style
 from reportgen.core.wording import count, is_code, long_date
 from reportgen.report import amounts
 from reportgen.report.blocks import Block, Heading, Paragraph, Row, Span, TextTable, plain
-from reportgen.report.document import TALLY_WORDS, Front
+from reportgen.report.document import NO_CAUSE, TALLY_WORDS, Front
 from reportgen.report.picture import Picture
 from reportgen.report.strips import strip
 from reportgen.results.checks import SEVERITY, Verdict, worst
@@ -25,6 +26,15 @@ _MOST_QUESTIONS = 8  # in all, though each model gets at least one
 _MOST_OF_A_FOCUS = 4
 _MOST_ROWS = 2000  # in all the tables after the first
 _TALLY_WORDS = TALLY_WORDS | {"fail": "not to rely on", "error": "failed"}
+_SHORT = {
+    "firm": "Firm",
+    "fragile": "Fragile",
+    "unanswerable": "No answer",
+    "fail": "Do not rely",
+    "error": "Failed",
+    "thin": "Few rows",
+    "unchecked": "Not checked",
+}
 
 
 class Question(NamedTuple):
@@ -47,6 +57,7 @@ class Overview:
     rows_without_group: int
     left_out: Sequence[str]  # sentences on the rows and cases that are in no report
     front: Front = field(default_factory=Front)
+    names: Names = field(default_factory=Names)
     all_pictures: Sequence[Picture] = ()
 
     @property
@@ -73,7 +84,8 @@ class Overview:
         if len(values) != len(self.by):
             return group or ""
         return " / ".join(
-            f"{column} {value}" if is_code(value) else value for column, value in zip(self.by, values, strict=True)
+            f"{self.names.label(column)} {value}" if is_code(value) else value
+            for column, value in zip(self.by, values, strict=True)
         )
 
     @cached_property
@@ -120,13 +132,15 @@ def overview_blocks(overview: Overview, linked: Sequence[str] = (), most: int | 
         if not place or question.heading != overview.questions[place - 1].heading:
             yield Heading(question.heading, 2, question.key, "question")
         unit = next(iter(question.figures.values())).unit
-        yield plain(f"{amounts.effect_on(question.subject, unit)}. {question.change}.", "lead-in")
+        yield plain(f"{amounts.effect_on(question.subject, unit)} · {question.change}", "lead-in")
         if question.key in pictures:
             yield strip([pictures[question.key]])
         if place * len(groups) <= _MOST_ROWS:
             yield _table(overview, question, groups, links, first=not place)
     yield from ([Heading("Conclusion", 2, "conclusion", "question")] if overview.front.conclusion else [])
     yield from overview.front.conclusion
+    if any(model.observed and model.figures for group in groups for model in group.models):
+        yield plain(NO_CAUSE, "small-print")
 
 
 def _table(
@@ -152,24 +166,18 @@ def _table(
         return replace(found, cells=(f"{rows:,}" if rows else "–", *cells), note=_note(group)) if first else found
 
     rows = tuple(map(row, groups, links))
-    head = (" / ".join(overview.by), *["Rows"] * first, *["Estimate", "95% range"] * bool(question), "Verdict")
+    head = (
+        " / ".join(map(overview.names.label, overview.by)),
+        *["Rows"] * first,
+        *["Estimate", "95% range"] * bool(question),
+        "Verdict",
+    )
     caption = ["The worst groups come first."] * first + ["Grey: not clear, as the range includes zero."] * any(
         each.faint for each in rows
     )
     if len(groups) < len(overview.groups):
         caption.append(f"The index has {count(len(overview.groups) - len(groups), 'more group')}.")
     return TextTable(head, rows, " ".join(caption))
-
-
-_SHORT = {
-    "firm": "Firm",
-    "fragile": "Fragile",
-    "unanswerable": "No answer",
-    "fail": "Do not rely",
-    "error": "Failed",
-    "thin": "Few rows",
-    "unchecked": "Not checked",
-}
 
 
 def _note(group: Digest) -> str:

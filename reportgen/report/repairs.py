@@ -4,15 +4,14 @@ import math
 from collections.abc import Iterator
 
 from reportgen.analysis.judgements import applied_remedy, helpful_remedy, ruling
-from reportgen.core.wording import count, listed
+from reportgen.core.wording import listed
 from reportgen.report import amounts
 from reportgen.report.blocks import Passage
-from reportgen.report.labels import Outcome
-from reportgen.report.verdicts import after, faults_found, sentence
+from reportgen.report.labels import Outcome, rows_named
+from reportgen.report.verdicts import MOST_FAULTS, after, faults_found, sentence
 from reportgen.results.answers import Answer, Lead
 from reportgen.results.model import Analysis, ModelResult
 
-_MOST_NAMED = 6  # rows
 _NO_REMEDY = (
     "No remedy was found that removes the fault. It may take more data, corrected data or another kind of model."
 )
@@ -20,10 +19,10 @@ _NO_REMEDY = (
 
 def repairs(model: ModelResult, analysis: Analysis, answer: Answer | None, outcome: Outcome) -> Iterator[Passage]:
     """`answer` is the first headline's."""
-    lead, applied = analysis.lead, applied_remedy(model, analysis) if answer else None
+    lead, applied = analysis.lead, applied_remedy(model, analysis)
     if analysis.causes and not applied:
         yield Passage("What is wrong", _wrong(model, analysis), link="checks")
-    if lead and answer:
+    if lead and lead.done and answer:
         told = [faults_found(analysis) if applied else "", _done(lead, outcome, mends=bool(applied))]
         if applied and applied.leaves and ruling(model, analysis, answer) not in ("warn", "fail"):
             told.append(f"The refit still has {listed(applied.leaves)}.")
@@ -41,13 +40,13 @@ def repairs(model: ModelResult, analysis: Analysis, answer: Answer | None, outco
 
 def _wrong(model: ModelResult, analysis: Analysis) -> str:
     """Only the causes that set the verdict keep their consequence, since a lesser one's might reassure."""
-    causes = [analysis.checks[name] for name in analysis.causes]
+    causes = [analysis.checks[name] for name in analysis.causes[:MOST_FAULTS]]
     return " ".join(f"{each.summary} {each.consequence * (each.verdict == model.verdict)}".strip() for each in causes)
 
 
 def _done(lead: Lead, outcome: Outcome, *, mends: bool) -> str:
     if not mends:
-        return f"To keep the ranges honest, we chose to {lead.done}."
+        return f"For the figures here, we chose to {lead.done}."
     back = f", given as averages of {outcome.words} itself" if lead.carried_back else ""
     return f"So we chose to {lead.done}. The figures here come from that refit{back}."
 
@@ -61,7 +60,7 @@ def _as_typed(answer: Answer, outcome: Outcome, opening: str = "As first fitted"
     if amounts.cells(was) == amounts.cells(now):
         return f"{opening}, the answer was the same."
     if math.isclose(was.estimate, now.estimate):
-        return f"{opening}, the range was {amounts.limits(was)}."
+        return f"{opening}, the range was {amounts.limits(was, directed=True)}."
     return f"{opening}, the answer was {amounts.gap(was)} ({amounts.limits(was)})."
 
 
@@ -69,7 +68,6 @@ def rows_set_aside(analysis: Analysis, answer: Answer, outcome: Outcome) -> str:
     """The figure with all the rows, to stand right by the one without them."""
     if not (analysis.lead and (rows := analysis.lead.left_out)):
         return ""
-    named = listed(rows) if len(rows) <= _MOST_NAMED else f"{count(len(rows), 'row')}, among them {listed(rows[:3])}"
     does = "leaves out" if "omit" in analysis.lead.model else "gives little weight to"
     both = _as_typed(answer, outcome, f"As first fitted, with {'them' if rows[1:] else 'it'} in full")
-    return f"The answer {does} {named}, which should be checked against the source. {both}".strip()
+    return f"The answer {does} {rows_named(rows)}, which should be checked against the source. {both}".strip()

@@ -92,8 +92,9 @@ def _headlines(chapter: Chapter, *, alone: bool = True) -> Iterator[Block]:
     """A verdict leads to what bears it out or, from among several, to the rest of its answer."""
     for headline in chapter.model.answer.headlines:
         link = chapter.address(headline.banner.link) or chapter.address("checks")
-        yield headline.sentence
-        yield replace(headline.banner, link=link if alone or not chapter.model.details else f"#{chapter.id}")
+        banner = replace(headline.banner, link=link if alone or not chapter.model.details else f"#{chapter.id}")
+        # A reader must meet a warning against a figure before the figure.
+        yield from (banner, headline.sentence) if banner.mark == "fail" else (headline.sentence, banner)
     yield from chapter.model.answer.comment
 
 

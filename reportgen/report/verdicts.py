@@ -4,13 +4,17 @@ from reportgen.analysis.judgements import is_handled, standing
 from reportgen.core.wording import capitalized, count, listed
 from reportgen.results.model import Analysis, Remedy
 
+MOST_FAULTS = 2  # that page 1 tells
+
 
 def sentence(text: str) -> str:
     return capitalized(text if text.endswith((".", "?")) else f"{text}.")
 
 
 def faults_found(analysis: Analysis) -> str:
-    return " ".join(sentence(analysis.checks[name].headline) for name in analysis.causes)
+    told = [sentence(analysis.checks[name].headline) for name in analysis.causes[:MOST_FAULTS]]
+    more = len(analysis.causes) - len(told)
+    return " ".join([*told, *[f"The checks found {count(more, 'lesser fault')} too."] * bool(more)])
 
 
 def brief(analysis: Analysis) -> str:

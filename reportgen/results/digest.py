@@ -30,6 +30,7 @@ class ModelDigest:
     figures: Mapping[str, Figure] = field(default_factory=dict)  # those as they are shown, by the change
     asked: tuple[str, ...] = ()  # those of its focus, or else that of its headline
     focused: bool = False
+    observed: bool = True  # and not an experiment
     subject: str = ""  # what they are effects on
     question: str = ""
     kept: Mapping[str, object] = field(default_factory=dict)  # for the overview, by their writer's file

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from reportgen.analysis.inputs import load_inputs
+from reportgen.config.names import Names
 from reportgen.config.settings import Config
 from reportgen.data.table import ModelInput
 from reportgen.formats.writer import writers
@@ -115,7 +116,14 @@ class _Run:
         with outcome.sparing_the_rest():
             left_out = groups.rows_without_group, groups.left_out
             overview = Overview(
-                options.title, options.created, options.style, groups.by, outcome.reports, *left_out, options.front
+                options.title,
+                options.created,
+                options.style,
+                groups.by,
+                outcome.reports,
+                *left_out,
+                options.front,
+                Names(self.config.columns),
             )
             wanted = [writer for writer in writers() if writer.in_overview == "always"]
             wanted += [writer for writer in options.writers if writer.in_overview == "if asked"]

@@ -102,7 +102,7 @@ def hint(evidence: Evidence) -> Finding | None:
     if np.expm1(gains[bend] / refit.df) * refit.size_factor**2 < CURVE_DEPARTURE**2:
         return None
     name = evidence.called(bend.predictors[0])
-    summary = f"The plot suggests that {evidence.response} curves with {name}, {UNSETTLED}"
+    summary = f"The data suggest that {evidence.response} curves with {name}, {UNSETTLED}"
     check = Check("pass", f"A possible curve in {name}", summary, hint=True)
     return Finding("linearity", _located(evidence, check, [bend]), frozenset([bend]))
 

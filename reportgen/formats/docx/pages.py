@@ -141,7 +141,10 @@ class Pages:
             paragraph._p.append(element("bookmarkEnd", id=number))
 
     def _picture(self, paragraph: Any, content: bytes, width: float, alt: str) -> None:
-        paragraph.add_run().add_picture(BytesIO(content), width=Mm(width))._inline.docPr.set("descr", _clean(alt))
+        inline = paragraph.add_run().add_picture(BytesIO(content), width=Mm(width))._inline
+        inline.docPr.set("descr", _clean(alt))
+        for side in ("distL", "distR"):  # LibreOffice would add margins, and two pictures would no longer share a line
+            inline.set(side, "0")
 
     def _caption(self, text: str) -> None:
         if text:
