@@ -9,9 +9,11 @@ from reportgen.results.answers import Answer
 from reportgen.results.checks import Check, Verdict
 from reportgen.results.estimates import Effect, Predictions
 from reportgen.results.figures import is_clear
+from reportgen.results.groups import RandomTerm
 from reportgen.results.model import Analysis, ModelResult, Remedy
 from reportgen.results.terms import LevelPair, Levels
 
+NO_VARIANCE = 1e-4
 NEAR_ZERO = 0.05  # of a range's width: a limit this near zero has a p between about 0.03 and 0.075
 _OF_THE_MEAN = {"formula", "family", "link"}  # a model's keys
 _OF_SINGLE_CASES = {"homoscedasticity", "normality", "dispersion", "zeros"}  # checks
@@ -50,6 +52,13 @@ def is_handled(check: Check) -> bool:
 def singles_out_rows(check: Check) -> bool:
     """And does not merely list the most extreme, which every model has."""
     return bool(check.rows) and (has_finding(check) or check.names_rows)
+
+
+def has_no_variance(term: RandomTerm, analysis: Analysis) -> bool:
+    """The groups' effects, in the response's units, are next to nothing beside the errors."""
+    column = analysis.observations.variables.get(term.term)
+    reach = float(column.values.std()) if column and not column.levels else 1
+    return term.sd * reach < NO_VARIANCE * analysis.fit.sigma
 
 
 def standing(verdict: Verdict, analysis: Analysis) -> str:

@@ -15,7 +15,7 @@ from reportgen.report.headline import headline, without_answer
 from reportgen.report.labels import Outcome, allowed_for, change_label
 from reportgen.report.markdown import from_markdown
 from reportgen.report.predicted import doubted
-from reportgen.report.repairs import repairs
+from reportgen.report.repairs import refit_in_short, repairs, rows_set_aside
 from reportgen.results.answers import Answer
 from reportgen.results.history import History
 from reportgen.results.model import Analysis, ModelResult
@@ -33,6 +33,7 @@ def answered(model: ModelResult, analysis: Analysis, outcome: Outcome) -> tuple[
             headline(model, analysis, each, outcome),
             banner(model, analysis, each, outcome),
             change_label(each, model.names),
+            rows_set_aside(analysis, each, outcome),
         )
         for each in asked
     ) or (Headline(without_answer(model, analysis, outcome), banner(model, analysis, None, outcome)),)
@@ -48,7 +49,7 @@ def answered(model: ModelResult, analysis: Analysis, outcome: Outcome) -> tuple[
         comment=from_markdown(spec.comment),
         effects=effects,
         notes=notes,
-        alerts=tuple(alert for alert in _alerts(model, analysis) if alert.text),
+        alerts=tuple(alert for alert in _alerts(model, analysis, asked, outcome) if alert.text),
         small_print=tuple(_small_print(model, analysis, outcome)),
         rungs={
             change_label(each, model.names): _rung(model, analysis, each, outcome)
@@ -76,7 +77,8 @@ def _notes(model: ModelResult, analysis: Analysis, asked: Sequence[Answer], outc
     yield Passage("Since last run", _news(model.history), link="trend")
 
 
-def _alerts(model: ModelResult, analysis: Analysis) -> Iterator[Passage]:
+def _alerts(model: ModelResult, analysis: Analysis, asked: Sequence[Answer], outcome: Outcome) -> Iterator[Passage]:
+    yield Passage("What we did", refit_in_short(analysis, asked[0], outcome) if asked else "")
     yield Passage("Predictions", doubted(model, analysis), link="predictions")
     yield Passage("Keep in mind", " ".join(rows_covered(model, analysis)))
     changes = model.history.changes if model.history else ()

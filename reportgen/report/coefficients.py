@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import replace
 
+from reportgen.analysis.judgements import has_no_variance
 from reportgen.config.names import Names
 from reportgen.core.wording import capitalized, count, fixed, listed, number
 from reportgen.report import amounts
@@ -42,7 +43,7 @@ def coefficient_table(model: ModelResult, analysis: Analysis, outcome: Outcome) 
         rows.append(Row(f"{' × '.join(map(names.label, factor))}: {count(terms, 'fixed effect')}", blank))
     if absorbed := analysis.fit.absorbed:
         each = [f"{names.label(name)} ({count(levels, 'level')})" for name, levels in absorbed.items()]
-        rows.append(Row(f"Fixed effects: {listed(each)}", blank))
+        rows.append(Row("Fixed effects", blank, note=f"Absorbed: {listed(each)}"))
     caption = [_scale(analysis, outcome), _references(analysis, names), _without_estimate(analysis)]
     return TextTable(tuple(head), tuple(rows), " ".join(filter(None, caption)))
 
@@ -158,7 +159,7 @@ def random_table(model: ModelResult, analysis: Analysis) -> TextTable | None:
             f"{labelled(each.group, columns, model.names)}: {labelled(each.term, columns, model.names)}",
             (
                 f"{each.levels:,}",
-                _spread(each.sd, analysis),
+                "0" if has_no_variance(each, analysis) else significant(each.sd),
                 "" if math.isnan(each.correlation) else fixed(each.correlation, 2),
             )[: 2 + correlated],
         )
@@ -168,7 +169,3 @@ def random_table(model: ModelResult, analysis: Analysis) -> TextTable | None:
     caption = "SD is how far the groups typically differ in that term."
     caption += " A slope’s correlation is with the first term of its group." * correlated
     return TextTable(("Random term", "Groups", "SD", "Correlation")[: 3 + correlated], tuple(rows), caption)
-
-
-def _spread(sd: float, analysis: Analysis) -> str:
-    return "0" if sd < 1e-9 * analysis.fit.sigma else significant(sd)

@@ -34,7 +34,8 @@ def data_table(model: ModelResult, analysis: Analysis) -> TextTable:
 
     rows = [Row("Rows used", (*(f"{size:,}" for size in sizes), "", *gaps(split)))]
     for name in (name for name in variables if name in kept and name != split):
-        for place, (label, cells) in enumerate(_described(name, variables[name], sides, names)):
+        most = _MOST_LEVELS if name in analysis.predictors else 2  # the rest are the response, and groupings
+        for place, (label, cells) in enumerate(_described(name, variables[name], sides, names, most)):
             rows.append(Row(label, (*cells, *gaps(None if place else name))))
     caption = "A number is given as its mean (and SD), and a level as its count (and share)."
     caption += " Gaps are the rows read that lack a value." * any_gaps
@@ -64,8 +65,8 @@ def _sides(name: str, column: Column, names: Names) -> Sides:
     return short if len(short) == len(found) else found
 
 
-def _described(name: str, column: Column, sides: Sides, names: Names) -> Iterator[tuple[str, list[str]]]:
-    if levels := _levels(column, _MOST_LEVELS):
+def _described(name: str, column: Column, sides: Sides, names: Names, most: int) -> Iterator[tuple[str, list[str]]]:
+    if levels := _levels(column, most):
         for level, code in levels[len(levels) == 2 and are_no_and_yes(levels[0][0], levels[1][0]) :]:
             met = [column.values[rows] == code for rows in sides.values()]
             counts = [

@@ -55,6 +55,7 @@ class Headline:
     sentence: Paragraph
     banner: Banner
     change: str = ""  # that it is about
+    aside: str = ""  # the part of the banner that names rows set aside, which no summary may drop
 
 
 @dataclass(frozen=True)

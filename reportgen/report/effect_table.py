@@ -13,6 +13,7 @@ from reportgen.results.answers import Answer
 from reportgen.results.model import Analysis, ModelResult
 
 _MOST_FURTHER = 40  # rows
+_FEW_ROWS = 2  # that are not worth a table of their own
 _MOST_NAMED = 4  # predictors that have no row
 
 
@@ -33,13 +34,15 @@ def effect_tables(
     first, rest = list[Row](), list[Row]()
     for rows in groups.values():
         (rest if rest or (first and len(first) + len(rows) > room) else first).extend(rows)
-    if len(first) > room + 4:
+    if len(rest) <= _FEW_ROWS:
+        first, rest = first + rest, []
+    if len(first) > room + 2 * _FEW_ROWS:
         first, rest = first[:room], first[room:] + rest
     if not first:
         return None, None
     head = (amounts.effect_on(outcome.words, outcome.of(averages[0]).unit), "Estimate", "95% range")
     untold = _untold(model, analysis, averages)
-    more = f"{count(len(rest), 'more row')} follow{'s' * (len(rest) == 1)} under “Further effects”." if rest else untold
+    more = f"{count(len(rest), 'more row')} follow under “Further effects”." if rest else untold
     table = TextTable(head, tuple(first), _caption(first, analysis, more))
     if not rest:
         return table, None

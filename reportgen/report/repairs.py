@@ -38,6 +38,14 @@ def repairs(model: ModelResult, analysis: Analysis, answer: Answer | None, outco
         yield Passage("What to do", advice, link="remedies")
 
 
+def refit_in_short(analysis: Analysis, answer: Answer, outcome: Outcome) -> str:
+    lead = analysis.lead
+    if not (lead and lead.done) or lead.left_out:
+        return ""
+    faults = listed([analysis.checks[name].fault for name in analysis.causes], MOST_FAULTS + 1)
+    return f"This comes from a refit{f', as the first fit had {faults}' * bool(faults)}. {_as_typed(answer, outcome)}".strip()
+
+
 def _wrong(model: ModelResult, analysis: Analysis) -> str:
     """Only the causes that set the verdict keep their consequence, since a lesser one's might reassure."""
     causes = [analysis.checks[name] for name in analysis.causes[:MOST_FAULTS]]

@@ -148,7 +148,10 @@ def _list(told: Sequence[Story]) -> Iterator[Block]:
         model, link = story.leader.model, f"#{story.leader.id}"
         worst = max(model.answer.headlines, key=lambda headline: urgency(headline.banner.mark))
         said = [each.sentence.text for each in model.answer.headlines] if model.details else [worst.banner.text]
-        said += [each.text for each in model.answer.alerts]
+        said += [
+            *filter(None, (each.aside for each in model.answer.headlines)),
+            *(each.text for each in model.answer.alerts),
+        ]
         ruling = Span(f"{VERDICT_WORDS[model.ruling]}.", bold=True, mark=model.ruling)
         name = Span(story.question or f"{model.name}:", bold=True, link=link)
         yield Paragraph((ruling, Span(" "), name, Span(f" {' '.join(said)}")))

@@ -40,15 +40,8 @@ def cause_charts(view: View, series: ResidualSeries | None) -> Iterator[Chart]:
 
 def _effects_of(view: View, check: Check) -> GroupEffects | None:
     """Those of the grouping that the check is about."""
-    return next(
-        (
-            each
-            for each in view.analysis.group_effects
-            if set(each.group.split(":")) == set(check.variables) - set(view.analysis.predictors)
-            or set(each.group.split(":")) == set(check.variables)
-        ),
-        None,
-    )
+    named = [set(check.variables), set(check.variables) - set(view.analysis.predictors)]
+    return next((each for each in view.group_effects if set(each.group.split(":")) in named), None)
 
 
 def _evidence(view: View, check: Check, series: ResidualSeries | None) -> tuple[Plot, str] | None:
@@ -59,6 +52,10 @@ def _evidence(view: View, check: Check, series: ResidualSeries | None) -> tuple[
             plot = generalised.outcomes(view, _separating(view, check), LARGE)
             return plot, _SOUND + "no stretch of the plot has only one outcome."
         case "few_groups" | "singular" | "far_group":
+            if _effects_of(view, check) is None and (groups := view.variable(check.variables[0])).axis.levels:
+                return residuals.by_cluster(
+                    view, groups
+                ), "Groups that really differ would have means outside the grey band."
             return None
         case "between_groups":
             effects = _effects_of(view, check)
@@ -106,7 +103,9 @@ def _evidence(view: View, check: Check, series: ResidualSeries | None) -> tuple[
         case "serial" if series:
             return series.against_previous(LARGE), _SOUND + "the cloud has no tilt, and the dark line lies flat."
         case "clustered":
-            return residuals.by_cluster(view), _SOUND + "nearly every cluster’s mean lies within the grey band."
+            return residuals.by_cluster(
+                view, view.cluster
+            ), _SOUND + "nearly every cluster’s mean lies within the grey band."
         case "skew" | "bands" | "binary":
             return residuals.histogram(view), _SOUND + "the bars follow the curve, and fall away alike on both sides."
         case "tails":
@@ -178,7 +177,14 @@ def _interaction(view: View, first: str, second: str, *, curved: bool) -> Plot:
         else:
             trends.append(Line(*straight_line(x.values[members], y.values[members]), replace(pen, weight=1.5)))
         legend.append((name, (Points if x.axis.levels else Line)(floats(), floats(), pen)))
-    if view.size <= MOST_POINTS:
+    if (
+        view.analysis.family.response == "chance"
+    ):  # a single yes or no says so little that the rows would only hide the trends
+        plot, trends = (
+            replace(plot, marks=(Points(floats(), floats()),), labels=()),
+            [replace(each, cropped=False) if isinstance(each, Line) else each for each in trends],
+        )
+    elif view.size <= MOST_POINTS:
         plot = replace(plot, marks=(*points, plot.marks[-1]))
     return replace(with_marks(plot, *trends), legend=tuple(legend))
 

@@ -11,7 +11,7 @@ from reportgen.core.arrays import Floats, Ints
 from reportgen.core.wording import capitalized, count
 from reportgen.data.table import Column
 from reportgen.formula.levels import number_in
-from reportgen.report.charts.chart import HALF, LARGE, MAIN, MOST_LISTED, Axis, Chart, Plot, Size, list_size
+from reportgen.report.charts.chart import HALF, LARGE, MAIN, Axis, Chart, Label, Plot, Size
 from reportgen.report.charts.marks import (
     BRAND,
     DARK,
@@ -27,16 +27,17 @@ from reportgen.report.charts.marks import (
     whiskers,
 )
 from reportgen.report.charts.scatter import MOST_POINTS, jittered, point_pen, scatter, with_marks
-from reportgen.report.charts.summaries import binned_means
+from reportgen.report.charts.summaries import binned_means, group_means
 from reportgen.report.charts.view import Variable, View
 from reportgen.results.answers import Answer
-from reportgen.results.estimates import Effect
+from reportgen.results.estimates import Curve, Effect
 
 _MOST_FURTHER = 4
 _LEVELS_ACROSS = 12
 _BINS = 10
 _BOX = floats(-0.32, 0.32)
-_WILD = 2  # times the span of the model and of nearly all the rows
+_FEW_ROWS = 200
+_WILD, _WILD_AMONG_FEW = 2, 6  # times the span of the model and of nearly all the rows
 _OBSERVED = Pen("grey", symbol="square")
 
 Legend = list[tuple[str, Line | Points]]
@@ -72,6 +73,9 @@ def effect_charts(view: View, asked: Sequence[Answer]) -> Iterator[Chart]:
 
 
 def _chart(view: View, effect: Effect, key: str, section: str, size: Size) -> Chart:
+    levels = len(effect.levels)
+    ranked = levels > _LEVELS_ACROSS and not effect.moderator
+    effect = _by_rank(effect) if ranked else effect
     names, outcome, rows = view.names, view.outcome, _rows(view, effect)
     variables = view.analysis.observations.variables
     by_group = [effect.moderator] if effect.moderator in variables and variables[effect.moderator].levels else []
@@ -81,13 +85,36 @@ def _chart(view: View, effect: Effect, key: str, section: str, size: Size) -> Ch
         if outcome.chance
         else _of_amounts(view, effect, rows, size, alone=alone)
     )
-    if size == MAIN and _LEVELS_ACROSS < len(effect.levels) <= MOST_LISTED:
-        plot, size = replace(plot, sideways=True), list_size(effect.levels)
-    if len(effect.grid) < len(effect.levels):
-        caption += f" The model is drawn for {len(effect.grid)} of {len(effect.levels):,} levels."
+    if effect.moderator and plot.legend and not by_group:  # a bare number would not say what it is
+        (first, mark), *rest = plot.legend
+        plot = replace(plot, legend=((f"{names.label(effect.moderator)}: {first}", mark), *rest))
+    if ranked:
+        plot = _naming_extremes(view, plot, effect)
+    if len(effect.grid) < levels:
+        caption += f" The model is drawn for {len(effect.grid)} of {levels:,} levels."
     by = " and ".join(names.prose(name) for name in (effect.variable, effect.moderator) if name)
     subject = capitalized(outcome.words) if outcome.chance or view.has_label else outcome.words
     return Chart(key, section, f"{subject} by {by}", plot, size, caption, caption if section == "fitted" else "")
+
+
+def _by_rank(effect: Effect) -> Effect:
+    """With its levels from the lowest to the highest."""
+    (curve,) = effect.curves
+    order = np.argsort(curve.estimate, kind="stable")
+    levels = tuple(effect.levels[int(code)] for code in effect.grid[order])
+    ranked = Curve(curve.label, curve.estimate[order], curve.low[order], curve.high[order])
+    return replace(effect, grid=np.arange(len(levels), dtype=float), levels=levels, curves=(ranked,))
+
+
+def _naming_extremes(view: View, plot: Plot, effect: Effect) -> Plot:
+    """The levels are too many for the axis to name."""
+    heights = (
+        100 * effect.curves[0].estimate if view.outcome.chance else view.own_response.along(effect.curves[0].estimate)
+    )
+    known = np.flatnonzero(np.isfinite(heights))
+    labels = tuple(Label(float(at), heights[at], plot.x.levels[at]) for at in dict.fromkeys([*known[-2:], *known[:2]]))
+    x = Axis(f"{plot.x.label}, from the lowest to the highest", "levels", ("",) * len(plot.x.levels))
+    return replace(plot, x=x, labels=labels + plot.labels)
 
 
 def _rows(view: View, effect: Effect) -> Rows:
@@ -95,12 +122,19 @@ def _rows(view: View, effect: Effect) -> Rows:
     column = variables.get(effect.variable) or view.compounds[effect.variable]
     own = _codes(column, effect.levels) if effect.levels else column.values
     if effect.levels:
-        x = Variable(
-            Axis(x.axis.label, "levels", tuple(view.names.level(effect.variable, each) for each in effect.levels)), own
+        labels = (
+            *(view.names.level(effect.variable, each) for each in effect.levels),
+            *["(others)"] * bool(own.min() < 0),
         )
+        x = Variable(Axis(x.axis.label, "levels", labels), np.where(own < 0, len(effect.levels), own))
     elif _is_switch(effect):
         labels = tuple(text.strip("“”") for text in effect.landmarks)
         x = Variable(Axis(view.names.label(effect.variable), "levels", labels), (own == effect.grid[1]).astype(float))
+    elif view.analysis.fit.absorbed and (unit := view.analysis.observations.unit):
+        # Differences between the groups have no say in the fit, so they must not seem to bear it out.
+        within = x.values - group_means(unit.values, x.values, len(unit.levels))[0][unit.values]
+        moved = (within + x.values.mean()).clip(*x.range)
+        x, own = Variable(x.axis, moved), 10**moved if x.axis.kind == "log" else moved
     curve, by = (
         np.zeros(view.size, np.intp),
         variables.get(effect.moderator or "") or view.compounds.get(effect.moderator or ""),
@@ -156,7 +190,8 @@ def _model_marks(effect: Effect, rows: Rows, y: Variable, times: float = 1) -> t
 
 def _boxes(at: Floats, estimate: Floats, low: Floats, high: Floats, *, cropped: bool) -> Iterator[Mark]:
     """A level's figure as a line across its rows, in a band as a curve's is. The reference's runs on, to compare with."""
-    yield Line(floats(-1, at[-1] + 1), estimate[[0, 0]], GUIDE, cropped=True)
+    if len(at) <= _LEVELS_ACROSS:
+        yield Line(floats(-1, at[-1] + 1), estimate[[0, 0]], GUIDE, cropped=True)
     for middle, bottom, top in zip(at, low, high, strict=True):
         yield Band(middle + _BOX, floats(bottom, bottom), floats(top, top), replace(SHADE, opacity=0.22), cropped)
     yield Line(np.add.outer(at, [*_BOX, np.nan]).ravel(), estimate.repeat(3), replace(DARK, weight=1.3))
@@ -180,7 +215,7 @@ def _of_amounts(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bo
     marks, legend = _model_marks(effect, rows, y)
     heights = y.values if alone else y.along(_adjusted(view, rows))
     heights, beyond = _within_bounds(view, np.where(np.isfinite(heights), heights, y.values), legend)
-    x, many = replace(rows.x, values=rows.x.values.clip(0) if effect.levels else rows.x.values), view.size > MOST_POINTS
+    x, many = rows.x, view.size > MOST_POINTS
     name = "The data and the model" if alone else "Adjusted for the other factors"
     plot = scatter(view, name, x, Variable(y.axis, heights), size, notable=False)
     if effect.moderator and not many:
@@ -226,7 +261,7 @@ def _within_bounds(view: View, heights: Floats, legend: Legend) -> tuple[Floats,
     bulk = np.quantile(heights[view.sample], [0.01, 0.99])
     known = np.concatenate([bulk, *(mark.y[np.isfinite(mark.y + mark.x)] for _, mark in legend)])
     span = float(np.ptp(known))
-    if not span or np.ptp(heights) <= _WILD * span:
+    if not span or np.ptp(heights) <= (_WILD if view.size > _FEW_ROWS else _WILD_AMONG_FEW) * span:
         return heights, 0
     bounded = heights.clip(known.min() - span / 4, known.max() + span / 4)
     return bounded, int(np.count_nonzero(bounded != heights))
@@ -258,10 +293,11 @@ def _of_chances(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bo
     seen, y = view.analysis.observations, Variable(Axis("Chance (%)"), np.zeros(1))
     marks, legend = _model_marks(effect, rows, y, 100)
     dots: list[Mark] = []
+    most = _BINS // 2 if effect.moderator else _BINS if seen.trials is None else 3 * _BINS
     for place, pen in enumerate(SERIES[: len(legend)] if effect.moderator else (BRAND,)):
         members = np.flatnonzero((rows.curve == place) & np.isfinite(rows.fitted + seen.expected))
         shares = seen.observed[members] + (0 if rows.x.axis.levels else rows.fitted[members] - seen.expected[members])
-        bins = len(rows.x.axis.levels) or min(_BINS // (1 + bool(effect.moderator)), max(len(members) // 8, 2))
+        bins = len(rows.x.axis.levels) or int(np.clip(view.cases[members].sum() // 8, 2, most))
         found = binned_means(rows.x.values[members], shares, view.cases[members], bins)
         if not rows.x.axis.levels:
             dots.append(Points(found.x, 100 * found.y.clip(0, 1), replace(pen, weight=1.1, opacity=0.75)))

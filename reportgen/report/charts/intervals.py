@@ -121,7 +121,7 @@ def forest(view: View) -> Iterator[Chart]:
 
 def group_charts(view: View, shown: Sequence[Chart]) -> Iterator[Chart]:
     """Less any that a cause has `shown`."""
-    for place, effects in enumerate(view.analysis.group_effects[:_MOST_GROUP_PLOTS], start=1):
+    for place, effects in enumerate(view.group_effects[:_MOST_GROUP_PLOTS], start=1):
         chart = of_groups(view, effects, f"groups-{place}")
         if all(chart.title != other.title for other in shown):
             yield chart

@@ -125,9 +125,9 @@ def leverage(view: View, size: Size) -> Plot:
     return replace(with_marks(plot, *contours), x=from_zero, baseline=0)
 
 
-def by_cluster(view: View) -> Plot:
+def by_cluster(view: View, clusters: Variable) -> Plot:
     """Clusters in the order of their mean residual; of many, a selection spread evenly over that order."""
-    clusters, residual = view.cluster, view.residual
+    residual = view.residual
     names, codes = clusters.axis.levels, clusters.values.astype(np.intp)
     means, sizes = group_means(codes, residual.values, len(names))
     ranks = np.linspace(0, len(names) - 1, min(len(names), _MOST_CLUSTERS)).round().astype(int)
@@ -137,7 +137,7 @@ def by_cluster(view: View) -> Plot:
     x = replace(clusters.axis, levels=tuple(names[cluster] for cluster in shown))
     chance = Band(np.add.outer(at, [-0.5, 0.5]).ravel(), -error.repeat(2), error.repeat(2), SHADE)
     marks = chance, whiskers(at, 0, means[shown], replace(BRAND, weight=0.6)), Points(at, means[shown])
-    name = "Each cluster" if len(shown) == len(names) else f"{len(shown)} of {len(names):,} clusters"
+    name = "Each group" if len(shown) == len(names) else f"{len(shown)} of {len(names):,} groups"
     y = replace(residual.axis, label="Mean " + residual.axis.label[0].lower() + residual.axis.label[1:])
     return Plot(f"{name}; the band is chance", x, y, marks, baseline=0)
 

@@ -66,4 +66,4 @@ def _usual(view: View, series: ResidualSeries | None) -> Iterator[Chart]:
     if series:
         yield chart("sequence", "Residuals over time", series.sequence(HALF), "independence")
     elif view.analysis.observations.cluster and not view.grouped:
-        yield chart("clusters", "Residuals by cluster", residuals.by_cluster(view), "independence")
+        yield chart("clusters", "Residuals by cluster", residuals.by_cluster(view, view.cluster), "independence")

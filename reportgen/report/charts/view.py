@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.analysis.judgements import has_finding, leading_effects, singles_out_rows
+from reportgen.analysis.judgements import has_finding, has_no_variance, leading_effects, singles_out_rows
 from reportgen.config.names import Names
 from reportgen.config.settings import ModelSpec
 from reportgen.core.arrays import Floats, Ints
@@ -19,6 +19,7 @@ from reportgen.report.charts.chart import Axis
 from reportgen.report.labels import Outcome, expression, fixed_effects
 from reportgen.results.checks import Check
 from reportgen.results.estimates import Coefficient
+from reportgen.results.groups import GroupEffects
 from reportgen.results.model import Analysis
 
 _SAMPLE = 8_000  # rows that a smoother reads; more would hardly move it
@@ -78,6 +79,12 @@ class View:
     @property
     def grouped(self) -> bool:
         return bool(self.analysis.random or self.analysis.fit.absorbed)
+
+    @property
+    def group_effects(self) -> list[GroupEffects]:
+        """Less those whose variance is zero, which are only rounding."""
+        flat = {(each.group, each.term) for each in self.analysis.random if has_no_variance(each, self.analysis)}
+        return [each for each in self.analysis.group_effects if (each.group, each.term) not in flat]
 
     @property
     def link(self) -> Link:
