@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import reportgen
+from benchmarks.calibration import other_kinds  # noqa: F401  it adds its families
 from benchmarks.calibration.families import FAMILIES, Model
 
 SPARE_ROWS = 3  # good rows that may be named beside the bad ones, or a twentieth of those

@@ -2,8 +2,7 @@
 
 import pytest
 
-from benchmarks.calibration.families import FAMILIES
-from benchmarks.calibration.run import table
+from benchmarks.calibration.run import FAMILIES, table
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 import reportgen
-from benchmarks.calibration.families import FAMILIES
-from benchmarks.calibration.run import models
+from benchmarks.calibration.run import FAMILIES, models
 
 MODELS = {name: model for name in FAMILIES if (model := next(models(name, 1, seed=1, most_rows=500), None))}
 each_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)

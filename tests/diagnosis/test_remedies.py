@@ -6,8 +6,7 @@ import pytest
 from statsmodels import datasets
 
 import reportgen
-from benchmarks.calibration.families import FAMILIES
-from benchmarks.calibration.run import models
+from benchmarks.calibration.run import FAMILIES, models
 
 
 def pasted(formula, frame, remedy, **keys):
