@@ -21,7 +21,7 @@ class Noise:
     spread: Floats | None = None  # relative standard deviations
     rho: float = 0.0  # the correlation of successive errors
     shared: float = 0.0  # the variance of a cluster's common part, over that of the rest
-    along: Floats | None = None  # if that part is a slope: its column, with a mean square of 1
+    along: Floats | None = None  # the column that that part multiplies, if not one of ones
     absorbed: bool = False  # the clusters' levels are fitted freely, as if `shared` had no bound
 
     @property
@@ -34,13 +34,17 @@ class Noise:
         return values / (self.spread if values.ndim == 1 else self.spread[:, None])
 
     def whitened(self, values: Floats) -> Floats:
-        values = self.decorrelated(self.levelled(values))
+        levelled = self.levelled(values)
+        values = self.decorrelated(levelled)
         if not (self.shared or self.absorbed) or self.clusters is None:
             return values
         common, sizes = self.common_part()
         pull = (1 - (not self.absorbed) / np.sqrt(1 + self.shared * sizes)) / np.maximum(sizes, 1e-300)
         means = group_sums(values.reshape(len(values), -1), self.clusters, common) * pull[:, None]
-        return values - (means[self.clusters] * common[:, None]).reshape(values.shape)
+        values = values - (means[self.clusters] * common[:, None]).reshape(values.shape)
+        if self.absorbed and self.along is not None:  # the overall level stays, for the intercept
+            values += np.multiply.outer(self.along, self.along @ levelled) / (self.along @ self.along)
+        return values
 
     def log_determinant(self) -> float:
         total = 0.0 if self.spread is None else 2 * np.log(self.spread).sum()
@@ -48,9 +52,8 @@ class Noise:
             total += np.log1p(-(self._correlations() ** 2)).sum()
         if self.shared:
             total += np.log1p(self.shared * self.common_part()[1]).sum()
-        if self.absorbed and self.clusters is not None:
-            sizes, rows = self.common_part()[1], np.bincount(self.clusters)
-            total += np.log(sizes[rows > 0] / rows[rows > 0]).sum()
+        if self.absorbed:
+            total += np.log(self.common_part()[1] / replace(self, rho=0).common_part()[1]).sum()
         return float(total)
 
     def with_shared_part(self, errors: Floats) -> "Noise":

@@ -60,7 +60,7 @@ class Coefficient:
     high: float
     variables: tuple[str, ...]  # the data's columns that its term reads
     parts: tuple[TermPart, ...]  # none for the intercept
-    df: float = math.nan  # of its t, in a mixed model
+    df: float = field(default=math.nan, compare=False)  # of its t, in a mixed model
 
     def published(self) -> dict[str, object]:
         """As results.json and the API's table give it."""

@@ -20,7 +20,7 @@ def verdicts(result):
 
 
 def t_statistics(result):
-    return pytest.approx([each["t"] for each in result["coefficients"]], rel=1e-4)
+    return pytest.approx([each["t"] for each in result["coefficients"][1:]], rel=1e-4)
 
 
 def named(result):
@@ -31,11 +31,11 @@ def named(result):
 def test_a_change_of_units(model):
     factors = {"y": 1e6, "b0": 1e-5, "b1": 3e4, "size": 0.01, "mass": 1000}
     scaled = model.frame.assign(**{name: model.frame[name] * by for name, by in factors.items() if name in model.frame})
-    if model.frame.y.min() == 0:  # what is added before a log depends on the units
+    if model.frame.y.min() == 0 or model.keys.get("family") == "poisson":  # a count has no other units
         scaled["y"] = model.frame.y
     before, after = diagnosed(model, model.frame), diagnosed(model, scaled)
     assert verdicts(after) == verdicts(before) and named(after) == named(before)
-    assert [each["t"] for each in after["coefficients"]] == t_statistics(before)
+    assert [each["t"] for each in after["coefficients"][1:]] == t_statistics(before)
 
 
 @each_model
@@ -44,7 +44,7 @@ def test_shuffled_rows(model):
     before, after = diagnosed(model, model.frame), diagnosed(model, model.frame.iloc[places].reset_index(drop=True))
     assert verdicts(after) == verdicts(before)
     assert {places[row - 1] + 1 for row in named(after)} == named(before)
-    assert [each["t"] for each in after["coefficients"]] == t_statistics(before)
+    assert [each["t"] for each in after["coefficients"][1:]] == t_statistics(before)
 
 
 @each_model

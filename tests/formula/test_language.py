@@ -33,7 +33,7 @@ MANY = " + ".join(f"v{k}" for k in range(400))
         ("y ~ 2:x", "2:x is not a term"),
         ("y ~ -x + z", "I(-x)"),
         ("y ~ x + 2", "2 is not a term"),
-        ("y ~ x + (1 | a)", "Random effects"),
+        ("y ~ x * (1 | a)", "added on its own"),
         ("y + z ~ x", "one response"),
         ("y ~ y + x", "y is the response"),
         ("log(y) ~ y", "cannot predict it"),
@@ -105,7 +105,7 @@ def test_the_manual_states_the_limits_in_force_and_its_formulas_parse():
     manual = (Path(__file__).parents[2] / "docs/formulas.md").read_text("utf-8")
     assert all(f"| {value:,} " in manual for name, value in vars(limits).items() if name.startswith("MAX_"))
     formulas = re.findall(r"^\| `(y ~ [^`]+)`", manual.split("## Factors")[0], re.MULTILINE)
-    assert len(formulas) > 5 and all(sample(formula).terms or formula == "y ~ 1" for formula in formulas)
+    assert len(formulas) > 5 and all(sample(formula.replace("\\", "")).terms or formula == "y ~ 1" for formula in formulas)
 
 
 @QUICK

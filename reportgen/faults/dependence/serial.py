@@ -48,7 +48,7 @@ class Serial(LinkedErrors):
         noise = replace(noise, rho=float(np.clip(1 + 2 * of_differences, 0, LARGEST_CORRELATION)))
         if absorbed and working.sample.unit and noise.rho:
             units = np.unique(working.take(working.sample.unit.codes)[kept], return_inverse=True)[1]
-            return replace(noise, clusters=units, absorbed=True)
+            return replace(noise, clusters=units, along=noise.levelled(working.root_weights[kept]), absorbed=True)
         return noise
 
 

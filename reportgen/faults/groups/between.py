@@ -13,7 +13,7 @@ from reportgen.diagnosis.finding import Finding
 from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.score import Scorer, critical_gain, refitted
 from reportgen.diagnosis.working import Working
-from reportgen.faults.groups.varying import VARIES, Contrast, contrasts, split, taken_as_fixed
+from reportgen.faults.groups.varying import VARIES, Contrast, contrasts, left_between, split, taken_as_fixed
 from reportgen.results.checks import Check
 
 BETWEEN_LEVEL = 0.004  # shared among the predictors and groupings
@@ -69,7 +69,10 @@ def price(refit: Refit) -> float:
 def matters(refit: Refit, fault: GroupMean) -> bool:
     assert refit.working.sweep
     groups = refit.working.sweep.groupings[fault.contrast.grouping].size
-    if refit.departure([fault]) ** 2 * len(refit.errors) >= BETWEEN_EXPLAINED * groups:
+    explained = refit.departure([fault]) ** 2 * len(refit.errors) / max(left_between(refit, fault.contrast.grouping), 1)
+    if explained + 1 < _price(refit, fault):
+        return False
+    if explained >= BETWEEN_EXPLAINED * groups:
         return True
     variables = refit.working.predictors[fault.contrast.predictor].variables
     own = [j for term in refit.working.sample.terms if term.variables == variables for j in term.columns]

@@ -12,7 +12,7 @@ from reportgen.core.wording import listed, times
 from reportgen.diagnosis.evidence import Evidence
 from reportgen.diagnosis.finding import Finding, Needs
 from reportgen.diagnosis.step import Step
-from reportgen.faults.groups.varying import taken_as_fixed
+from reportgen.faults.groups.varying import left_between, taken_as_fixed
 from reportgen.formula.groups import Grouping
 from reportgen.formula.terms import GroupTerm
 from reportgen.results.checks import Check
@@ -21,6 +21,7 @@ FEWEST_GROUPS = 5  # with fewer, their variance is little more than a guess
 FAR_LEVEL = 0.004  # the chance that any group of a sound model is named
 FAR_INFLATION = 1.1  # by which such groups must widen the spread between groups
 MOST_FAR = 5
+HIDDEN_VARIANCE = 1.5  # with this much between the levels once another fault is mended, that fault hid their variance
 
 
 def level_findings(evidence: Evidence) -> Iterator[Finding]:
@@ -33,7 +34,8 @@ def level_findings(evidence: Evidence) -> Iterator[Finding]:
         if grouping.size < FEWEST_GROUPS:
             yield _too_few(evidence, grouping)
         elif flat:
-            yield _singular(evidence, grouping, flat[0])
+            if not evidence.fault_set or left_between(evidence.refit, at) < HIDDEN_VARIANCE:
+                yield _singular(evidence, grouping, flat[0])
         else:
             variances = np.diagonal(covariance - evidence.fit.sigma**2 * doubts, axis1=1, axis2=2)
             yield from _far(evidence, grouping, groups.effects[at] / np.sqrt(variances.clip(1e-300)))

@@ -34,9 +34,12 @@ class OwnSlopes(LinkedErrors):
 
     def estimated(self, noise: Noise, errors: Floats, faults: FaultSet, working: Working, kept: Mask | slice) -> Noise:
         codes, _, within = split(working, self.contrast)
-        along = noise.levelled(working.weighted(within)[kept])
-        along = along / np.sqrt(np.mean(along**2) or 1)
-        return replace(noise, clusters=codes[kept], along=along).with_shared_part(errors)
+        codes, level = codes[kept], noise.levelled(working.root_weights[kept])
+        # About each group's centre as the spread weighs its rows, or an error in its level would pass for a slope.
+        centres = np.bincount(codes, level**2 * within[kept]) / np.bincount(codes, level**2).clip(1e-300)
+        along = level * (within[kept] - centres[codes])
+        along /= np.sqrt(np.mean(along**2) or 1)
+        return replace(noise, clusters=codes, along=along, absorbed=False).with_shared_part(errors)
 
 
 def _candidates(working: Working) -> list[Contrast]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.core.arrays import Floats, Ints
 from reportgen.diagnosis.evidence import Evidence
+from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.step import Step
 from reportgen.diagnosis.working import Working
 from reportgen.formula.groups import Grouping
@@ -52,6 +53,17 @@ def split(working: Working, contrast: Contrast) -> Split:
         return Split(codes, between, values - between)
 
     return working.memory.once(contrast, made)
+
+
+def left_between(refit: Refit, grouping: int) -> float:
+    """The errors' mean square between levels, over their variance.
+
+    It is above one when another fault had swollen that variance, so that the fit took the groups to differ too little.
+    """
+    assert refit.working.sweep
+    codes, root = refit.working.sweep.groupings[grouping].codes, refit.working.root_weights
+    squares = np.bincount(codes, root * refit.errors_by_row) ** 2 / np.bincount(codes, root**2)
+    return float(squares.mean() / refit.sigma**2)
 
 
 def taken_as_fixed(evidence: Evidence, grouping: Grouping) -> list[Step]:
