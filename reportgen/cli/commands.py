@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import signal
 import sys
 import warnings
@@ -112,6 +113,8 @@ def _folder_names(configs: Sequence[Path]) -> list[str]:
     if len({path.stem for path in configs}) == len(configs):
         return [path.stem for path in configs]
     paths = [Path(os.path.abspath(path)) for path in configs]
+    # A Windows drive or share counts as one more folder, so that configs on different ones have a name too.
+    paths = [Path(re.sub(r"\W+", "-", path.drive).strip("-"), *path.parts[1:]) for path in paths]
     shared = os.path.commonpath([path.parent for path in paths])
     return [str(path.parent.relative_to(shared) / path.stem) for path in paths]
 

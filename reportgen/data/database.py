@@ -1,10 +1,11 @@
 """The result of a query. Nothing is committed, and no part of a password reaches a message."""
 
 import hashlib
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from sqlalchemy import URL, NullPool, create_engine, make_url
@@ -14,6 +15,7 @@ from reportgen.core.errors import DataError
 from reportgen.data.raw_table import Cells, RawTable, Wanted, open_records
 
 CONNECT_SECONDS = 30
+_BARE_POSTGRES = re.compile("^postgres(ql)?:")  # for which SQLAlchemy 2.0 would pick psycopg2, not our extra's driver
 
 
 def open_query(address: str, sql: str, folder: Path) -> RawTable:
@@ -50,7 +52,7 @@ def open_query(address: str, sql: str, folder: Path) -> RawTable:
 
 def _parsed(address: str) -> URL:
     try:
-        url = make_url(re.sub("^postgres:", "postgresql:", address))
+        url = make_url(_BARE_POSTGRES.sub("postgresql+psycopg:", address))
     except (ArgumentError, ValueError):
         url = None
     # An unescaped @ in the password would push the rest of it into the host, and so into a DNS query.
@@ -76,7 +78,12 @@ def _prepared(url: URL, folder: Path) -> URL:
         )
     if backend == "duckdb":
         return url.set(database=str(path), query={**url.query, "access_mode": "read_only"})
-    return url.set(database=path.as_uri(), query={**url.query, "mode": "ro", "uri": "true"})
+    return url.set(database=sqlite_uri(path), query={**url.query, "mode": "ro", "uri": "true"})
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """With even the slashes escaped. SQLite would take the server of //server/share for a URI's host, and refuse it."""
+    return f"file:{quote(os.fsencode(path.as_posix()), safe='')}"
 
 
 def _without_secrets(message: str, url: URL) -> str:

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
@@ -36,29 +37,52 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write every file under a draft name first, and only then put the drafts in place."""
-    drafts = {}
+    """Write every file under a draft name first, and only then put the drafts in place: all of them, or none."""
+    paths = [folder / name for name in files]
     try:
-        for name, content in files.items():
-            path = folder / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            drafts[path] = path.with_name(f".{path.name}.part")
-            drafts[path].unlink(missing_ok=True)  # left by a run that was killed
-            with drafts[path].open("xb") as draft:
-                draft.write(content)
-                if path.suffix != ".png" and name != _MANIFEST:  # these are many, and their loss is small
-                    draft.flush()
-                    os.fsync(draft.fileno())
-        with uninterrupted():
-            for path in list(drafts):
-                drafts[path].replace(path)
-                del drafts[path]
-    except OSError as error:
-        raise _unwritable(path, error) from None
+        for path, content in zip(paths, files.values(), strict=True):
+            with _writing(path):
+                _prepare(path, content)
+        with uninterrupted(), ExitStack() as undo:
+            for path in paths:
+                with _writing(path):
+                    _draft(path).replace(path)  # Windows refuses this while a viewer has the file open
+                undo.callback(_restore, path)
+            undo.pop_all()
     finally:
-        for leftover in drafts.values():
+        for leftover in (*map(_draft, paths), *map(_spare, paths)):
             with suppress(OSError):
                 leftover.unlink()
+
+
+def _draft(path: Path) -> Path:
+    return path.with_name(f".{path.name}.part")
+
+
+def _spare(path: Path) -> Path:
+    return path.with_name(f".{path.name}.last")
+
+
+def _prepare(path: Path, content: bytes) -> None:
+    """The draft, and a spare of the file that it will replace. That is a copy, so that the file is never absent."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for leftover in (_draft(path), _spare(path)):
+        leftover.unlink(missing_ok=True)  # of a run that was killed
+    with _draft(path).open("xb") as draft:
+        draft.write(content)
+        if path.suffix != ".png" and path.name != _MANIFEST:  # these are many, and their loss is small
+            draft.flush()
+            os.fsync(draft.fileno())
+    if os.path.lexists(path):
+        shutil.copy2(path, _spare(path), follow_symlinks=False)
+
+
+def _restore(path: Path) -> None:
+    with _writing(path):
+        if os.path.lexists(_spare(path)):
+            _spare(path).replace(path)
+        else:
+            path.unlink()
 
 
 def write_report(folder: Path, files: Mapping[str, bytes], suffixes: tuple[str, ...]) -> None:
@@ -83,8 +107,19 @@ def _manifest(folder: Path) -> dict[str, int]:
         return {}
 
 
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
 def _unwritable(path: Path, error: OSError) -> DeliveryError:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         cause = f"the disk or a quota is full ({error.strerror})"
         return DeliveryError(f"Cannot write {path}: {cause}. The last report is kept; free some space and run again.")
+    if isinstance(error, PermissionError) and os.path.isfile(path):
+        advice = "If it is open in another program, close it and run again. The last report is kept."
+        return DeliveryError(f"Cannot replace {path}: {error.strerror}. {advice}")
     return DeliveryError(f"Cannot write {path}: {error.strerror}. Check the folder, or choose another.")

@@ -49,7 +49,11 @@ class Invocation:
         """What tells this report from others that keep records in the same folder, also after both are moved."""
         if self.path is None:
             return self.config.title
-        return Path(os.path.relpath(self.path.resolve(), folder.resolve())).as_posix()
+        config = self.path.resolve()
+        try:
+            return Path(os.path.relpath(config, folder.resolve())).as_posix()
+        except ValueError:  # on Windows, no path leads from one drive or share to another
+            return config.as_posix()
 
 
 def now() -> datetime:

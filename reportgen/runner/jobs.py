@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 import threading
 from collections.abc import Callable
 from queue import SimpleQueue
@@ -66,21 +65,24 @@ def _answer(job: bytes) -> bytes:
         return pickle.dumps((None, explain(error)))
 
 
-def _listen(inbox: SimpleQueue[bytes]) -> None:
+def _listen(jobs: IO[bytes], inbox: SimpleQueue[bytes]) -> None:
     """The pipe closes when the coordinator ends, however it ends, so no worker outlives its run."""
     try:
         while True:
-            inbox.put(receive(sys.stdin.buffer))
+            inbox.put(receive(jobs))
     finally:
         os._exit(0)
 
 
 def _serve() -> None:
-    answers = os.fdopen(os.dup(1), "wb")
+    jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # On Windows, numpy's and scipy's libraries examine standard input as they load, and wait behind any read of it.
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
     tune_memory()
     inbox: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
+    threading.Thread(target=_listen, args=(jobs, inbox), daemon=True).start()
     while True:
         send(answers, _answer(inbox.get()))
 

@@ -62,7 +62,9 @@ class Process:
             stderr=subprocess.DEVNULL,
             env=os.environ | ONE_BLAS_THREAD | {"OMP_NUM_THREADS": "1", "PYTHONPATH": modules},
             cwd=self._folder,
-            start_new_session=True,  # Ctrl-C is for the coordinator, which then stops its workers
+            # Ctrl-C is for the coordinator, which then stops its workers. The second line says so to Windows.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         assert self._child.stdin and self._child.stdout
         self._jobs, self._answers = self._child.stdin, self._child.stdout

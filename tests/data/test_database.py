@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import traceback
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 import sqlalchemy
@@ -14,6 +14,7 @@ import sqlalchemy
 from reportgen.analysis.inputs import load_inputs
 from reportgen.config.load import load_config
 from reportgen.core.errors import DataError, ReportgenError
+from reportgen.data.database import sqlite_uri
 
 PASSWORD = "s3cret@p/w:%41"
 
@@ -106,6 +107,14 @@ def test_sqlite_is_found_beside_the_config(tmp_path, database):
         "data: {url: 'sqlite:///my #1.db', sql: select * from weeks}\nmodels: sales ~ spend"
     )
     assert len(load_inputs(load_config(tmp_path / "c.yaml"))[0].table.rows) == 30
+
+
+def test_sqlite_takes_a_path_that_starts_like_a_windows_share(tmp_path, database):
+    share = PureWindowsPath(f"/{tmp_path}/my #1.db")  # which Linux opens as if it had one slash
+    with pytest.raises(sqlite3.OperationalError, match="authority"):
+        sqlite3.connect(share.as_uri(), uri=True)
+    with closing(sqlite3.connect(f"{sqlite_uri(share)}?mode=ro", uri=True)) as connection:
+        assert connection.execute("select count(*) from weeks").fetchone() == (30,)
 
 
 def test_sqlite_is_neither_changed_nor_created(read, database, tmp_path):

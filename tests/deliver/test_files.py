@@ -1,4 +1,6 @@
+import errno
 import resource
+from pathlib import Path
 
 import pytest
 
@@ -49,3 +51,22 @@ def test_a_file_in_the_folders_place_is_named(project):
     with pytest.raises(DeliveryError, match="out"):
         project.run()
     assert project.out.read_text() == "mine"
+
+
+@pytest.mark.parametrize("held", ["report.html", "report.pdf", "figures/a.png"])
+def test_a_file_that_a_viewer_holds_leaves_the_last_report_whole(tmp_path, monkeypatch, held):
+    write_report(tmp_path, dict.fromkeys(["report.html", "report.pdf", "figures/a.png"], b"old"), (".png",))
+    before, replace = contents(tmp_path), Path.replace
+
+    def as_on_windows(source, target):
+        if target == tmp_path / held:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(source, target)
+
+    new = dict.fromkeys(["results.json", "report.html", "report.pdf", "figures/a.png"], b"new")
+    with monkeypatch.context() as patch, pytest.raises(DeliveryError, match=f"{held}.*open in another program"):
+        patch.setattr(Path, "replace", as_on_windows)
+        write_report(tmp_path, new, (".png",))
+    assert contents(tmp_path) == before
+    write_report(tmp_path, new, (".png",))
+    assert {name: text for name, text in contents(tmp_path).items() if name != ".reportgen-files"} == new

@@ -70,3 +70,7 @@ def test_only_a_few_jobs_are_made_ahead(pool):
 def test_with_no_workers_errors_are_the_same():
     with pytest.raises(JobError, match="ValueError"):
         Pool().submit(int, "x").result()
+
+
+def test_jobs_do_not_come_by_standard_input_which_would_hang_numpys_import_on_windows(pool):
+    assert os.path.samestat(pool.submit(os.fstat, 0).result(), os.stat(os.devnull))

@@ -16,9 +16,12 @@ from reportgen.report.picture import font_advice
 __all__ = ["logged_warnings", "rendering", "weasyprint"]
 
 _NO_PANGO = (
-    "A PDF needs the Pango library, which is not installed. On Debian or Ubuntu run "
-    '"apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-liberation", '
-    'and on macOS "brew install pango". Or leave pdf out of the formats.'
+    "A PDF needs the Pango library, which was not found. The other formats do not: put docx in place of pdf "
+    "among the formats for a Word file. To get Pango on Debian or Ubuntu, run "
+    '"apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-liberation". '
+    'On macOS, run "brew install pango" and "export DYLD_FALLBACK_LIBRARY_PATH=$(brew --prefix)/lib". '
+    'On Windows, install MSYS2 and run "pacman -S mingw-w64-ucrt-x86_64-pango" in its UCRT64 shell; '
+    r"if it is not in C:\msys64, set WEASYPRINT_DLL_DIRECTORIES to its folder ucrt64\bin."
 )
 
 
@@ -41,6 +44,7 @@ class _Hushed:
 
 try:
     with redirect_stdout(_Hushed()):  # without Pango it prints a banner
+        import weasyprint  # on its own first: after a failed try, a part of it that stayed loaded raises KeyError
         import weasyprint.text.fonts
         import weasyprint.urls
 except OSError as error:
