@@ -142,16 +142,34 @@ def on_day(monkeypatch):
     return lambda day: monkeypatch.setenv("SOURCE_DATE_EPOCH", str(day * 86_400))
 
 
+class Clock:
+    """Its time passes only while mail waits, and then at once."""
+
+    now = 0.0
+
+    def monotonic(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
 @pytest.fixture
-def mail_server(monkeypatch):
-    """Starts a server with these aiosmtpd options. Retries within this process do not wait."""
+def clock(monkeypatch):
+    monkeypatch.setattr("reportgen.deliver.smtp.time", clock := Clock())
+    return clock
+
+
+@pytest.fixture
+def mail_server(clock):
+    """Starts a server with these aiosmtpd options. `handlers` are further hooks of its, or replace the inbox's own."""
     from aiosmtpd.controller import Controller
 
-    monkeypatch.setattr("reportgen.deliver.smtp.PAUSES", (0, 0, 0))
     with ExitStack() as running:
 
-        def start(**options):
+        def start(handlers=(), **options):
             inbox = Inbox()
+            vars(inbox).update(handlers)
             options |= {"authenticator": inbox.login, "auth_require_tls": False, "ready_timeout": 60}
             server = Controller(inbox, "127.0.0.1", inbox.port, **options)
             server.start()

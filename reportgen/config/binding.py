@@ -12,7 +12,7 @@ from urllib.parse import quote
 from reportgen.config.grammar import SHORTHAND, branches, slots
 from reportgen.config.nodes import Node
 from reportgen.config.problems import Problems
-from reportgen.config.settings import ColumnSpec, Config, DataSource, Key, ModelSpec, Output, Places, Smtp, Style
+from reportgen.config.settings import ColumnSpec, Config, DataSource, Key, ModelSpec, OAuth, Output, Places, Smtp, Style
 from reportgen.core.errors import did_you_mean
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -113,7 +113,7 @@ class Binder:
         return settings(**values)
 
     def _unknown(self, name: str, at: str, path: str, settings: type, value: Node) -> None:
-        if value.text == "" and settings in (Smtp, DataSource):
+        if value.text == "" and settings in (Smtp, OAuth, DataSource):
             # In {...}, a comma cuts a password in two and makes a key of the rest, which must not be shown.
             self.problems.add(path, "holds an unknown key with no value. Put quotes around a value that holds a comma.")
             return

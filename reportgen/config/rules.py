@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import get_args
 
-from reportgen.config.settings import Config, DataSource, Email, Format, ModelSpec
+from reportgen.config.domains import ascii_domain
+from reportgen.config.settings import Config, DataSource, Email, Format, ModelSpec, Smtp
 from reportgen.core.wording import listed
 
 Mistakes = Iterator[tuple[str, str]]  # a key's path, and what is wrong with it
@@ -13,6 +14,8 @@ Mistakes = Iterator[tuple[str, str]]  # a key's path, and what is wrong with it
 _ADDRESS = r"[^\s<>@,;:\"()\[\]\\]+@[^\s<>@,;:\"()\[\]\\]+"
 _MAILBOX = rf"{_ADDRESS}|[^<>@\x00-\x1f\x85\u2028\u2029]*<{_ADDRESS}>"
 _LOOPBACK = r"localhost|127(\.\d+){3}|::1"
+_HOST = r"[\w-]{1,63}(\.[\w-]{1,63})*\.?"
+_TOKEN_URL = rf"(https://{_HOST}|http://(localhost|127(\.\d+){{3}}|\[::1\]))(:\d+)?(/\S*)?"
 
 
 def broken_rules(config: Config) -> Mistakes:
@@ -95,6 +98,8 @@ def _email(email: Email, config: Config) -> Mistakes:
             if not re.fullmatch(_MAILBOX, address):
                 advice = "Write a@example.org or Name <a@example.org>, and several as a list in [ ]."
                 yield f"email.{key}", f"{address!r} is not one mail address. {advice}"
+            elif not _has_ascii_form(address.removesuffix(">").rpartition("@")[2]):
+                yield f"email.{key}", f"{address!r} has a domain with a character that no domain may hold."
     if not any(lists.values()):
         yield "email.to", "is missing, so nobody would get a mail."
     if isinstance(email.to, Mapping) and not config.by:
@@ -103,14 +108,44 @@ def _email(email: Email, config: Config) -> Mistakes:
         yield "email.overview_to", "needs `by`: a single report has no overview."
     if email.when == "changed" and not config.history:
         yield "email.when", "`changed` needs `history`, the folder that records earlier runs."
-    if not (smtp := email.smtp):
-        return
-    if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*", smtp.host):
-        yield "email.smtp.host", "takes a bare host name, such as smtp.example.org. The port goes in `port`."
-    if (smtp.user is None) != (smtp.password is None):
-        yield f"email.smtp.{'user' if smtp.user is None else 'password'}", "is missing. A login needs both."
+    if email.smtp:
+        yield from ((f"email.smtp.{key}", message) for key, message in (*_server(email.smtp), *_login(email.smtp)))
+
+
+def _server(smtp: Smtp) -> Mistakes:
+    if not _is_host(smtp.host, r"[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*"):
+        yield "host", "takes a bare host name, such as smtp.example.org. The port goes in `port`."
+    if smtp.ehlo is not None and not _is_host(smtp.ehlo, r"\[(IPv6:)?[0-9a-fA-F:.]+\]"):
+        yield "ehlo", "takes a host name, such as reports.example.org, or an address such as '[192.0.2.7]'."
+
+
+def _login(smtp: Smtp) -> Mistakes:
+    ways = [key for key in ("password", "token", "oauth") if getattr(smtp, key) is not None]
+    if len(ways) > 1:
+        yield ways[1], f"cannot stand beside `{ways[0]}`. Keep one of the two."
+    if ways and (smtp.user is None or (not smtp.user and ways != ["password"])):
+        yield "user", f"is missing. A login needs it beside `{ways[0]}`."
+    if smtp.user is not None and not ways:
+        yield "password", "is missing. A login needs it, or else `token` or `oauth`."
     for key, secret in (("user", smtp.user), ("password", smtp.password)):
         if secret and not secret.isascii():
-            yield f"email.smtp.{key}", "must be ASCII, or the login cannot be sent. Use an app password."
+            yield key, "must be ASCII, or the login cannot be sent. Use an app password."
+    if smtp.token is not None and not re.fullmatch("[!-~]+", smtp.token):
+        yield "token", 'is empty, or holds a space or a character that is not ASCII. Give it alone, with no "Bearer".'
+    if smtp.oauth and not smtp.oauth.client_secret:
+        yield "oauth.client_secret", "is empty."
+    if smtp.oauth and not re.fullmatch(_TOKEN_URL, smtp.oauth.token_url):
+        yield "oauth.token_url", "takes an address that starts with https://, and holds no login."
     if smtp.user and smtp.security == "none" and not re.fullmatch(_LOOPBACK, smtp.host):
-        yield "email.smtp.security", "`none` would send the password in the clear. Use starttls or tls."
+        yield "security", "`none` would send the password or token in the clear. Use starttls or tls."
+
+
+def _is_host(text: str, numeric: str) -> bool:
+    return bool(re.fullmatch(rf"{_HOST}|{numeric}", text)) and _has_ascii_form(text)
+
+
+def _has_ascii_form(domain: str) -> bool:
+    try:
+        return bool(ascii_domain(domain))
+    except UnicodeError:
+        return False

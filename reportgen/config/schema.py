@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from reportgen.config.grammar import SHORTHAND, Slot, branches, slots
-from reportgen.config.settings import Config, Email, Key, Smtp
+from reportgen.config.settings import Config, Email, Key, OAuth, Smtp
 
 Schema = dict[str, Any]
 
@@ -18,7 +18,9 @@ def json_schema() -> Schema:
 def _object(settings: type) -> Schema:
     return {
         "type": "object",
-        "properties": {name: _property(slot, settings in (Email, Smtp)) for name, slot in slots(settings).items()},
+        "properties": {
+            name: _property(slot, settings in (Email, Smtp, OAuth)) for name, slot in slots(settings).items()
+        },
         "required": [name for name, slot in slots(settings).items() if slot.required],
         "additionalProperties": False,
     }

@@ -126,6 +126,14 @@ class Style:
 
 
 @dataclass(frozen=True)
+class OAuth:
+    token_url: Annotated[str, Key("The address that gives out access tokens.")]
+    client_id: Annotated[str, Key("The application's ID.")]
+    client_secret: Annotated[str, Key("Best given as ${NAME}.")] = field(repr=False)
+    scope: Annotated[str | None, Key("For Microsoft 365, https://outlook.office365.com/.default.")] = None
+
+
+@dataclass(frozen=True)
 class Smtp:
     host: Annotated[str, Key("The mail server.")]
     port: Annotated[int | None, Key("By default the usual port for `security`.", least=1, most=65535)] = None
@@ -133,6 +141,13 @@ class Smtp:
     user: Annotated[str | None, Key("The login name.")] = None
     password: Annotated[str | None, Key("Best given as ${NAME}.")] = field(default=None, repr=False)
     timeout: Annotated[float, Key("Seconds to wait for the server.", least=0.1, most=3600)] = 30
+    token: Annotated[str | None, Key("An OAuth access token, in place of `password`. Best given as ${NAME}.")] = field(
+        default=None, repr=False
+    )
+    oauth: Annotated[OAuth | None, Key("Client credentials to fetch tokens with, in place of `password`.")] = None
+    ehlo: Annotated[str | None, Key("The name by which this machine greets the server.")] = None
+    per_minute: Annotated[int, Key("The most mails to send in a minute.", least=1, most=1_000_000)] = 30
+    max_wait: Annotated[float, Key("Seconds that a mail may wait for a busy server.", least=0, most=86_400)] = 180
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from email.policy import SMTP
 from email.utils import formataddr, make_msgid
 from typing import NamedTuple
 
+from reportgen.config.domains import ascii_domain
 from reportgen.core.errors import DeliveryError
 
 _LONGEST_NAME = 100  # characters, of a person or a file
@@ -53,7 +54,7 @@ def mailbox(text: str) -> Address:
     if _header_text(address) != address:
         raise DeliveryError(f"Not mailed: {address!r} cannot stand in a mail's header. Correct it under `email`.")
     user, _, domain = address.rpartition("@")
-    return Address(_header_text(name.strip().strip('"')), user, domain)
+    return Address(_header_text(name.strip().strip('"')), user, ascii_domain(domain))
 
 
 def compose(content: Message, sender: str, recipients: Recipients) -> EmailMessage:
@@ -66,7 +67,7 @@ def compose(content: Message, sender: str, recipients: Recipients) -> EmailMessa
     if not recipients.to:
         message["To"] = "undisclosed-recipients:;"
     message["Date"] = datetime.now().astimezone()
-    message["Message-ID"] = make_msgid(domain=mailbox(sender).domain.encode("idna").decode())
+    message["Message-ID"] = make_msgid(domain=mailbox(sender).domain)
     message["Auto-Submitted"] = "auto-generated"  # keeps out-of-office replies away
     message.set_content(content.text)
     message.add_alternative(content.html, subtype="html")

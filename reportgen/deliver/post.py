@@ -11,17 +11,15 @@ from reportgen.core.wording import listed, number
 from reportgen.deliver.files import write_files
 from reportgen.deliver.ledger import Ledger
 from reportgen.deliver.message import Message, Recipients, compose
-from reportgen.deliver.smtp import Server
+from reportgen.deliver.smtp import Note, Server
 from reportgen.results.checks import SEVERITY
 from reportgen.results.digest import Digest
-
-Note = Callable[[str], None]  # takes a fact for the log
 
 
 class Post:
     def __init__(self, email: Email, ledger: Ledger, note: Note, on_sent: Callable[[], None], *, resend: bool) -> None:
         self.email, self._ledger, self._note, self._resend = email, ledger, note, resend
-        self._server = Server(email.smtp)
+        self._server = Server(email, note)
         self._on_sent = on_sent
         self.reached: set[str | None] = set()  # the mails that someone has, from this run or an earlier one
         if not email.preview:
@@ -121,7 +119,7 @@ def send_notice(email: Email, content: Message, note: Note) -> None:
     """To `on_failure`, whatever the delivery log says."""
     recipients = Recipients(email.on_failure)
     message = compose(content, email.sender, recipients)
-    with closing(Server(email.smtp)) as server:
+    with closing(Server(email, note)) as server:
         refused = server.send(message, recipients.addresses, lambda taken: note(f"Mailed a notice to {listed(taken)}"))
     _raise_for(refused)
 

@@ -1,8 +1,6 @@
 import email
 import hashlib
 import sqlite3
-import ssl
-import subprocess
 from contextlib import closing
 
 import pandas as pd
@@ -12,16 +10,6 @@ import reportgen
 
 DAY = 86_400
 LOGIN = {"user": "reports", "password": "right-secret"}
-
-
-@pytest.fixture(scope="module")
-def certificate(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tls")
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", "key", "-out", "cert"], cwd=folder, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / "cert", folder / "key")
-    return context, str(folder / "cert")
 
 
 def test_a_mail_has_the_verdict_the_findings_and_the_pdf(project, inbox):
@@ -74,8 +62,9 @@ def test_only_temporary_errors_are_tried_again(project, inbox):
     done = project.run(email=inbox.settings(to=["a@example.org", "late@example.org", "no@example.org"]))
     assert inbox.recipients == ["a@example.org", "late@example.org"] and done.sent == 1
     assert done.status == 1 and "no@example.org" in done.failures[0] and "late@" not in done.failures[0]
-    inbox.replies = {"DATA": ["451 busy"] * 9}
-    assert "451 busy" in project.run(email=inbox.settings()).failures[0] and len(inbox.replies["DATA"]) == 5
+    inbox.replies = {"team@example.org": ["452 4.2.2 full"] * 9}
+    assert "452 4.2.2 full" in project.run(email=inbox.settings()).failures[0]
+    assert len(inbox.replies["team@example.org"]) == 5
 
 
 def test_a_server_that_hangs_up_midway_still_reaches_everyone(project, inbox):
@@ -101,7 +90,8 @@ def test_a_mail_that_may_have_arrived_is_not_tried_again(project, inbox, ending)
 def test_a_server_that_was_down_is_tried_again_after_a_rest(project, inbox, monkeypatch, rest, sent):
     monkeypatch.setattr("reportgen.deliver.smtp.REST", rest)
     inbox.replies = {"AUTH": ["454 not now"] * 8}  # four tries of two mechanisms
-    assert project.run(project.shops("a", "b", "c"), by="shop", email=inbox.settings(LOGIN)).sent == sent
+    settings = inbox.settings(LOGIN | {"max_wait": 7})
+    assert project.run(project.shops("a", "b", "c"), by="shop", email=settings).sent == sent
 
 
 def test_an_address_that_the_server_cannot_spell_spares_the_rest(project, mail_server):
@@ -148,7 +138,7 @@ def test_one_groups_lasting_fault_neither_stops_nor_doubles_anothers_mail(projec
 
 
 def test_after_the_server_failed_a_later_days_rerun_mails_only_the_rest(project, inbox, on_day):
-    settings = inbox.settings(to={name: [f"{name}@example.org"] for name in "ab"})
+    settings = inbox.settings({"max_wait": 7}, to={name: [f"{name}@example.org"] for name in "ab"})
     inbox.replies = {"DATA": ["451 busy"] * 4}
     sent = []
     for day in (1, 2, 3):
