@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from reportgen.config.settings import Format, Style
 from reportgen.core.errors import ConfigError, ModelError
@@ -19,9 +19,8 @@ from reportgen.runner.tuning import PROCESS_LOCK, one_blas_thread
 from reportgen.runner.workers import Workers
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from reportgen.api.diagnosed import Diagnosis
+    from reportgen.data.frames import Frame
     from reportgen.results.checks import Verdict
 
 
@@ -103,8 +102,8 @@ def run(
     )
 
 
-def diagnose(formula: str, frame: pd.DataFrame, **model_keys: Any) -> Diagnosis:
-    """Fit and check one model on a DataFrame, which is left untouched. Nothing is written.
+def diagnose(formula: str, frame: Frame, **model_keys: Any) -> Diagnosis:
+    """Fit and check one model on a pandas or polars DataFrame or an Arrow table, which is left untouched.
 
     `model_keys` are a model's keys in the config, such as `weights`, `order` and `predict`, and `columns`.
     """
@@ -112,9 +111,12 @@ def diagnose(formula: str, frame: pd.DataFrame, **model_keys: Any) -> Diagnosis:
         from reportgen.analysis.analyse import analyse
         from reportgen.analysis.inputs import frame_input
         from reportgen.api.diagnosed import Diagnosis
+        from reportgen.data.frames import as_pandas, is_frame
 
     with one_blas_thread():
-        result = analyse(frame_input(formula, frame, **model_keys))
+        if is_frame(cases := model_keys.get("predict")):
+            model_keys["predict"] = as_pandas(cases)
+        result = analyse(frame_input(formula, cast(Any, frame), **model_keys))
     if result.error:
         raise ModelError(result.error)
     return Diagnosis(result, "Regression report", now(), Style())

@@ -28,6 +28,17 @@ def to_numpy(cells: pa.Array | pa.ChunkedArray, dtype: type, null: float = np.na
     return values
 
 
+def date_columns(schema: pa.Schema) -> list[int]:
+    return [k for k, kind in enumerate(schema.types) if pa.types.is_date(kind) or pa.types.is_timestamp(kind)]
+
+
+def without_views(kind: pa.DataType) -> pa.DataType:
+    """polars holds text as views, for which Arrow lacks many functions."""
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, without_views(kind.value_type), kind.ordered)
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
+
+
 def to_mask(flags: pa.Array) -> Mask:
     return _bits(flags, 1) if len(flags) else np.zeros(0, bool)
 

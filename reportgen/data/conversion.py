@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from reportgen.config.settings import DataSource
 from reportgen.core.arrays import Floats
-from reportgen.data.arrow import from_strings, to_numpy
+from reportgen.data.arrow import from_strings, to_numpy, without_views
 from reportgen.data.raw_table import BadCell, Cells, RawTable
 from reportgen.data.spelling import UNSAVED
 from reportgen.data.table import Column, Kind, compact_dates
@@ -25,7 +25,8 @@ _PER_DAY = {"s": 86400, "ms": 86400e3, "us": 86400e6, "ns": 86400e9}
 
 def to_column(cells: Cells, form: Form, source: DataSource, raw: RawTable, position: int) -> tuple[Column, str]:
     """The column, and a phrase on how it was read if that is worth saying."""
-    kind = cells.type
+    if (kind := without_views(cells.type)) != cells.type:
+        cells = cells.cast(kind)
     if pa.types.is_dictionary(kind):  # a categorical
         column, how = to_column(cells.cast(kind.value_type), "text" if form == "any" else form, source, raw, position)
         return _in_own_order(column, cells) if kind.ordered and column.kind == "text" else column, how

@@ -1,53 +1,77 @@
-"""A caller's DataFrame, which is read and never changed."""
+"""A caller's table: a pandas DataFrame, or any that Arrow can read, such as a polars DataFrame. It is never changed."""
 
-from contextlib import suppress
-from typing import Any
+from __future__ import annotations
 
-import pandas as pd
+import sys
+from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeGuard, cast
+
 import pyarrow as pa
 
 from reportgen.core.errors import DataError
-from reportgen.data.arrow import from_objects
-from reportgen.data.raw_table import Cells, RawTable, Wanted
+from reportgen.data.arrow import date_columns, without_views
+from reportgen.data.conversion import is_text
+from reportgen.data.raw_table import RawTable
 from reportgen.data.spelling import looks_dated
 
-INDEX = "(index)"  # the name of an index that has none
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def open_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> RawTable:
-    """The index comes last, as columns that `.` does not stand for."""
-    if not isinstance(frame, pd.DataFrame):
-        raise DataError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
-    header = ["_".join(filter(None, map(str, name if isinstance(name, tuple) else [name]))) for name in frame.columns]
-    index = [INDEX if level is None or str(level) in header else str(level) for level in frame.index.names]
-
-    def read(wanted: Wanted) -> list[Cells]:
-        return [
-            _cells(frame.iloc[:, k] if k < len(header) else frame.index.get_level_values(k - len(header)), as_text)
-            for k, as_text in wanted.items()
-        ]
-
-    first = next(frame.head(1).itertuples(index=False, name=None), ())
-    first += tuple(cell for level in range(len(index)) for cell in frame.index[:1].get_level_values(level))
-    dates = [k for k, cell in enumerate(first) if cell is pd.NaT or looks_dated(str(cell))]
-    return RawTable(header + index, read, [], name=name, date_columns=dates, index_columns=len(index))
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
 
 
-def index_label(frame: pd.DataFrame, raw: RawTable) -> str | None:
+Frame: TypeAlias = "pd.DataFrame | ArrowStream"
+
+
+def is_frame(value: object) -> TypeGuard[ArrowStream]:
+    """All of them offer Arrow's stream, pandas since 2.2."""
+    return hasattr(value, "__arrow_c_stream__")
+
+
+def open_frame(frame: Frame, name: str = "the DataFrame") -> RawTable:
+    if _is_pandas(frame):  # its stream would lose the index, and refuse a column of mixed types
+        from reportgen.data.pandas_frame import open_pandas
+
+        return open_pandas(frame, name)
+    table = arrow_table(frame)
+    spelt = [k for k, cells in enumerate(table.columns) if is_text(cells) and len(cells) and looks_dated(str(cells[0]))]
+    return RawTable(
+        table.column_names,
+        lambda wanted: [table.column(k) for k in wanted],
+        [],
+        name=name,
+        date_columns={*date_columns(table.schema), *spelt},
+    )
+
+
+def arrow_table(frame: object) -> pa.Table:
+    wanted = f"The data must be a pandas or polars DataFrame, or an Arrow table, not {type(frame).__name__}."
+    if not is_frame(frame):
+        raise DataError(f"{wanted} Call its collect() first." if hasattr(frame, "collect") else wanted)
+    try:
+        return pa.RecordBatchReader.from_stream(frame).read_all()
+    except pa.ArrowException as error:
+        advice = "Give a whole table, and cast or drop any column of a type that Arrow lacks, such as Int128."
+        raise DataError(f"This {type(frame).__name__} cannot be read: {error}. {advice}") from None
+
+
+def as_pandas(frame: Frame) -> pd.DataFrame:
+    if _is_pandas(frame):
+        return frame
+    table = arrow_table(frame)
+    plain = pa.schema([field.with_type(without_views(field.type)) for field in table.schema])
+    return cast("pd.DataFrame", table.cast(plain).to_pandas(date_as_object=False))
+
+
+def index_label(frame: Frame, raw: RawTable) -> str | None:
     """An index of names, unlike one of positions, labels the rows."""
+    if not _is_pandas(frame):
+        return None
     named = frame.index.nlevels == 1 and (frame.index.name is not None or frame.index.dtype.kind not in "iu")
     return raw.header[-1] if named else None
 
 
-def _cells(values: Any, as_text: bool) -> Cells:
-    """From a Series or an Index. Arrow keeps periods and intervals as bare numbers, so they go by their text."""
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        codes = pa.array(values.array.codes, mask=values.array.codes < 0)
-        return pa.DictionaryArray.from_arrays(codes, _cells(values.array.categories, as_text), ordered=True)
-    if isinstance(values.dtype, pd.PeriodDtype) and values.dtype.name.startswith("period[W") and not as_text:
-        return pa.array(values.array.start_time)
-    if not isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype):
-        with suppress(pa.ArrowException, OverflowError):  # for a mix of types
-            cells = pa.array(values, from_pandas=True)
-            return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-    return from_objects([None if absent else cell for cell, absent in zip(values, values.isna(), strict=True)], as_text)
+def _is_pandas(frame: object) -> TypeGuard[pd.DataFrame]:
+    """Whoever holds one has imported pandas, and nobody else should wait for that."""
+    return "pandas" in sys.modules and isinstance(frame, sys.modules["pandas"].DataFrame)

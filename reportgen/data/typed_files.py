@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from reportgen.config.settings import DataSource
 from reportgen.core.errors import DataError
+from reportgen.data.arrow import date_columns
 from reportgen.data.delimited import decoded
 from reportgen.data.raw_table import Cells, RawTable, Wanted, open_records
 
@@ -35,7 +36,7 @@ def _parquet(contents: pa.Buffer) -> RawTable:
         table = file.read(chosen)
         return [table[name].dictionary_encode() if name in categorical else table[name] for name in chosen]
 
-    return RawTable(names, read, ["Read as Parquet."], date_columns=_dates(file.schema_arrow))
+    return RawTable(names, read, ["Read as Parquet."], date_columns=date_columns(file.schema_arrow))
 
 
 def _feather(contents: pa.Buffer) -> RawTable:
@@ -46,11 +47,7 @@ def _feather(contents: pa.Buffer) -> RawTable:
         table = pa.ipc.open_file(contents, options=pa.ipc.IpcReadOptions(included_fields=sorted(wanted))).read_all()
         return [table[names[k]] for k in wanted]
 
-    return RawTable(names, read, ["Read as Feather."], date_columns=_dates(schema))
-
-
-def _dates(schema: pa.Schema) -> list[int]:
-    return [k for k, kind in enumerate(schema.types) if pa.types.is_date(kind) or pa.types.is_timestamp(kind)]
+    return RawTable(names, read, ["Read as Feather."], date_columns=date_columns(schema))
 
 
 def _json(text: bytes, name: str) -> RawTable:
@@ -71,7 +68,7 @@ def _json(text: bytes, name: str) -> RawTable:
                 raise misshapen
             while any(map(pa.types.is_struct, table.schema.types)):
                 table = table.flatten()
-            dates = _dates(table.schema)
+            dates = date_columns(table.schema)
             return RawTable(
                 table.column_names, lambda wanted: table.select(list(wanted)).columns, notes, date_columns=dates
             )
