@@ -33,9 +33,9 @@ def date_columns(schema: pa.Schema) -> list[int]:
 
 
 def without_views(kind: pa.DataType) -> pa.DataType:
-    """polars holds text as views, for which Arrow lacks many functions."""
+    """polars holds text as views, and levels under unsigned codes. Arrow lacks many functions for either."""
     if pa.types.is_dictionary(kind):
-        return pa.dictionary(kind.index_type, without_views(kind.value_type), kind.ordered)
+        return pa.dictionary(pa.int32(), without_views(kind.value_type), kind.ordered)
     return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
 
 

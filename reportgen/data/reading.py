@@ -136,7 +136,7 @@ def _converted(
         except BadCell as error:
             errors.append(f'{raw.name}, column "{name}", row {error.position + 1}: {error}')
         pending[position] -= 1
-        if not pending[position] and cells.pop(position).nbytes > _WORTH_RELEASING:
+        if not pending[position] and cells.pop(position).get_total_buffer_size() > _WORTH_RELEASING:
             pa.default_memory_pool().release_unused()  # so that a large table is never held twice
     if errors:
         raise DataError("\n".join(dict.fromkeys(errors)))

@@ -1,5 +1,6 @@
 """A column of text as its distinct cells, so that each is interpreted once."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from reportgen.data.spelling import MISSING_NUMBERS
 from reportgen.data.table import Column
 
 FEW_LEVELS = 12
+_MAY_COMPOSE = r"[^\x00-\x{2ff}]"  # Latin letters, with or without their accents, stay as they are
 _MOST_SORTED = 10_000  # more than any factor or `by` has, so these are labels, whose order means nothing
 
 
@@ -90,11 +92,18 @@ class Words:
 def _tidied(strings: pa.Array) -> pa.Array:
     """Without what the eye cannot see, or the ="007" by which exports make Excel keep text as it is."""
     if not to_mask(pc.string_is_ascii(strings)).all():
-        strings = pc.utf8_normalize(pc.replace_substring(strings, "\xa0", " "), "NFC")
+        strings = _composed(pc.replace_substring(strings, "\xa0", " "))
     strings = pc.utf8_trim(strings, " \0\t\r\n\x1a\u2009\u200b\u200e\u200f\u202a\u202c\u202d\u202f\u3000\ufeff")
     if to_mask(pc.starts_with(strings, '="')).any():
         strings = pc.replace_substring_regex(strings, '^="(.*)"$', r"\1")
     return strings
+
+
+def _composed(strings: pa.Array) -> pa.Array:
+    """In Unicode's form NFC. Asked for that, Arrow 22 takes accents apart instead."""
+    if not to_mask(pc.match_substring_regex(strings, _MAY_COMPOSE)).any():
+        return strings
+    return from_strings([unicodedata.normalize("NFC", text) for text in strings.to_pylist()]).cast(strings.type)
 
 
 def floats(strings: pa.Array, chosen: Mask) -> Floats:

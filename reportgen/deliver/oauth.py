@@ -1,5 +1,6 @@
 """Access tokens by OAuth 2.0's client credentials. Its libraries are slow to load, so import this only to use it."""
 
+import re
 from urllib.parse import urlsplit
 
 import requests
@@ -20,24 +21,24 @@ class Tokens:
         )
         self._session.trust_env = settings.token_url.startswith("https:")  # no proxy may see the secret in the clear
         self._session.hooks["response"].append(_refuse_if_not_answered)
+        self._token: OAuth2Token | None = None
         secrets.add(settings.client_secret)
 
     def current(self) -> str:
         """The last token, until it is about to expire."""
-        token = self._session.token
-        if not token or token.is_expired() is not False:  # None, if its life was not told
-            token = self._fetch()
-        text = token.get("access_token")
-        if not (isinstance(text, str) and text and text.isascii()):
-            raise Refused(Refusal(f"{self._where} gave no access token. Check email.smtp.oauth's token_url."))
-        return text
+        if not self._token or self._token.is_expired() is not False:  # None, if its life was not told
+            self._token = self._fetch()
+        return str(self._token["access_token"])
 
     def _fetch(self) -> OAuth2Token:
+        url = self._settings.token_url
+        no_token = Refusal(f"{self._where} gave no access token. Check email.smtp.oauth's token_url.")
         try:
             with self._session as session:
-                return session.fetch_token(
-                    self._settings.token_url, grant_type="client_credentials", timeout=self._timeout
-                )
+                token = session.fetch_token(url, grant_type="client_credentials", timeout=self._timeout)
+            if re.fullmatch("[!-~]+", token["access_token"]):
+                return token
+            refusal = no_token
         except OAuthError as error:
             words = self._secrets.quoted(": ".join(map(str, filter(None, (error.error, error.description)))))
             refusal = Refusal(f'{self._where} refused the client: "{words}". Check email.smtp.oauth.')
@@ -49,8 +50,8 @@ class Tokens:
         except requests.exceptions.SSLError as error:
             advice = "For a private authority, set REQUESTS_CA_BUNDLE to its certificate."
             refusal = Refusal(f"{self._where} is not trusted: {self._secrets.quoted(str(error))}. {advice}")
-        except (ValueError, TypeError):  # its words are left out, as they may hold a token that we do not know
-            refusal = Refusal(f"{self._where} gave no access token. Check email.smtp.oauth's token_url.")
+        except (ValueError, TypeError, KeyError):  # its words are left out, as they may hold a token
+            refusal = no_token
         except OSError as error:
             refusal = Refusal(f"{self._where} cannot be reached: {self._secrets.quoted(str(error))}.", temporary=True)
         raise Refused(refusal)
