@@ -147,10 +147,10 @@ def _check(options: argparse.Namespace, log: Log) -> int:
     return DONE
 
 
-def _init(options: argparse.Namespace, _: Log) -> int:
+def _init(options: argparse.Namespace, log: Log) -> int:
     from reportgen.cli.starter import starter_config
 
-    return _print(starter_config(options.data, options.formula))
+    return _print(starter_config(options.data, options.formula, log.warning))
 
 
 def _schema(*_: object) -> int:
