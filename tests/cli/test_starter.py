@@ -56,6 +56,15 @@ def test_the_family_suits_the_response(start, response, family, formula, typed):
     assert fitted["fit"]["family"] == (family or "gaussian")
 
 
+@pytest.mark.parametrize(
+    ("formula", "keys"), [("y ~ x | shop", {"family": "poisson", "errors": "HC1"}), ("y ~ x + (1 | shop)", {})]
+)
+def test_a_grouped_model_gets_only_a_family_that_it_can_have(start, formula, keys):
+    counts = np.random.default_rng(1).poisson(np.exp(X))
+    config, _ = start({"x": X, "shop": [*"abcdefgh"] * 25, "y": counts}, formula)
+    assert config["models"] == [{"formula": formula, "focus": "x"} | keys]
+
+
 def test_a_response_that_was_transformed_keeps_least_squares(start):
     assert "family" not in start({"x": X, "y": rng.gamma(2, np.exp(X))}, "log(y) ~ x")[0]["models"][0]
 

@@ -125,8 +125,8 @@ def _labelled(name: str, model: ModelInput) -> str:
 
 
 def _family(trial: Trial) -> str:
-    if trial.why_family:
-        return _printable(f"family: {trial.model.spec.family}  # check: {trial.why_family}")
+    if lines := [f"{key}: {value}" for key, value in trial.keys.items()]:
+        return "\n    ".join([_printable(f"{lines[0]}  # check: {trial.why_family}"), *lines[1:]])
     return "# family: gaussian  # or binomial for a yes or no, poisson for counts, gamma for skewed amounts"
 
 

@@ -1,7 +1,8 @@
 """A starter's model, fitted once, so that what is suggested is known to run."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from reportgen.models.fitting import fit_model, refitted_with
 
 @dataclass(frozen=True)
 class Trial:
-    model: ModelInput  # with the family that suits it, and its response coded for that
-    why_family: str = ""  # empty for least squares
+    model: ModelInput  # with its response coded as its family needs
+    keys: Mapping[str, object] = field(default_factory=dict)  # that set the family
+    why_family: str = ""
     problem: str = ""  # why it cannot be fitted
 
 
@@ -27,11 +29,11 @@ def tried(model: ModelInput) -> Trial:
     except ModelError as error:
         return Trial(model, problem=str(error))
     if fit.sample.event:
-        return Trial(model, f"the chance of {fit.sample.event}")
+        return Trial(model, {"family": model.spec.family}, f"the chance of {fit.sample.event}")
     if fit.least_squares and (step := _fitting_family(Diagnosis(fit, model, {}))):
         response = fit.sample.response.text
         formula = model.spec.formula.replace(response, step.response or response, 1)
         with suppress(ModelError):
             spec = refitted_with(fit, {**step.keys, "formula": formula}, model).sample.spec
-            return Trial(replace(model, spec=spec), step.words.removeprefix("use "))
+            return Trial(replace(model, spec=spec), step.keys, step.words.removeprefix("use "))
     return Trial(model)
