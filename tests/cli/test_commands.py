@@ -154,5 +154,6 @@ def test_json_alone_loads_no_drawing_code(project):
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.name)
 def test_the_configs_to_copy_are_valid(path, monkeypatch):
     monkeypatch.setenv("SMTP_PASSWORD", "x")
+    monkeypatch.setenv("CLIENT_SECRET", "x")
     monkeypatch.setenv("DATABASE_URL", "sqlite://")
     assert len(load_config(path).models) == len(yaml.safe_load(path.read_text(encoding="utf-8"))["models"])
