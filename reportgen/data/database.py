@@ -30,7 +30,9 @@ def open_query(address: str, sql: str, folder: Path) -> RawTable:
                 raise DataError("The query in `sql` returns no table. Give one SELECT statement.")
             header, rows = list(result.keys()), result.fetchall()
     except (ImportError, NoSuchModuleError) as error:
-        advice = "pip install 'reportgen[postgres]'" if backend == "postgresql" else "Check its start, or install one"
+        advice = (
+            "Install reportgen's `postgres` extra" if backend == "postgresql" else "Check its start, or install one"
+        )
         raise DataError(f"There is no driver for this `url` ({error}). {advice}.") from None
     except DataError:
         raise
