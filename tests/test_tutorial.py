@@ -19,7 +19,7 @@ def blocks(language):
 
 
 def test_the_rows_shown_are_the_workbooks():
-    rows = pd.read_excel(DOCS / "shops.xlsx", engine="calamine")
+    rows = pd.read_excel(DOCS / "shops.xlsx", engine="openpyxl")
     assert f"{len(rows)} shops" in TEXT
     assert all(f"| {' | '.join(map(str, row))} |" in TEXT for row in (rows.columns, *rows[:3].values))
 
