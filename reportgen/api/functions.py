@@ -19,9 +19,8 @@ from reportgen.runner.tuning import PROCESS_LOCK, one_blas_thread
 from reportgen.runner.workers import Workers
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from reportgen.api.diagnosed import Diagnosis
+    from reportgen.data.frames import Frame
     from reportgen.results.checks import Verdict
 
 
@@ -103,8 +102,8 @@ def run(
     )
 
 
-def diagnose(formula: str, frame: pd.DataFrame, **model_keys: Any) -> Diagnosis:
-    """Fit and check one model on a DataFrame, which is left untouched. Nothing is written.
+def diagnose(formula: str, frame: Frame, **model_keys: Any) -> Diagnosis:
+    """Fit and check one model on a pandas or polars DataFrame or an Arrow table, which is left untouched.
 
     `model_keys` are a model's keys in the config, such as `weights`, `order` and `predict`, and `columns`.
     """
