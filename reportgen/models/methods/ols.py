@@ -3,12 +3,12 @@
 from typing import get_args
 
 from reportgen.config.settings import FamilyName
+from reportgen.models.absorbed import absorbed
 from reportgen.models.estimate import Estimate, Weighted
 from reportgen.models.generalised import generalised
-from reportgen.models.groups.absorbed import absorbed
-from reportgen.models.groups.mixed import mixed
 from reportgen.models.least_squares import least_squares
 from reportgen.models.method import Method
+from reportgen.models.mixed import mixed
 from reportgen.results.estimates import MethodTraits
 
 
