@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -30,7 +30,7 @@ from reportgen.formula.tree import Node
 from reportgen.models.rules import broken_model_rules, default_family
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from reportgen.data.frames import Frame
 
 
 def load_inputs(config: Config) -> tuple[ModelInput, ...]:
@@ -47,15 +47,14 @@ def with_data_problems(error: InvalidConfig) -> ReportgenError:
     return error
 
 
-def frame_input(formula: str, frame: "pd.DataFrame", **model_keys: Any) -> ModelInput:
+def frame_input(formula: str, frame: "Frame", **model_keys: Any) -> ModelInput:
     """`model_keys` are a model's keys, and `columns`. `predict` may be a DataFrame too."""
-    import pandas as pd
-
-    from reportgen.data.frames import index_label, open_frame
+    from reportgen.data.frames import index_label, is_frame, open_frame
 
     raw, cases = open_frame(frame), None
-    if isinstance(model_keys.get("predict"), pd.DataFrame) and len(given := model_keys.pop("predict")):
-        cases = open_frame(given, "the DataFrame of cases")
+    if is_frame(model_keys.get("predict")):
+        given = model_keys.pop("predict")
+        cases = None if isinstance(given, Sized) and not len(given) else open_frame(given, "the DataFrame of cases")
     config = load_model({"formula": formula, "label": index_label(frame, raw), **model_keys})
     try:
         return _Loader(config, Problems(config.places), raw, cases).load()[0]

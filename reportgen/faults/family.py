@@ -25,7 +25,7 @@ class WrongFamily(FaultKind):
     def rivals(self, diagnosis: Diagnosis, causes: Sequence[str], kinds: Kinds) -> Rivals:
         """It comes first where there is no log to take."""
         addressed, sample = tuple(name for name in causes if name in SIGNS), diagnosis.fit.sample
-        if not addressed or not (step := _fitting_family(diagnosis)):
+        if not addressed or not (step := fitting_family(diagnosis)):
             return Rivals()
         if sample.binary:
             return Rivals(before=[Plan((step,), addressed)])
@@ -33,7 +33,7 @@ class WrongFamily(FaultKind):
 
     def further_plans(self, diagnosis: Diagnosis) -> list[Plan]:
         addressed, y = tuple(name for name in diagnosis.causes if name in SIGNS), diagnosis.fit.sample.y
-        step = _fitting_family(diagnosis)
+        step = fitting_family(diagnosis)
         small_count = is_count(y) and np.median(y[sketch(len(y), SKETCH_ROWS)]) <= SMALL_COUNT
         spread_or_shape = {"homoscedasticity", "normality"} & set(addressed) or any(
             only(diagnosis.findings[name].faults, NewScale) for name in addressed
@@ -49,7 +49,7 @@ def is_count(y: Floats) -> bool:
     return bool(starts_low and not (y % 1).any() and high - middle > middle - low)
 
 
-def _fitting_family(diagnosis: Diagnosis) -> Step | None:
+def fitting_family(diagnosis: Diagnosis) -> Step | None:
     fit, sample = diagnosis.fit, diagnosis.fit.sample
     y, text = sample.y, sample.response.text
     if sample.binary:

@@ -78,7 +78,7 @@ def _chart(view: View, effect: Effect, key: str, section: str, size: Size) -> Ch
     effect = _by_rank(effect) if ranked else effect
     names, outcome, rows = view.names, view.outcome, _rows(view, effect)
     variables = view.analysis.observations.variables
-    by_group = [effect.moderator] if effect.moderator in variables and variables[effect.moderator].levels else []
+    by_group = [name for name, column in variables.items() if name == effect.moderator and column.levels]
     alone = {*effect.columns, *by_group, *view.response_columns} >= set(variables)
     plot, caption = (
         _of_chances(view, effect, rows, size, alone=alone)
