@@ -21,8 +21,9 @@ from reportgen.results.history import History
 from reportgen.results.model import Analysis, ModelResult
 
 # Page 1 has about so many lines beside its title, its chart and its small print, after print.css.
-_LINES, _CHARACTERS, _HEADLINE_CHARACTERS = 28, 105, 62
-_FEWEST_ROWS, _MOST_RUNGS = 4, 24
+_LINES, _CHARACTERS, _HEADLINE_CHARACTERS = 27, 105, 62
+_FEWEST_ROWS, _MOST_ROWS = 4, 10  # of its table of effects
+_MOST_RUNGS = 24
 
 
 def answered(model: ModelResult, analysis: Analysis, outcome: Outcome) -> tuple[Answered, TextTable | None]:
@@ -41,7 +42,9 @@ def answered(model: ModelResult, analysis: Analysis, outcome: Outcome) -> tuple[
     cases = len(analysis.predictions.flags) if analysis.predictions else 0
     taken = _lines(headlines, [spec.question, spec.comment, *(note.text for note in notes)])
     taken += cases + 3 if 0 < cases <= CASES_ON_PAGE_ONE else 0
-    effects, further = effect_tables(model, analysis, asked, outcome, max(_LINES - taken, _FEWEST_ROWS))
+    effects, further = effect_tables(
+        model, analysis, asked, outcome, min(max(_LINES - taken, _FEWEST_ROWS), _MOST_ROWS)
+    )
     averages = [each for each in analysis.answers if each.average]
     return Answered(
         headlines=headlines,

@@ -33,7 +33,7 @@ class Heading:
     text: str
     level: int  # 2 for a chapter, 3 for its sections, 4 for the analyst's own
     id: str = ""
-    role: Literal["", "question"] = ""
+    role: Literal["", "question", "kept"] = ""  # what is "kept" shares a page with what comes before it
 
 
 @dataclass(frozen=True)

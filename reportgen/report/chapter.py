@@ -90,7 +90,7 @@ def _for_analysts(model: ModelContent, details: Details, strips: Strips) -> Iter
     for fault in details.faults:
         yield Section(f"cause-{fault.check}", fault.title, [plain(fault.text, "lead-in"), *strips.get(fault.check, ())])
     yield Section("rows", "Rows to look up", [details.lookups])
-    yield Section("remedies", "Remedies, each refitted and rechecked", [details.before_after, *_recipes(details)])
+    yield Section("remedies", "Remedies, each refitted and rechecked", [*_recipes(details)])
     yield Section("plots", "Standard plots", strips.get("standard", ()))
 
 

@@ -73,6 +73,25 @@ def _side_by_side(details: Mapping[str, Details]) -> TextTable:
     return TextTable(("Term", *heads), rows, caption)
 
 
+def tests_side_by_side(models: Sequence[ModelContent]) -> TextTable | None:
+    """For the appendix: the checks' tests of all a report's models, in one table."""
+    named = max(len(model.name) for model in models) <= _LONGEST_HEAD
+    tables = {
+        model.name if named else f"Model {number}": model.details.tests
+        for number, model in enumerate(models, start=1)
+        if model.details and model.details.tests.rows
+    }
+    if len(models) == 1 or not tables:
+        return next(iter(tables.values()), None)
+    columns = [
+        {row.name: "{} ({})".format(*row.cells).removesuffix(" (–)") for row in each.rows} for each in tables.values()
+    ]
+    names = dict.fromkeys(name for column in columns for name in column)
+    rows = tuple(Row(name, tuple(column.get(name, "") for column in columns)) for name in names)
+    caption = max((each.caption for each in tables.values()), key=len)
+    return TextTable(("Test", *tables), rows, f"Each statistic, with its p in brackets. {caption}")
+
+
 def _nested(tests: Sequence[NestedTest]) -> TextTable:
     def row(test: NestedTest) -> Row:
         cells = (f"F = {significant(test.f)}", "{:,} and {:,}".format(*test.df))

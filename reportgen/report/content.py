@@ -61,7 +61,6 @@ def _details(model: ModelResult, analysis: Analysis, outcome: Outcome, further_e
         groups=coefficients.random_table(model, analysis),
         scorecard=tuple(_scorecard(analysis)),
         faults=tuple(_faults(analysis)),
-        before_after=remedies.before_after(model, analysis),
         recipes=remedies.recipes(model, analysis),
         lookups=lookup_table(analysis, model.names),
         tests=statistic_table(model, analysis),

@@ -13,7 +13,7 @@ from reportgen.report.cells import as_typed, cell, share
 from reportgen.report.labels import are_no_and_yes
 from reportgen.results.model import Analysis, ModelResult
 
-_MOST_COLUMNS = 20
+_MOST_COLUMNS = 16
 _MOST_SIDES = 4  # levels of the focus that stand side by side
 _MOST_LEVELS = 12
 _LONGEST_HEAD = 18  # characters

@@ -107,7 +107,6 @@ class Details:
     groups: TextTable | None  # the random terms
     scorecard: tuple[Passage, ...]
     faults: tuple[CauseText, ...]
-    before_after: TextTable | None
     recipes: tuple[Recipe, ...]
     lookups: TextTable | None
     tests: TextTable

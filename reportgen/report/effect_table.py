@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reportgen.analysis.judgements import details_of, effect_of
-from reportgen.core.wording import count, listed
+from reportgen.core.wording import listed
 from reportgen.report import amounts
 from reportgen.report.blocks import Row, TextTable
 from reportgen.report.labels import Outcome, change_label
 from reportgen.results.answers import Answer
 from reportgen.results.model import Analysis, ModelResult
 
-_MOST_FURTHER = 40  # rows
+_MOST_FURTHER = 20  # rows
 _FEW_ROWS = 2  # that are not worth a table of their own
 _MOST_NAMED = 4  # predictors that have no row
 
@@ -42,7 +42,7 @@ def effect_tables(
         return None, None
     head = (amounts.effect_on(outcome.words, outcome.of(averages[0]).unit), "Estimate", "95% range")
     untold = _untold(model, analysis, averages)
-    more = f"{count(len(rest), 'more row')} follow under “Further effects”." if rest else untold
+    more = "More follow under “Further effects”." if rest else untold
     table = TextTable(head, tuple(first), _caption(first, analysis, more))
     if not rest:
         return table, None

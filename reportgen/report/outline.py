@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reportgen.core.wording import listed, long_date
 from reportgen.report.blocks import Block, Heading, Passage, Passages, TextTable, plain
 from reportgen.report.chapter import Chapter, chapter
-from reportgen.report.comparison import ComparisonContent, comparison_content
+from reportgen.report.comparison import ComparisonContent, comparison_content, tests_side_by_side
 from reportgen.report.document import DataNote, Document, ModelContent
 from reportgen.report.software import versions
 from reportgen.report.strips import by_section
@@ -16,6 +16,7 @@ from reportgen.report.summary import left_over, stories, summary
 
 _LONG_MODELS = 3
 _LONG_TERMS = 100
+_FILLS_A_PAGE = 9  # lines of an appendix that may stand alone on one
 
 
 class Entry(NamedTuple):
@@ -128,16 +129,15 @@ def _compared(comparisons: Sequence[ComparisonContent]) -> Iterator[Block]:
 
 
 def _appendix(models: Sequence[ModelContent], sources: Sequence[DataNote]) -> Iterator[Block]:
-    yield Heading("Appendix", 2, "appendix")
-    for number, model in enumerate(models, start=1):
-        if models[1:]:
-            yield Heading(f"Tests and settings: {model.name}", 3, f"appendix-{number}")
-        if model.details and model.details.tests.rows:
-            yield model.details.tests
-        if models[1:]:
-            yield Passages(model.record, "record")
+    lines = sum(len(model.record) + (len(model.details.tests.rows) if model.details else 0) for model in models)
+    yield Heading("Appendix", 2, "appendix", "kept" if lines < _FILLS_A_PAGE else "")
+    if tests := tests_side_by_side(models):
+        yield tests
     if models[1:]:
-        yield Heading("Data and software", 3, "software")
+        for number, model in enumerate(models, start=1):
+            yield Heading(f"{number}. {model.name}", 3, f"appendix-{number}")
+            yield Passages(model.record, "record")
+        yield Heading("Data and software", 3, "software", "kept")
     facts = [*models[0].record] if len(models) == 1 else []
     for source in sources:
         facts += [

@@ -13,8 +13,8 @@ from reportgen.results.model import Analysis, ModelResult
 _MOST_NAMED = 40  # of the rows or terms in a list
 _EXACT_LEVERAGE = 1 - 1e-8
 _VARIANTS = {
-    "reset": "squares and cubes of the fit, F",
-    "breusch_pagan": "studentized (Koenker), on the predictors",
+    "reset": "powers 2 and 3",
+    "breusch_pagan": "studentized",
     "breusch_godfrey": "one lag, χ²",
     "durbin_watson": "no p-value",
 }
@@ -34,7 +34,7 @@ def statistic_table(model: ModelResult, analysis: Analysis) -> TextTable:
     ]
     caption = "A p-value does not decide a verdict alone: a fault must also be large enough to matter."
     if model.spec.weights and analysis.family.linear:
-        caption += " The tests use the weighted residuals, so they can differ from those of R’s lmtest."
+        caption += " A weighted model’s tests use its weighted residuals, so they can differ from those of R’s lmtest."
     return TextTable(("Test", "Statistic", "p"), tuple(rows), caption)
 
 

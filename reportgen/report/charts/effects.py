@@ -157,7 +157,7 @@ def _codes(column: Column, levels: Sequence[str]) -> Floats:
     """Each row's place among levels that a refit may have thinned, or made from numbers; -1 if it has none."""
     if column.levels:
         places = {level: place for place, level in enumerate(levels)}
-        return np.array([places.get(level, -1) for level in column.levels], float)[column.values]
+        return np.take(floats(*(places.get(level, -1) for level in column.levels)), column.values)
     codes = np.full(len(column.values), -1.0)
     for place, level in enumerate(levels):
         codes[np.isclose(column.values, number_in(level), rtol=1e-12, atol=0)] = place
@@ -237,7 +237,7 @@ def _of_amounts(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bo
     if alone and (first := _as_first_fitted(view, effect, rows, y)):
         marks, legend = [first, *marks], [("The answer’s fit", legend[0][1]), ("As first fitted", first)]
     dots_are = "The darker the shade, the more rows" if many else "Each dot is a row of the data"
-    told = [f"{dots_are}{'' if alone else ', moved to where it would lie with the other factors at typical values'}."]
+    told = [f"{dots_are}{'' if alone or many else ', adjusted for the other factors'}."]
     told += [_how_to_read(view, effect, rows), *["Diamonds mark rows to check."] * bool(view.flagged.size)]
     told += [f"{count(beyond, 'row')} beyond the plot {'are' if beyond > 1 else 'is'} drawn at its edge."] * bool(
         beyond

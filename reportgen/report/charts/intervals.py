@@ -19,7 +19,7 @@ from reportgen.results.figures import Figure
 from reportgen.results.groups import GroupEffects
 from reportgen.results.history import Trend
 
-FEWEST_EFFECTS, MOST_EFFECTS = 7, 20  # fewer are taken in at a glance from their table
+FEWEST_EFFECTS, MOST_EFFECTS = 10, 16  # fewer are taken in at a glance from their table
 _MOST_HOLDING, _MOST_WAYS = 3, 20
 _MOST_GROUPS, _MOST_GROUP_PLOTS = 300, 4
 _MOST_RUNS = 260  # five years of weeks
@@ -91,11 +91,8 @@ def holds_charts(view: View, asked: Sequence[Answer]) -> Iterator[Chart]:
                 Points(leads * 1.0, floats(*(figures[at].estimate for at in leads)), replace(DARK, weight=1.4)),
             ),
         )
-        caption = "A range that stays clear of zero is a clear effect."
-        caption += (
-            " A ring has no say in how firm the answer is: its fit has a fault, or asks another question."
-            * bool(rings.any())
-        )
+        caption = "An effect is clear if its range leaves out zero."
+        caption += " A ring does not count: its fit has a fault, or asks another question." * bool(rings.any())
         yield Chart(
             f"holds-{place}", "holds", change_label(answer, view.names), plot, list_size(names), caption, caption
         )
