@@ -105,7 +105,9 @@ def test_the_manual_states_the_limits_in_force_and_its_formulas_parse():
     manual = (Path(__file__).parents[2] / "docs/formulas.md").read_text("utf-8")
     assert all(f"| {value:,} " in manual for name, value in vars(limits).items() if name.startswith("MAX_"))
     formulas = re.findall(r"^\| `(y ~ [^`]+)`", manual.split("## Factors")[0], re.MULTILINE)
-    assert len(formulas) > 5 and all(sample(formula.replace("\\", "")).terms or formula == "y ~ 1" for formula in formulas)
+    assert len(formulas) > 5 and all(
+        sample(formula.replace("\\", "")).terms or formula == "y ~ 1" for formula in formulas
+    )
 
 
 @QUICK
