@@ -1,9 +1,12 @@
-"""Names for the array types that pass between stages, and a quick look at a long array."""
+"""Names for the array types that pass between stages, and ways to go through a long array."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from reportgen.core.cores import ROWS_AT_ONCE, in_parts
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -22,3 +25,15 @@ def sketch(n: int, most: int) -> Ints:
 
 def sketch_without(rows: Ints, n: int, most: int) -> Ints:
     return np.setdiff1d(sketch(n, most), rows, assume_unique=True)
+
+
+def by_rows(work: Callable[[slice], Floats], rows: int, size: int = ROWS_AT_ONCE) -> Floats:
+    """A number for each row, worked out part by part."""
+    found = np.empty(rows)
+    in_parts(lambda part: np.copyto(found[part], work(part)), rows, size)
+    return found
+
+
+def part_of(values: Floats | float, part: slice | Ints | Mask) -> Floats | float:
+    """One number may stand for every row's."""
+    return values[part] if isinstance(values, np.ndarray) else values

@@ -1,23 +1,22 @@
 """The change that a step in one predictor makes, averaged over the rows, with its range by the delta method."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from reportgen.core.arrays import Floats, Ints
+from reportgen.core.cores import in_parts
 from reportgen.data.table import Column
 from reportgen.effects.axis import Move
 from reportgen.effects.reference_grid import ReferenceGrid
 from reportgen.formula.evaluate import Evaluator
 from reportgen.formula.levels import number_in
 from reportgen.formula.syntax import quote
-from reportgen.models.basis import BLOCK_CELLS
+from reportgen.models.basis import part_size
 from reportgen.models.contrast import Contrasts
 from reportgen.models.fit import Fit
-
-ROWS_AT_ONCE = 2**15
 
 Scale = Literal["link", "difference", "log_ratio"]
 
@@ -34,7 +33,8 @@ def average_change(
         return fit.profiled(row[None])
     if slope := reference.response.slope_on(scale):
         return fit.profiled(slope * row[None])
-    totals, gradients = _totals(reference, name, step, held or {})
+    key = name, step, reference.axis(name).ends, *(held or {}).items()
+    totals, gradients = fit.estimate.memory.once(key, lambda: _totals(reference, name, step, held or {}))
     if scale == "log_ratio":
         totals, gradients = np.log(totals), gradients / totals[:, None]
     found = fit.contrast(stretch * (gradients[1:] - gradients[:1]))
@@ -71,43 +71,47 @@ def mean_row_change(reference: ReferenceGrid, name: str, step: Move, held: Mappi
     """Of the design rows."""
     even = step.kind == "fixed" or reference.shapes(name) == {"plain" if step.kind == "shift" else "log"}
     alike = even and held.keys() >= set(reference.partners(name))
-    total, weight = np.zeros(len(reference.fit.beta)), 0.0
-    for part in [slice(1)] if alike else _parts(reference):
+
+    def of_part(part: slice) -> tuple[Floats, float]:
         own, (start, end) = _moved(reference, name, step, held, part)
-        weights = _weights(reference.fit, part, len(start))
-        total[own] += weights @ (end - start)
-        weight += weights.sum()
-    return total / weight
+        weights, total = _weights(reference.fit, part, len(start)), np.zeros(len(reference.fit.beta))
+        total[own] = weights @ (end - start)
+        return total, float(weights.sum())
+
+    return _averaged(reference, of_part, rows=1 if alike else len(reference.fit.leverage))
 
 
 def _totals(reference: ReferenceGrid, name: str, step: Move, held: Mapping[str, float]) -> tuple[Floats, Floats]:
     """The mean response where the step starts and where it ends, and the gradient of each along the coefficients."""
     fit = reference.fit
-    totals, gradients, weight = np.zeros(2), np.zeros((2, len(fit.beta))), 0.0
-    for part in _parts(reference):
+
+    def of_part(part: slice) -> tuple[Floats, float]:
         own, ends = _moved(reference, name, step, held, part)
-        x = fit.sample.x[part]
-        weights, rest = _weights(fit, part, len(x)), fit.linear_predictor[part] - x[:, own] @ fit.beta[own]
-        values, slopes = _with_slopes(fit, np.array([rest + end @ fit.beta[own] for end in ends]))
-        slopes *= weights
-        gradient = slopes @ x
-        gradient[:, own] = [slope @ end for slope, end in zip(slopes, ends, strict=True)]
-        totals, gradients, weight = totals + values @ weights, gradients + gradient, weight + weights.sum()
-    return totals / weight, gradients / weight
+        x, beta, found = fit.sample.x[part], fit.beta[own], np.empty((2, 1 + len(fit.beta)))
+        weights, rest = _weights(fit, part, len(x)), fit.linear_predictor[part] - np.dot(x[:, own], beta)
+        for sums, end in zip(found, ends, strict=True):
+            values, slopes = _with_slopes(fit, rest + np.dot(end, beta))
+            slopes = slopes * weights
+            sums[0], sums[1:] = values @ weights, slopes @ x
+            sums[1:][own] = slopes @ end
+        return found, float(weights.sum())
+
+    found = _averaged(reference, of_part, len(fit.leverage))
+    return found[:, 0], found[:, 1:]
+
+
+def _averaged(reference: ReferenceGrid, sums_of: Callable[[slice], tuple[Floats, float]], rows: int) -> Floats:
+    """From each part's weighted sums and its weight."""
+    sums, weights = zip(*in_parts(sums_of, rows, min(part_size(len(reference.fit.beta)), rows)), strict=True)
+    return np.asarray(sum(sums) / sum(weights))
 
 
 def _with_slopes(fit: Fit, linear: Floats) -> tuple[Floats, Floats]:
     values = fit.to_response(linear)
     if not fit.sample.undoable or fit.sample.response.text == quote(fit.sample.response.variables[0]):
-        return values, fit.family.link.slope(linear, values).copy()
+        return values, fit.family.link.slope(linear, values)
     nudge = 1e-6 * float(np.ptp(fit.linear_predictor) or 1)
     return values, (fit.to_response(linear + nudge) - fit.to_response(linear - nudge)) / (2 * nudge)
-
-
-def _parts(reference: ReferenceGrid) -> list[slice]:
-    n, columns = reference.fit.sample.x.shape
-    size = max(min(ROWS_AT_ONCE, 16 * BLOCK_CELLS // columns), 1000)
-    return [slice(start, start + size) for start in range(0, n, size)]
 
 
 def _weights(fit: Fit, part: slice, size: int) -> Floats:

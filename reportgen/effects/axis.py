@@ -36,8 +36,9 @@ class Move:
         """Where it starts and ends for each row: about the row's own value or, near an edge of the data, inwards."""
         if self.kind == "shift":
             size = min(self.size, high - low)
-            below = np.select([values - size / 2 < low, values + size / 2 > high], [0, size], size / 2)
-            start = np.clip(values - below, low, high - size)
+            start = values - size / 2
+            edges = np.flatnonzero((start < low) | (start + size > high))
+            start[edges] = np.clip(values[edges] - size * (start[edges] >= low), low, high - size)
             return start, start + size
         if self.kind == "ratio":
             start = np.maximum(np.minimum(values / self.size**0.5, high / self.size), low)

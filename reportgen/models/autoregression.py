@@ -39,7 +39,7 @@ def autoregressive(data: Weighted, *, restricted: bool) -> Estimate:
         residual=data.unweigh(both[:, -1] - basis.q @ step),
         errors=errors,
         sigma=sigma,
-        q=q,
+        columns=q,
         to_basis=to_basis,
         scores=errors,
         covariance=sigma**2 * np.eye(q.shape[1]),

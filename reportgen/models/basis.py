@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.core.arrays import Floats, Mask
+from reportgen.core.cores import ROWS_AT_ONCE, in_parts
 
 # A column is aliased when this little of it, centred, is left after the columns before it. NIST's Filip leaves 4e-8.
 RANK_TOLERANCE = 1e-10
@@ -62,6 +63,11 @@ def blocks(matrix: Floats) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, len(matrix), step))
 
 
+def part_size(columns: int) -> int:
+    """The rows of a design that one core takes at a time."""
+    return max(min(ROWS_AT_ONCE, 16 * BLOCK_CELLS // max(columns, 1)), 32 * columns)
+
+
 def row_products(first: Floats, second: Floats) -> Floats:
     products: Floats = np.einsum("ij,ij->i", first, second)
     return products
@@ -73,23 +79,31 @@ def row_squares(matrix: Floats) -> Floats:
 
 def scaled_gram(matrix: Floats, factor: Floats) -> Floats:
     """M'M for the matrix with each row times its factor."""
-    gram = np.zeros((matrix.shape[1],) * 2)
-    for block in blocks(matrix):
-        part = matrix[block] * factor[block, None]
-        gram += part.T @ part
-    return gram
+
+    def of_part(part: slice) -> Floats:
+        rows, own, gram = matrix[part], factor[part], np.zeros((matrix.shape[1],) * 2)
+        for block in blocks(rows):
+            scaled = rows[block] * own[block, None]
+            gram += scaled.T @ scaled
+        return gram
+
+    return np.asarray(sum(in_parts(of_part, len(matrix), part_size(matrix.shape[1]))))
 
 
 def factorise(x: Floats, *, intercept: bool, root_weights: Floats | None = None) -> Basis:
     """Aliased columns are dropped left to right, as R does."""
     weights = np.ones(len(x)) if root_weights is None else root_weights**2
-    shift = np.zeros(x.shape[1])
+    shift, work = np.zeros(x.shape[1]), np.empty(x.shape, order="F")
     if intercept:
         shift[1:] = weights @ x[:, 1:] / weights.sum()
-    work = np.subtract(x, shift, order="F")
-    if root_weights is not None:
-        work *= root_weights[:, None]
-    gram = work.T @ work
+
+    def centre(part: slice) -> Floats:
+        rows = np.subtract(x[part], shift, out=work[part])
+        if root_weights is not None:
+            rows *= root_weights[part, None]
+        return np.asarray(rows.T @ rows)
+
+    gram = np.asarray(sum(in_parts(centre, len(x), part_size(x.shape[1]))))
     lengths = np.sqrt(np.diag(gram))
     scale = np.where(lengths > 0, lengths, 1)
     floor = np.maximum(RANK_TOLERANCE, ROUNDING * np.abs(shift) * np.sqrt(weights.sum()) / scale)
@@ -111,8 +125,13 @@ def factorise(x: Floats, *, intercept: bool, root_weights: Floats | None = None)
 def _times(matrix: Floats, transform: Floats) -> Floats:
     """The product, in the matrix's own memory."""
     product = matrix[:, : transform.shape[1]]
-    for block in blocks(matrix):
-        product[block] = (transform.T @ matrix[block].T).T
+
+    def multiply(part: slice) -> None:
+        rows = matrix[part]
+        for block in blocks(rows):
+            product[part][block] = (transform.T @ rows[block].T).T
+
+    in_parts(multiply, len(matrix), part_size(matrix.shape[1]))
     return product
 
 

@@ -10,7 +10,6 @@ from reportgen.core.arrays import Floats
 from reportgen.core.errors import ModelError
 from reportgen.core.wording import count
 from reportgen.formula.sample import Sample
-from reportgen.models.basis import row_squares, scaled_gram
 from reportgen.models.cluster_errors import clustered
 from reportgen.models.estimate import EXACT_LEVERAGE, Covariance, Estimate, with_groups
 from reportgen.models.sequence import timeline
@@ -19,7 +18,7 @@ from reportgen.models.sequence import timeline
 def covariance(sample: Sample, estimate: Estimate, leverage: Floats) -> Covariance:
     if (unbiased := estimate.unbiased) is not None:
         # A biased fit's error is that of the unbiased one, and the gap between the two.
-        found = covariance(sample, unbiased, row_squares(unbiased.q))
+        found = covariance(sample, unbiased, unbiased.leverage())
         gap = unbiased.q.T @ (estimate.errors - unbiased.errors)
         label = f"{found.label}, widened to allow for the fit’s bias"
         return replace(found, matrix=found.matrix + np.outer(gap, gap), label=label)
@@ -38,7 +37,7 @@ def covariance(sample: Sample, estimate: Estimate, leverage: Floats) -> Covarian
     else:
         leverage = with_groups(leverage, estimate) if sample.absorbs else leverage
         matrix, label = (
-            heteroscedastic(estimate.q, estimate.scores, leverage, kind, rank),
+            estimate.gram(own_spreads(estimate.scores, leverage, kind, rank)),
             f"Standard errors robust to unequal spread ({kind})",
         )
         own_df = estimate.own_df if sample.mixed else None
@@ -49,16 +48,17 @@ def covariance(sample: Sample, estimate: Estimate, leverage: Floats) -> Covarian
 
 
 def _parameters(estimate: Estimate) -> int:
-    return int(estimate.q.shape[1]) + (estimate.groups.sweep.spent if estimate.groups else 0)
+    return int(estimate.to_basis.shape[1]) + (estimate.groups.sweep.spent if estimate.groups else 0)
 
 
-def heteroscedastic(q: Floats, scores: Floats, leverage: Floats, kind: str, parameters: int = 0) -> Floats:
+def own_spreads(scores: Floats, leverage: Floats, kind: str, parameters: int = 0) -> Floats:
+    """What each row's score says of its spread, by the rule of HC0 to HC3."""
     if kind == "HC1":
-        scores = scores * np.sqrt(len(q) / (len(q) - parameters))
+        scores = scores * np.sqrt(len(scores) / (len(scores) - parameters))
     elif kind != "HC0":
         scores = scores / np.maximum(1 - leverage, 1 - EXACT_LEVERAGE) ** (0.5 if kind == "HC2" else 1)
     # A row that is fitted exactly shows nothing of its own spread, so it is given the others'.
-    return scaled_gram(q, np.where(leverage > EXACT_LEVERAGE, np.sqrt(np.mean(scores**2)), scores))
+    return np.where(leverage > EXACT_LEVERAGE, np.sqrt(np.mean(scores**2)), scores)
 
 
 def default_lags(n: int) -> int:

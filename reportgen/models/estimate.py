@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.core.arrays import Floats
+from reportgen.core.arrays import Floats, Ints, by_rows
+from reportgen.core.memory import Memory
 from reportgen.formula.sample import Sample
-from reportgen.models.basis import Basis, factorise
+from reportgen.models.basis import Basis, factorise, part_size, row_squares, scaled_gram
 from reportgen.models.family import Family, family_named
 from reportgen.models.groups.absorber import Absorber
 from reportgen.models.groups.sweep import GroupFit
@@ -28,6 +29,7 @@ class Weighted:
     root_weights: Floats | None
     y: Floats
     absorber: Absorber | None = None  # if so, the basis and a linear model's `y` are what its levels leave
+    start: Solution | None = None  # of another family on the same basis and link
 
     @cached_property
     def family(self) -> Family:
@@ -83,7 +85,7 @@ class Estimate:
     residual: Floats  # on the response's scale
     errors: Floats  # weighted and decorrelated: independent and of equal spread if the model is right
     sigma: float
-    q: Floats
+    columns: Floats  # `q` itself or, with `row_factors`, the design's basis
     to_basis: Floats  # from coordinates in `q` to those of the design's basis
     scores: Floats  # each row's pull on the estimate along its row of `q`
     covariance: Floats  # the method's own, of the coordinates; NaN if it has none
@@ -99,6 +101,33 @@ class Estimate:
     diverging: Floats | None = None  # columns: the directions of the basis in which the estimate is infinite
     groups: GroupFit | None = None
     profile: Callable[[Floats], Profile] | None = None  # of a contrast in the basis, where Wald's range is poor
+    row_factors: Floats | None = None  # they spare a second copy of the design, unless `q` is asked for whole
+
+    @cached_property
+    def q(self) -> Floats:
+        return self.rows_of_q(slice(None))
+
+    def rows_of_q(self, rows: slice | Ints) -> Floats:
+        if self.row_factors is None:
+            return self.columns[rows]
+        found = (self.to_basis.T @ self.columns[rows].T).T
+        found *= self.row_factors[rows, None]
+        return found
+
+    def leverage(self) -> Floats:
+        rows, width = self.columns.shape
+        return by_rows(lambda part: row_squares(self.rows_of_q(part)), rows, part_size(width))
+
+    def gram(self, factor: Floats) -> Floats:
+        """Of `q` with each row times its factor."""
+        if self.row_factors is None:
+            return scaled_gram(self.columns, factor)
+        return self.to_basis.T @ scaled_gram(self.columns, factor * self.row_factors) @ self.to_basis
+
+    @cached_property
+    def memory(self) -> Memory:
+        """For what follows from the estimate whatever its standard errors."""
+        return Memory()
 
 
 @dataclass(frozen=True)

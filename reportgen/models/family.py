@@ -1,6 +1,7 @@
 """What a family of responses is. Each has a module in `families/`, named as in the config."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -8,7 +9,8 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from reportgen.core.arrays import Floats, Ints, Mask
+from reportgen.core.arrays import Floats, Ints, Mask, part_of
+from reportgen.core.cores import in_parts
 from reportgen.formula.sample import Sample
 from reportgen.models.links import Link
 from reportgen.results.estimates import FamilyTraits
@@ -29,18 +31,30 @@ class Outcomes:
     @cached_property
     def distinct(self) -> tuple[Floats, Floats]:
         """The different values, and each one's share of the weight."""
-        values, codes = np.unique(self.y, return_inverse=True)
-        totals = np.bincount(codes, np.broadcast_to(self.weights, len(codes)))
+        values, totals = np.unique(self.y, return_counts=True)
+        if isinstance(self.weights, np.ndarray):
+            totals = np.bincount(np.searchsorted(values, self.y), self.weights)
         return values, totals / totals.sum()
 
-    def take(self, index: Ints | Mask) -> "Outcomes":
-        trials, weights = (
-            each[index] if isinstance(each, np.ndarray) else each for each in (self.trials, self.weights)
-        )
-        return Outcomes(self.y[index], trials, weights)
+    def take(self, index: Ints | Mask | slice) -> "Outcomes":
+        return Outcomes(self.y[index], part_of(self.trials, index), part_of(self.weights, index))
 
     def average(self, values: Floats) -> float:
         return float(np.average(values, weights=self.weights if isinstance(self.weights, np.ndarray) else None))
+
+    def total(self, values: Callable[["Outcomes", Floats], Floats], mean: Floats) -> Floats:
+        """The weighted sum of one figure, or of several, that is worked out from each row and its mean."""
+
+        def of_part(part: slice) -> Floats:
+            some = self.take(part)
+            found = values(some, mean[part])
+            return np.asarray(found @ some.weights if np.ndim(some.weights) else found.sum(axis=-1) * some.weights)
+
+        return np.asarray(sum(in_parts(of_part, len(mean))))
+
+    @cached_property
+    def total_weight(self) -> float:
+        return float(np.sum(self.weights) if np.ndim(self.weights) else self.weights * len(self.y))
 
 
 class Pull(NamedTuple):
@@ -98,15 +112,15 @@ class Family:
 
     def deviance(self, outcomes: Outcomes, mean: Floats) -> float:
         """What the fit makes least while the shape stays as it is."""
-        return float(np.sum(self.unit_deviance(outcomes.y, mean) * outcomes.prior))
+        return float(outcomes.total(lambda some, own: self.unit_deviance(some.y, own) * some.trials, mean))
 
     def log_likelihood(self, outcomes: Outcomes, mean: Floats) -> float:
-        return float(np.sum(self.log_density(outcomes, mean) * outcomes.weights))
+        return float(outcomes.total(self.log_density, mean))
 
     def pearson(self, outcomes: Outcomes, mean: Floats, rank: int) -> float:
         """The dispersion that the residuals show in a row of weight 1."""
-        squares = (outcomes.y - mean) ** 2 / self.variance(mean) * outcomes.trials
-        return outcomes.average(squares) * len(mean) / max(len(mean) - rank, 1)
+        squares = outcomes.total(lambda some, own: (some.y - own) ** 2 / self.variance(own) * some.trials, mean)
+        return float(squares) / outcomes.total_weight * len(mean) / max(len(mean) - rank, 1)
 
 
 def family_named(name: str | None, link: str | None = None) -> Family:

@@ -109,7 +109,7 @@ class Fit:
         """Whether the residuals are only rounding."""
         y = self.sample.y
         if self.family.traits.fixed_dispersion:  # its errors hold with no residual at all, unless it is all separated
-            return not self.estimate.q.shape[1]
+            return not self.estimate.to_basis.shape[1]
         return bool(np.abs(self.residual).max() <= 1e-10 * np.ptp(y) + 1e-14 * np.abs(y).max())
 
     @cached_property

@@ -10,7 +10,6 @@ from reportgen.core.errors import ModelError
 from reportgen.data.table import ModelInput
 from reportgen.formula.prepare import prepare
 from reportgen.formula.sample import Sample
-from reportgen.models.basis import row_squares
 from reportgen.models.covariance import covariance
 from reportgen.models.estimate import Estimate, Weighted, weighted
 from reportgen.models.fit import Fit
@@ -29,8 +28,10 @@ def refitted_with(fit: Fit, keys: Mapping[str, Any], model: ModelInput) -> Fit:
     if problem := next(broken_model_rules(spec), None):
         raise ModelError(problem[1])
     if not keys.keys().isdisjoint(("formula", "omit", "weights", "family", "cluster")):
-        return fit_weighted(weighted(prepare(spec, model.table, model.names, like=fit.sample), like=fit.data))
-    data = replace(fit.data, sample=replace(fit.sample, spec=spec))
+        data = weighted(prepare(spec, model.table, model.names, like=fit.sample), like=fit.data)
+        alike = data.basis is fit.data.basis and data.family.link is fit.family.link and fit.estimate.diverging is None
+        return fit_weighted(replace(data, start=fit.estimate.solution) if alike and "formula" not in keys else data)
+    data = replace(fit.data, sample=replace(fit.sample, spec=spec), start=None)
     if (spec.method, spec.link, spec.components) != (
         fit.sample.spec.method,
         fit.sample.spec.link,
@@ -48,7 +49,7 @@ def fit_weighted(data: Weighted) -> Fit:
     refuse_impossible(data.sample, data.family)
     method = method_named(data.sample.spec.method)
     estimate = method.fit(data)
-    return _with_errors(data, method.traits, estimate, row_squares(estimate.q))
+    return _with_errors(data, method.traits, estimate, estimate.leverage())
 
 
 def _with_errors(data: Weighted, method: MethodTraits, estimate: Estimate, leverage: Floats) -> Fit:

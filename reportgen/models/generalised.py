@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.core.arrays import Floats, sketch
+from reportgen.core.arrays import Floats, by_rows, part_of, sketch
 from reportgen.core.errors import ModelError
 from reportgen.core.wording import capitalized
 from reportgen.models.basis import scaled_gram
 from reportgen.models.estimate import Estimate, Weighted
-from reportgen.models.family import outcomes_of
+from reportgen.models.family import Family, Outcomes, outcomes_of
 from reportgen.models.irls import Solution, first_guess, maximise
 
 TOLERANCE = 1e-13  # of the deviance, for each row
@@ -29,24 +29,28 @@ def generalised(data: Weighted) -> Estimate:
 def solved(data: Weighted) -> Solution:
     sample, family, q = data.sample, data.family, data.basis.q
     outcomes, offset = outcomes_of(sample), 0.0 if sample.offset is None else sample.offset
-    start = None
-    if len(q) > 2 * START_ROWS:
-        some = sketch(len(q), START_ROWS)
-        few, rows, shift = (
-            outcomes.take(some),
-            np.asfortranarray(q[some]),
-            offset[some] if isinstance(offset, np.ndarray) else 0.0,
-        )
-        rough = (
-            maximise(family, few, rows, shift, first_guess(family, few, rows, shift), 0.1) if np.ptp(few.y) else None
-        )
-        # A rare level may be all but absent from the sample, and its coefficient then wild.
-        if rough and rough.converged and np.abs(q @ rough.coordinates + offset - rough.linear.mean()).max() < 12:
-            family, start = rough.family, rough.coordinates
-    start = first_guess(family, outcomes, q, offset) if start is None else start
+    if len(q) <= 2 * START_ROWS:
+        start = first_guess(family, outcomes, q, offset)
+    elif data.start:
+        start = data.start.coordinates
+    elif rough := _on_some_rows(family, outcomes, q, offset):
+        family, start = rough.family, rough.coordinates
+    else:
+        start = first_guess(family, outcomes, q, offset)
     solution = maximise(family, outcomes, q, offset, start, TOLERANCE * max(len(q), 100))
     refuse_unconverged(solution)
     return solution
+
+
+def _on_some_rows(family: Family, outcomes: Outcomes, q: Floats, offset: Floats | float) -> Solution | None:
+    some = sketch(len(q), START_ROWS)
+    few, rows, shift = outcomes.take(some), np.asfortranarray(q[some]), part_of(offset, some)
+    if not np.ptp(few.y):
+        return None
+    rough = maximise(family, few, rows, shift, first_guess(family, few, rows, shift), 0.1)
+    # A rare level may be all but absent from the sample, and its coefficient then wild.
+    tame = rough.converged and np.abs(q @ rough.coordinates + offset - rough.linear.mean()).max() < 12
+    return rough if tame else None
 
 
 def refuse_unconverged(solution: Solution) -> None:
@@ -69,17 +73,18 @@ def diverging_directions(data: Weighted, solution: Solution) -> Floats | None:
 
 def restated(data: Weighted, solution: Solution, description: str, diverging: Floats | None = None) -> Estimate:
     family, outcomes, mean, basis = solution.family, outcomes_of(data.sample), solution.mean, data.basis
-    root = np.sqrt(family.information(outcomes, solution.linear, mean))
+    n = len(mean)
+    root = by_rows(lambda part: np.sqrt(family.information(outcomes.take(part), solution.linear[part], mean[part])), n)
     within = np.eye(basis.rank)
     if diverging is not None:
         within = np.linalg.qr(diverging, mode="complete")[0][:, diverging.shape[1] :]
     sizes, directions = np.linalg.eigh(within.T @ scaled_gram(basis.q, root) @ within)
     to_basis = within @ directions / np.sqrt(np.maximum(sizes, 1e-300))
-    q = (to_basis.T @ basis.q.T).T
-    q *= root[:, None]
     residual = outcomes.y - mean
-    errors = residual * np.sqrt(outcomes.prior / family.variance(mean))
+    errors = by_rows(
+        lambda part: residual[part] * np.sqrt(part_of(outcomes.prior, part) / family.variance(mean[part])), n
+    )
     sigma = float(np.sqrt(errors @ errors / (len(errors) - basis.rank))) if family.uses_t else 1.0
-    beta, covariance = basis.coefficients(solution.coordinates), sigma**2 * np.eye(q.shape[1])
-    estimate = Estimate(beta, residual, errors, sigma, q, to_basis, errors, covariance, description)
-    return replace(estimate, solution=solution, diverging=diverging)
+    beta, covariance = basis.coefficients(solution.coordinates), sigma**2 * np.eye(to_basis.shape[1])
+    estimate = Estimate(beta, residual, errors, sigma, basis.q, to_basis, errors, covariance, description)
+    return replace(estimate, solution=solution, diverging=diverging, row_factors=root)

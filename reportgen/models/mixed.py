@@ -42,7 +42,7 @@ def mixed(data: Weighted) -> Estimate:
         residual=data.unweigh(errors),
         errors=errors,
         sigma=math.sqrt(found.variance),
-        q=q,
+        columns=q,
         to_basis=to_basis,
         scores=white[:, -1],
         covariance=found.variance * np.eye(basis.rank),

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from reportgen.core.arrays import Floats
+from reportgen.core.arrays import Floats, by_rows, part_of
 from reportgen.models.family import Family, outcomes_of
 from reportgen.models.fit import Fit
 
@@ -32,13 +32,17 @@ def _discrete(fit: Fit) -> bool:
 def quantile_residuals(fit: Fit) -> Floats:
     """Dunn and Smyth's: normal if the model is right. Those of a whole number are spread over its step, with a seed."""
     family, outcomes = _as_estimated(fit), outcomes_of(fit.sample)
-    y = outcomes.y if fit.sample.trials is None else (outcomes.y * outcomes.trials).round()
-    chance = family.cdf(y, fit.fitted, outcomes.trials)
-    if _discrete(fit):
-        share = np.random.default_rng(0).random(len(y))
-        chance = chance - share * (chance - family.cdf(y - 1, fit.fitted, outcomes.trials))
-    residuals: Floats = special.ndtri(chance.clip(1e-15, 1 - 1e-15))
-    return residuals
+    counts = outcomes.y if fit.sample.trials is None else (outcomes.y * outcomes.trials).round()
+    shares = np.random.default_rng(0).random(len(counts)) if _discrete(fit) else None
+
+    def of_part(part: slice) -> Floats:
+        y, mean, trials = counts[part], fit.fitted[part], part_of(outcomes.trials, part)
+        chance = family.cdf(y, mean, trials)
+        if shares is not None:
+            chance = chance - shares[part] * (chance - family.cdf(y - 1, mean, trials))
+        return np.asarray(special.ndtri(chance.clip(1e-15, 1 - 1e-15)))
+
+    return by_rows(of_part, len(counts))
 
 
 def expected_frequencies(fit: Fit) -> Floats | None:

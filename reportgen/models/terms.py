@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
 
 import numpy as np
 from scipy import special
@@ -11,7 +10,7 @@ from scipy import special
 from reportgen.core.arrays import Floats
 from reportgen.formula.sample import Term
 from reportgen.models.fit import Fit
-from reportgen.models.restricted import deviance_rise
+from reportgen.models.restricted import deviance_rises
 from reportgen.results.terms import TermTest
 
 Columns = tuple[int, ...]
@@ -19,12 +18,16 @@ Columns = tuple[int, ...]
 
 def term_tests(fit: Fit) -> tuple[TermTest, ...]:
     by_likelihood = not fit.linear and fit.method.plain and fit.sample.spec.error_kind == "classical"
-    rise, tests = cache(partial(deviance_rise, fit)), []
-    for term in fit.sample.terms:
-        own, relatives = _kept(fit, [term]), _kept(fit, _containing(term, fit.sample.terms))
+    columns = [(_kept(fit, [term]), _kept(fit, _containing(term, fit.sample.terms))) for term in fit.sample.terms]
+    rise: dict[Columns, float] = {(): 0}
+    if by_likelihood:
+        dropped = [*{each: None for own, relatives in columns for each in (own + relatives, relatives) if own and each}]
+        rise |= zip(dropped, deviance_rises(fit, dropped), strict=True)
+    tests = []
+    for term, (own, relatives) in zip(fit.sample.terms, columns, strict=True):
         test = TermTest(term.name, term.variables, len(own), math.nan, math.nan, "F")
         if own and by_likelihood:
-            test = _by_likelihood(fit, test, max(rise(own + relatives) - rise(relatives), 0))
+            test = _by_likelihood(fit, test, max(rise[own + relatives] - rise[relatives], 0))
         elif own:
             test = _by_covariance(fit, test, _hypothesis(fit, own, relatives))
         tests.append(test)

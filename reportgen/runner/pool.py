@@ -28,15 +28,6 @@ _NOTHING = pack(int)  # a job that does nothing
 _SECONDS_TO_WARM_UP = 120  # beyond the job's own limit
 
 
-def usable_cores() -> int:
-    """The cores that this process may run on, within its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        cores = min(cores, math.ceil(quota / period))
-    return cores
-
-
 class Worker(Protocol):
     def call(self, job: bytes, limit: float) -> bytes:
         """The answer to a packed job, or JobError."""

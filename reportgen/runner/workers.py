@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from reportgen.config.settings import Config, Style
+from reportgen.core.cores import usable_cores
 from reportgen.formats.writer import Writer, writers
 from reportgen.runner.jobs import pack
-from reportgen.runner.pool import Pool, Process, usable_cores
+from reportgen.runner.pool import Pool, Process
 
 if TYPE_CHECKING:
     from reportgen.runner.cluster import Cluster

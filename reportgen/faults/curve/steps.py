@@ -82,7 +82,9 @@ def steps(evidence: Evidence, searched: FaultSet, bend: Bend) -> list[Step]:
     enough = max(straight - MOST_OF_THE_GOOD * (straight - good), good + RIVAL_REACH)
     best_of_kind: dict[str, Step] = {}
     for offer in offers:
-        if offer.cost <= enough:
+        # A form that is neither plainer than the first nor fits better tells nothing, but to test a focus's answer.
+        outdone = offer.cost > offers[0].cost and INTRICACY[offer.form] > INTRICACY[offers[0].form]
+        if offer.cost <= enough and not (outdone and not (offer.form == "spline" and evidence.spec.focus)):
             best_of_kind.setdefault(offer.step.kind, replace(offer.step, intricacy=INTRICACY[offer.form]))
     best, *others = best_of_kind.values()
     return [best, *sorted(others, key=lambda step: step.intricacy)]

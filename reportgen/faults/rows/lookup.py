@@ -118,7 +118,7 @@ def _shifts(fit: Fit, positions: Ints, focus: Sequence[str] = ()) -> Floats:
     to_beta = fit.data.basis.coefficients(fit.estimate.to_basis)
     to_slopes = to_beta[[j for j in slopes if fit.kept[j]] or fit.kept]
     directions = to_slopes / (np.sqrt(row_squares(to_slopes))[:, None] + 1e-300)
-    reach = np.abs(fit.estimate.q[positions] @ directions.T).max(axis=1)
+    reach = np.abs(fit.estimate.rows_of_q(positions) @ directions.T).max(axis=1)
     shifts: Floats = reach * np.abs(fit.studentized[positions]) / np.sqrt(fit.freedom[positions])
     return shifts
 

@@ -21,8 +21,8 @@ from reportgen.faults.spread.spread import (
     spread_price,
     spread_ratio,
 )
-from reportgen.models.basis import blocks, row_products, row_squares
-from reportgen.models.covariance import heteroscedastic
+from reportgen.models.basis import blocks, row_products, row_squares, scaled_gram
+from reportgen.models.covariance import own_spreads
 from reportgen.results.checks import Check
 
 BEYOND_MEASURE = 30  # a larger ratio of spreads comes from the form that was fitted, more than from the rows
@@ -108,7 +108,7 @@ def _robust_errors(refit: Refit) -> Floats:
         leverage = np.concatenate([row_squares(columns[block] @ root) for block in blocks(columns)])
         leverage[errors == 0] = 0
     to_beta = refit.layout.to_beta @ root @ root.T
-    variances = row_products(to_beta @ heteroscedastic(columns, errors, leverage, "HC3"), to_beta)
+    variances = row_products(to_beta @ scaled_gram(columns, own_spreads(errors, leverage, "HC3")), to_beta)
     return np.sqrt(np.maximum(variances, 1e-300))
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -48,25 +49,29 @@ class NegativeBinomial(Counts):
 
     def refined(self, outcomes: Outcomes, mean: Floats, rank: int) -> Self:
         """By Newton's method on the log of the size."""
-        y = outcomes.y
-        excess = outcomes.average((y - mean) ** 2 - y)
-        if excess <= 0 and self.size == NEARLY_POISSON:
-            return self
-        size = self.size if self.size < NEARLY_POISSON else outcomes.average(mean * mean) / excess
+        size = self.size
+        if size == NEARLY_POISSON:
+            if (excess := outcomes.average((outcomes.y - mean) ** 2 - outcomes.y)) <= 0:
+                return self
+            size = outcomes.average(mean * mean) / excess
         values, shares = outcomes.distinct
         for _ in range(MOST_STEPS):
-            total = mean + size
-            gap = (mean - y) / total
-            slope = shares @ special.digamma(values + size) - special.digamma(size)
-            slope += outcomes.average(gap - np.log1p(mean / size))
-            bend = shares @ special.zeta(2, values + size) - special.zeta(2, size) + 1 / size
-            bend -= outcomes.average((1 + gap) / total)
+            slope, bend = outcomes.total(partial(_along_size, size), mean) / outcomes.total_weight
+            slope += shares @ special.digamma(values + size) - special.digamma(size)
+            bend += shares @ special.zeta(2, values + size) - special.zeta(2, size) + 1 / size
             curvature = -(bend * size + slope)
             step = float(np.clip(slope / curvature, -2, 2)) if curvature > 0 else math.copysign(1, slope)
             size = min(max(size * math.exp(step), SMALLEST_SIZE), NEARLY_POISSON)
             if abs(step) < 1e-2 or size in (SMALLEST_SIZE, NEARLY_POISSON):  # the fit asks again until both settle
                 break
         return replace(self, size=size)
+
+
+def _along_size(size: float, outcomes: Outcomes, mean: Floats) -> Floats:
+    """Of the log likelihood's first two derivatives, the terms that hold the mean."""
+    total = mean + size
+    gap = (mean - outcomes.y) / total
+    return np.array([gap - np.log1p(mean / size), -(1 + gap) / total])
 
 
 FAMILY = NegativeBinomial

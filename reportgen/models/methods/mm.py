@@ -37,7 +37,7 @@ def mm(data: Weighted) -> Estimate:
     bread = robust_bread(data.basis.q, (1 - squares) * (1 - 5 * squares))
     covariance = from_basis @ _mm_covariance(data.basis.q, errors, start, scale, bread) @ from_basis.T
     bread = from_basis @ bread @ from_basis.T
-    estimate = replace(estimate, q=q, to_basis=to_basis, scores=scores, covariance=covariance, bread=bread)
+    estimate = replace(estimate, columns=q, to_basis=to_basis, scores=scores, covariance=covariance, bread=bread)
     return replace(estimate, errors_label="Sandwich standard errors", runs_narrow=len(q) - q.shape[1] < FEW_DF)
 
 
