@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -27,6 +28,13 @@ class Column:
     @property
     def missing(self) -> Mask:
         return self.values < 0 if self.kind == "text" else np.isnan(self.values)
+
+    @cached_property
+    def used(self) -> Ints:
+        """The levels that some cell has."""
+        seen = np.zeros(len(self.levels) + 1, bool)  # the last place takes the -1 of missing cells
+        seen[self.values] = True
+        return np.flatnonzero(seen[:-1])
 
     def take(self, index: Ints | Mask | slice) -> "Column":
         return replace(self, values=self.values[index])
@@ -113,11 +121,9 @@ def without_unused(column: Column) -> Column:
     if len(column.values) < len(column.levels):  # a small group's labels, among those of all groups
         kept, places = np.unique(np.append(-1, column.values), return_inverse=True)
         return Column("text", places[1:].astype(np.int32) - 1, tuple(column.levels[code] for code in kept[1:].tolist()))
-    used = np.zeros(len(column.levels) + 1, bool)  # the last place takes the -1 of missing cells
-    used[column.values] = True
-    kept = np.flatnonzero(used[:-1])
+    kept = column.used
     if len(kept) == len(column.levels):
         return column
-    codes = np.full(len(used), -1, np.int32)
+    codes = np.full(len(column.levels) + 1, -1, np.int32)
     codes[kept] = np.arange(len(kept))
     return Column("text", codes[column.values], tuple(column.levels[code] for code in kept.tolist()))

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from reportgen.config.settings import DataSource
 from reportgen.core.errors import DataError
+from reportgen.core.memory import Memory
 from reportgen.core.wording import listed
 from reportgen.data.conversion import Form, to_column
 from reportgen.data.header import folded
@@ -35,12 +36,15 @@ def form_of(use: Use) -> Form:
 
 class ColumnReader:
     def __init__(self, raw: RawTable, source: DataSource) -> None:
-        self._raw, self._source = raw, source
+        self._raw, self._source, self._read = raw, source, Memory()
         self.blanked: set[int] = set()  # the columns of text in which NA was taken for missing
 
     def read(self, cells: Cells, position: int, use: Use, name: str, grouped: bool = False) -> tuple[Column, list[str]]:
         """The column, and phrases on how it was read. A `grouped` one also serves as `by` or `cluster`."""
-        column, how = to_column(cells, form_of(use), self._source, self._raw, position)
+        form = form_of(use)
+        column, how = self._read.once(
+            (position, form), lambda: to_column(cells, form, self._source, self._raw, position)
+        )
         phrases = [how]
         if use == "term" and column.kind == "date" and not self._source.date_order and not _OF_TIME.search(name):
             _refuse_codes(column, cells)

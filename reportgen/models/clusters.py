@@ -6,6 +6,7 @@ The columns `q` are orthonormal, so a cluster's own cross-products are its share
 import numpy as np
 
 from reportgen.core.arrays import Floats, Ints
+from reportgen.core.cores import shared_out
 from reportgen.models.basis import BLOCK_CELLS, row_products
 from reportgen.models.estimate import EXACT_LEVERAGE
 
@@ -15,7 +16,8 @@ SLIGHT_LEVERAGE = 0.02
 
 def group_sums(columns: Floats, groups: Ints, factor: Floats) -> Floats:
     """One row for each group: the sum of its rows, each times its factor."""
-    return np.column_stack([np.bincount(groups, column * factor) for column in columns.T])
+    codes = groups.astype(np.intp, copy=False)
+    return np.column_stack(shared_out(lambda column: np.bincount(codes, column * factor), [*columns.T], len(codes)))
 
 
 def many_clusters(clusters: Ints, leverage: Floats) -> bool:
