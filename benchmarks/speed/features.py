@@ -12,39 +12,14 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyreadstat
-import yaml
 from cost import REPORTGEN, Cost, cost
-
-ROWS = 20_000
-FORMULA = "sales ~ price + log(visits) + promotion"
-RUN = [REPORTGEN, "run", "config.yaml"]
-CHECK = [REPORTGEN, "check", "config.yaml"]
+from kinds import KINDS
+from shop import CHECK, FORMULA, ROWS, RUN, Feature, configure, table
 
 JSON_ONLY, CSV_ONLY = ([*RUN, "--formats", kind] for kind in ("json", "csv"))
 THROUGH_PYTHON = [(RUN, None), (CHECK, ["json"]), (JSON_ONLY, ["json"]), (CSV_ONLY, ["csv"])]
-
-# Writes its files in a folder, at a scale of 1 or 10, and gives the command to time there.
-Feature = Callable[[Path, int], list[object]]
-
-
-def table(rows: int, stores: int = 50) -> pd.DataFrame:
-    """Sales whose spread grows with the visits, so that every run has a fault to trace and mend."""
-    rng = np.random.default_rng(rows)
-    price, visits, promotion = rng.normal(20, 3, rows), rng.lognormal(5, 0.5, rows), rng.choice(["no", "yes"], rows)
-    sales = 90 - price + 8 * np.log(visits) + 4 * (promotion == "yes") + rng.normal(0, visits / 50)
-    store = np.char.add("store-", (rng.permutation(rows) % stores).astype(str))
-    columns = {"sales": sales, "price": price, "visits": visits, "promotion": promotion, "store": store}
-    return pd.DataFrame(columns).round(3).assign(hour=range(rows))
-
-
-def configure(folder: Path, frame: pd.DataFrame | None, model: dict[str, object] | None = None, **keys: object) -> None:
-    if frame is not None:
-        frame.to_csv(folder / "data.csv", index=False)
-    config = {"data": "data.csv", "models": [{"formula": FORMULA} | (model or {})]} | keys
-    (folder / "config.yaml").write_text(yaml.safe_dump(config))
 
 
 def by_rows(command: list[object] = RUN, **model: object) -> Feature:
@@ -136,6 +111,7 @@ FEATURES: dict[str, Feature] = {
     "HAC": by_rows(errors="HAC", order="hour"),
     "cluster": clusters,
     "curves": by_rows(formula="sales ~ poly(price, 3) * promotion + bs(visits, df=5)"),
+    **KINDS,
     "50-levels": levels,
     "10000-cases": predictions,
     "10-models": models,
@@ -166,7 +142,7 @@ def main() -> None:
         parser.error(f"there is no feature {', '.join(unknown)}")
     for name in options.names or FEATURES:
         first, second = (timed(name, scale, options.python) for scale in (1, 10))
-        print(f"{name:12} {first}   ten times {second}   {second.seconds / first.seconds:5.2f}x the time", flush=True)
+        print(f"{name:18} {first}   ten times {second}   {second.seconds / first.seconds:5.2f}x the time", flush=True)
 
 
 if __name__ == "__main__":
