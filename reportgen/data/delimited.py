@@ -141,11 +141,11 @@ def _without_prose(rows: Sequence[list[str]], delimiter: str, hints: Collection[
     below = next((row for row in rows if len(row) == width and not grid.is_commented(row)), [])
 
     def is_prose(index: int, row: Sequence[str]) -> bool:
-        if hints and grid.names_found(grid.names_at(rows, index, hints), hints) == len(hints):
-            return False
         if grid.is_commented(row):
-            return len(row) != width or not any(map(is_reading, below))
-        return delimiter == " " and len(row) > width and not is_reading(row[0])
+            seems = len(row) != width or not any(map(is_reading, below))
+        else:
+            seems = delimiter == " " and len(row) > width and not is_reading(row[0])
+        return seems and not (hints and grid.names_found(grid.names_at(rows, index, hints), hints) == len(hints))
 
     kept = [[] if is_prose(index, row) else row for index, row in enumerate(rows)]
     return kept if any(kept) else list(rows)

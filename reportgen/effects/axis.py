@@ -96,7 +96,7 @@ class Axis:
 
     @cached_property
     def _as_factor(self) -> bool:
-        factors = (factor for term in self.sample.terms for factor in term.factors)
+        factors = (factor for term in self.sample.terms if self.name in term.variables for factor in term.factors)
         return any(factor.shape == "levels" and factor.variables == (self.name,) for factor in factors)
 
     @cached_property
@@ -208,8 +208,12 @@ class Axis:
         span = f"from {first} to {last}"
         return Move(start, end, f"a move in {self.label} {span}", f"a move {span}")
 
+    @cached_property
+    def _usual_step(self) -> float:
+        return usual_step(self.column.kind, self._sorted)
+
     def unit_step(self) -> Move:
-        size = self.names.spec(self.name).step or usual_step(self.column.kind, self._sorted)
+        size = self.names.spec(self.name).step or self._usual_step
         if self.column.kind == "date":
             period = next((period for period, days in _PERIODS.items() if math.isclose(days, size, rel_tol=0.02)), None)
             period, plain = period or f"span of {number(size)} days", self.label.lower() in ("date", "time", *_PERIODS)

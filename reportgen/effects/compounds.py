@@ -4,11 +4,12 @@ To move one of them alone would describe cases that the data do not hold, such a
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from reportgen.formula.describe import factor_of
-from reportgen.formula.evaluate import Evaluator
+from reportgen.formula.evaluate import Evaluator, Learned
 from reportgen.formula.sample import Sample
 from reportgen.formula.tree import CALENDAR, Node
 
@@ -26,33 +27,38 @@ def compounds(sample: Sample) -> dict[str, Node]:
     """
     parts = [coding.node for term in sample.recipe.terms for coding in term]
     uses = Counter(node for part in parts for node in part.walk())
+    found = _outermost(parts, uses, sample.recipe.learned)
+    return {node.plain: node for node in dict.fromkeys(found) if node.plain not in sample.variables}
 
-    def within(nodes: Iterable[Node]) -> Iterator[Node]:
-        for node in nodes:
-            own = Counter(inner for inner in node.walk() if inner.kind == "name")
-            # An index of scaled columns has no unit that a reader knows.
-            scaled = any(inner in sample.recipe.learned for inner in node.walk())
-            joins = is_condition(node) or (node.kind == "chain" and len(own) > 1 and not scaled)
-            alone = all(uses[name] == uses[node] * times for name, times in own.items())
-            if node.operator in CALENDAR or (joins and own and (alone or (is_condition(node) and len(own) > 1))):
-                yield node
-            else:
-                yield from within(node.args)
 
-    return {node.plain: node for node in dict.fromkeys(within(parts)) if node.plain not in sample.variables}
+def _outermost(nodes: Iterable[Node], uses: Counter[Node], learned: Learned) -> Iterator[Node]:
+    for node in (each for each in nodes if each.args):
+        own = Counter(inner for inner in node.walk() if inner.kind == "name")
+        # An index of scaled columns has no unit that a reader knows.
+        scaled = any(inner in learned for inner in node.walk())
+        joins = is_condition(node) or (node.kind == "chain" and len(own) > 1 and not scaled)
+        alone = all(uses[name] == uses[node] * times for name, times in own.items())
+        if node.operator in CALENDAR or (joins and own and (alone or (is_condition(node) and len(own) > 1))):
+            yield node
+        else:
+            yield from _outermost(node.args, uses, learned)
+
+
+def _rewritten(names: Mapping[Node, str], squares: Mapping[str, Node], node: Node) -> Node:
+    """Not a closure: one that calls itself is a cycle, and would keep a whole design from being freed."""
+    if node.kind == "name":
+        return squares.get(node.word, node)
+    if node in names:
+        return Node("name", names[node])
+    return replace(node, args=tuple(_rewritten(names, squares, each) for each in node.args))
 
 
 def joined(sample: Sample, found: dict[str, Node]) -> Sample:
     """The same design, with each compound as a column of its own, and each stored square as what it stands for."""
     if not found and not sample.squares:
         return sample
-    recipe, names = sample.recipe, {node: name for name, node in found.items()}
-
-    def rewritten(node: Node) -> Node:
-        if node.kind == "name":
-            return sample.squares.get(node.word, node)
-        return Node("name", names[node]) if node in names else replace(node, args=tuple(map(rewritten, node.args)))
-
+    recipe = sample.recipe
+    rewritten = partial(_rewritten, {node: name for name, node in found.items()}, sample.squares)
     evaluator = Evaluator(sample.variables, len(sample.y), recipe.learned)
     codings = tuple(tuple(replace(each, node=rewritten(each.node)) for each in term) for term in recipe.terms)
     factors = [tuple(factor_of(each.node, categorical=bool(each.levels)) for each in term) for term in codings]

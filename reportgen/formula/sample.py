@@ -55,7 +55,7 @@ class Term:
         """Its text, with some of its parts written another way."""
         return ":".join(replaced.get(factor.text, factor.text) for factor in self.factors)
 
-    @property
+    @cached_property
     def variables(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for factor in self.factors for name in factor.variables))
 
