@@ -82,3 +82,4 @@ def _without_each_control(lead: Variant, model: ModelInput) -> Iterator[Way]:
         gone = {term.text: () for term in sample.terms if name in term.variables}
         if without := lead.changed(Step("drop", f"leave out {name}", terms=gone), model):
             yield Way(f"Without {model.names.prose(name)}", without, False)
+        del without  # before the next is fitted

@@ -116,8 +116,9 @@ def _mended(diagnosis: Diagnosis, checks: Mapping[str, Check]) -> tuple[tuple[Re
         elif way := remedy_way(diagnosis, attempt, len(remedies), KINDS):
             answers.add(way)
     answers.add(Way(described(lead.steps), lead, True))
-    for way in further_ways(diagnosis, lead, checks):
-        answers.add(way)
+    for further in further_ways(diagnosis, lead, checks):
+        answers.add(further)
+        del further  # before the next is fitted
     return tuple(remedies), answers, lead
 
 

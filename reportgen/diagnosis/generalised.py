@@ -101,6 +101,9 @@ def generalised_refit(working: Working, fault_set: FaultSet) -> GeneralisedRefit
 
 def _solved(working: Working, fault_set: FaultSet, layout: Layout, kept: Mask | slice) -> Solution:
     fit, family = working.fit, working.fit.family
+    as_fitted = working.index is None and fit.sample.weights is None and fit.method.plain and not fit.estimate.groups
+    if as_fitted and not without(fault_set, LinkedErrors) and fit.estimate.solution and fit.estimate.diverging is None:
+        return fit.estimate.solution
     for fault in every(fault_set, OtherFamily):
         family = fault.family(family)
     columns, outcomes, offset = layout.q[kept], working.outcomes, working.offset

@@ -5,6 +5,7 @@ condemns the good remote rows. None may win that way.
 """
 
 import math
+import weakref
 
 import numpy as np
 
@@ -35,7 +36,7 @@ FORETOLD_SHARE, FORETOLD_DISTANCE = 0.67, 3.0
 
 class Support:
     def __init__(self, scorer: Scorer, row_sets: list[FaultSet]) -> None:
-        self.scorer = scorer
+        self.scorer: Scorer = weakref.proxy(scorer)  # which holds this, and a cycle would keep its design in memory
         scores = [scorer.score(fault_set) for fault_set in row_sets]
         line = min(min(scores, default=0) + NEAR_BEST, scorer.score(NO_FAULT))
         best = [fault_set for fault_set, score in zip(row_sets, scores, strict=True) if score < line]
