@@ -25,7 +25,14 @@ def plans(diagnosis: Diagnosis, causes: Sequence[str], kinds: Kinds) -> list[Pla
     rivals = [kind.rivals(diagnosis, causes, kinds) for kind in kinds]
     needs = _needs(diagnosis, causes, kinds)
     keeping = [need for need in needs if need.options[0].keeps_question]
-    alone = [Plan((step,), (need.check,)) for need in needs if need not in keeping for step in need.options]
+    # A step that changes the question is not chained. If it mends the worst cause, it still needs the right errors.
+    errors = [need for need in keeping if need.options[0].keys.keys() == {"errors"}]
+    alone = [
+        _plan([Need(need.check, [step]), *(errors if need.check == causes[0] else ())])
+        for need in needs
+        if need not in keeping
+        for step in need.options
+    ]
     instead = _combinations([Need(*need) for each in rivals for need in each.needs])[:1]
     own = [replace(plan, indirect=True) for plan in instead] or _combinations(keeping)
     # Rows that look wrong may not once the rest is mended. If they still do, the chain will see to them.
