@@ -22,7 +22,7 @@ from reportgen.formats.png.canvas import Box
 from reportgen.formats.png.painting import paint
 from reportgen.report.charts.selection import charts
 from reportgen.report.content import model_content
-from reportgen.report.document import Document
+from reportgen.report.document import Document, Front
 from reportgen.report.outline import outline
 from reportgen.results.checks import worst
 
@@ -48,18 +48,19 @@ class Built:
 
     @cached_property
     def document(self):
-        style = self.config.style
+        style, audience = self.config.style, self.config.output.audience
         models = tuple(map(model_content, self.results))
-        pictures = {r.spec.name: [draw(chart, style.color) for chart in charts(r)] for r in self.results}
+        pictures = {r.spec.name: [draw(chart, style.color) for chart in charts(r, audience)] for r in self.results}
         return self.holding(models, pictures)
 
     def holding(self, models, pictures):
         verdict, comparisons = worst(r.verdict for r in self.results), compare([*map(entry, self.results)])
-        return Document(self.config.title, CREATED, self.config.style, verdict, models, pictures, comparisons)
+        title, style, front = self.config.title, self.config.style, Front.of(self.config)
+        return Document(title, CREATED, style, verdict, models, pictures, comparisons, front=front)
 
     @property
     def comparisons(self):
-        return outline(self.document)["comparisons"]
+        return outline(self.document).comparisons
 
     def styled(self, **style):
         return replace(self.document, style=replace(self.document.style, **style))

@@ -45,6 +45,12 @@ def tell(
     for each in contrasts:
         claim = f"{each.change} goes with {response.units.amount(each, response.label)}."
         told.append(capitalized(f"{each.condition}, {claim}" if each.condition else claim))
+    if (compared := len(axis.grid())) < len(axis.column.levels):
+        told.append(f"Only {compared} of its {len(axis.column.levels):,} levels are compared.")
+    if len(moderators) > 1:
+        told.append(f"These figures hold {listed([*moderators][1:], 3)} at a typical value.")
+    if response.fit.method.resists_outliers:
+        told.append("This is for the bulk of the rows.")
     if not all(finding.exact for finding in findings):
         told.append("This includes the part of a term that the data cannot separate from it.")
     if math.isnan(contrasts[0].low):

@@ -109,7 +109,8 @@ def _small_print(model: ModelResult, analysis: Analysis, outcome: Outcome) -> It
     if model.spec.design != "experiment" and analysis.predictors:
         yield NO_CAUSE
     elif focus and analysis.controls:
-        yield f"Only {listed(focus)} {'were' if focus[1:] else 'was'} assigned at random, so the other factors may not be causes."
+        verb = "were" if focus[1:] else "was"
+        yield f"Only {listed(focus)} {verb} assigned at random, so the other factors may not be causes."
 
 
 def _news(history: History | None) -> str:

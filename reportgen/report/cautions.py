@@ -51,9 +51,8 @@ def rows_covered(model: ModelResult, analysis: Analysis) -> list[str]:
     told = []
     if spec.where and "where" in kinds:
         rule = labelled(in_words(spec.where), [*model.names.columns], model.names)
-        told.append(
-            f"The model covers only the rows {f'where {rule}' if len(rule) <= _LONGEST_FILTER else 'that pass a filter'}."
-        )
+        which = f"where {rule}" if len(rule) <= _LONGEST_FILTER else "that pass a filter"
+        told.append(f"The model covers only the rows {which}.")
     if "omit" in kinds:
         rows = [f"row {row}" if isinstance(row, int) else row for row in spec.omit]
         told.append(f"We chose beforehand to leave out {rows_named(rows)}.")

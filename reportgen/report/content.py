@@ -77,7 +77,8 @@ def _source_of_answers(model: ModelResult, analysis: Analysis) -> str:
         return "The answers take remedy 1 to the scale of the mean, by a log link with robust errors."
     if lead.follows_remedy and not lead.carried_back:
         return "The answers come from remedy 1."
-    return f"The answers come from {'a variant of remedy 1' if applied_remedy(model, analysis) else 'a refit'}, given in the appendix."
+    source = "a variant of remedy 1" if applied_remedy(model, analysis) else "a refit"
+    return f"The answers come from {source}, given in the appendix."
 
 
 def _scorecard(analysis: Analysis) -> Iterator[Passage]:

@@ -13,6 +13,7 @@ from reportgen.report.labels import Outcome, ends_of
 from reportgen.report.repairs import rows_set_aside
 from reportgen.report.verdicts import brief, faults_found
 from reportgen.results.answers import Answer
+from reportgen.results.figures import Figure
 from reportgen.results.model import Analysis, ModelResult
 
 
@@ -50,7 +51,8 @@ def _agreement(answer: Answer, outcome: Outcome) -> str:
         return f"The {thing} is clear in {higher + lower} of the {checked}."
     told = f"The {thing} is clear in {'both ways that we checked it' if ways == 2 else f'all {checked}'}."
     if stray:
-        least, most = (amounts.size(outcome.of(answer), value) for value in sorted(stray, key=abs))
+        spread = outcome.figure(Figure(answer.estimate, *stray), relative=answer.relative)
+        least, most = (amounts.size(outcome.of(answer), end) for end in sorted((spread.low, spread.high), key=abs))
         told += f" Its size is less sure: they put it anywhere from {least} to {most}."
     return told
 
@@ -58,7 +60,8 @@ def _agreement(answer: Answer, outcome: Outcome) -> str:
 def _near_thing(answer: Answer) -> str:
     if not is_borderline(answer):
         return ""
-    return f"It is a near thing, as the range only just {'includes' if answer.low <= 0 <= answer.high else 'leaves out'} zero."
+    does = "includes" if answer.low <= 0 <= answer.high else "leaves out"
+    return f"It is a near thing, as the range only just {does} zero."
 
 
 def _alone(analysis: Analysis, said: str) -> str:

@@ -155,7 +155,7 @@ def _reversal(model: ModelResult, analysis: Analysis, details: list[Answer], out
 
 
 def _among_levels(answer: Answer, analysis: Analysis, names: Names) -> str:
-    """The widest of several gaps is wide partly by chance, and two levels may differ though neither does from a third."""
+    """The widest gap is wide partly by chance, and two levels may differ though neither does from a third."""
     gaps = sum(each.average and each.variable == answer.variable for each in analysis.answers)
     if gaps < 2:
         return ""

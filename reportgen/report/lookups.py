@@ -20,8 +20,9 @@ def lookup_table(analysis: Analysis, names: Names) -> TextTable | None:
     if not found:
         return None
     together = any(check.fitted_without is not None for _, check in checks)
+    without = "the row, or without all those at fault" if together else "the row"
     caption = (
-        f"Expected is what the model as first fitted predicts without the row{', or without all those at fault' * together}. "
+        f"Expected is what the model as first fitted predicts without {without}. "
         "Off by is the gap in standard deviations. "
         "Pull is the most that leaving the row out moves a coefficient, in standard errors."
     )

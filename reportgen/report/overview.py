@@ -66,7 +66,12 @@ class Overview:
 
     @cached_property
     def worst_first(self) -> list[Digest]:
-        return sorted(self.groups, key=lambda group: (urgency(group.ruling), bool(_note(group))), reverse=True)
+        """By the answer; of equals, those with news and then those that needed a repair."""
+
+        def rank(group: Digest) -> tuple[int, ...]:
+            return urgency(group.ruling), bool(_note(group)), SEVERITY[group.verdict]
+
+        return sorted(self.groups, key=rank, reverse=True)
 
     @property
     def tally(self) -> str:

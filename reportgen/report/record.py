@@ -102,7 +102,7 @@ def _fitted_exactly(model: ModelResult, analysis: Analysis) -> str:
         listed([str(row) for row in rows[:100]], 10) if len(rows) <= 100 else f"{rows[0]} and {len(rows) - 1:,} more"
     )
     return (
-        f"The fit passes through {count(len(rows), 'row')} whatever {'their' if rows[1:] else 'its'} response ({named}). "
+        f"The fit passes through {count(len(rows), 'row')}, whatever the response there ({named}). "
         "Such a row has no studentized residual and no part in the CV error. Errors that allow for unequal spread give "
         "it the other rows’ spread."
     )

@@ -43,7 +43,8 @@ def refit_in_short(analysis: Analysis, answer: Answer, outcome: Outcome) -> str:
     if not (lead and lead.done) or lead.left_out:
         return ""
     faults = listed([analysis.checks[name].fault for name in analysis.causes], MOST_FAULTS + 1)
-    return f"This comes from a refit{f', as the first fit had {faults}' * bool(faults)}. {_as_typed(answer, outcome)}".strip()
+    why = f", as the first fit had {faults}" if faults else ""
+    return f"This comes from a refit{why}. {_as_typed(answer, outcome)}".strip()
 
 
 def _wrong(model: ModelResult, analysis: Analysis) -> str:

@@ -90,7 +90,8 @@ def mean_tables(model: ModelResult, analysis: Analysis, outcome: Outcome) -> tup
         caption += " So a gap here can differ from the answer, which is an average over the rows."
     if analysis.transformed and column and analysis.family.linear:
         caption += " The response is transformed, so each is a typical (median) value."
-    head = f"{capitalized(subject.removeprefix('the ')) if outcome.chance else f'Mean {subject}'}{f' ({unit})' if unit else ''}"
+    head = capitalized(subject.removeprefix("the ")) if outcome.chance else f"Mean {subject}"
+    head = f"{head} ({unit})" if unit else head
     return (TextTable((head, "Rows", "Estimate", "95% range"), tuple(rows), caption.strip()),)
 
 
@@ -138,7 +139,8 @@ def _pair_table(model: ModelResult, analysis: Analysis, outcome: Outcome, pairs:
         name = f"{names.level(variable, pair.second)}, against {names.level(variable, pair.first)}"
         return Row(name, (*cells, p_value(pair.p)), faint=pair.low <= 0 <= pair.high)
 
-    caption = f"Ranges and p allow for making {count(len(pairs), 'comparison')} at once (Tukey), so they are wider than an answer’s."
+    made = count(len(pairs), "comparison")
+    caption = f"Ranges and p allow for making {made} at once (Tukey), so they are wider than an answer’s."
     if not (odds or own_units or not math.isnan(fit.log_slope)):
         caption += " Differences are on the scale of the coefficients."
     if len(shown) < len(pairs):

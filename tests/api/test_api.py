@@ -66,8 +66,8 @@ def test_errors_are_raised(project):
         reportgen.diagnose("y ~ x", project.line(), wieghts="x")
     with pytest.raises(reportgen.ModelError):
         reportgen.diagnose("y ~ x", project.line(rows=1))
-    with pytest.raises(reportgen.ConfigError, match="docx"):
-        reportgen.run(project.write(), formats=["docx"])
+    with pytest.raises(reportgen.ConfigError, match="odt"):
+        reportgen.run(project.write(), formats=["odt"])
 
 
 def test_run_takes_a_mapping(project, capfd):

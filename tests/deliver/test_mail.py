@@ -1,5 +1,6 @@
 import email
 import hashlib
+import re
 import sqlite3
 from contextlib import closing
 
@@ -17,10 +18,11 @@ def test_a_mail_has_the_verdict_the_findings_and_the_pdf(project, inbox):
     done = project.run(title="Qualität <Q1>/東京", formats=["pdf"], email=inbox.settings(**people))
     [(_, message)] = inbox.mail
     assert done.sent == 1 and inbox.recipients == ["c@example.org", "hidden@example.org", "jose@example.org"]
-    assert message["Subject"] == "Qualität <Q1>/東京: Sound" and "hidden@" not in message.as_string()
+    assert message["Subject"] == "Qualität <Q1>/東京: Firm answer" and "hidden@" not in message.as_string()
     assert [address.display_name for address in message["To"].addresses] == ["Müller, José"]
     plain, html = (message.get_body([kind]).get_content() for kind in ("plain", "html"))
-    sentence = done.to_dict()["models"][0]["effects"][0]["sentence"]
+    [answer] = done.to_dict()["models"][0]["answers"]
+    sentence = f"On average, y is {answer['estimate']:.2f} higher for each extra unit of x"
     assert sentence in plain and sentence in html and "<Q1>" not in html
     [attached] = message.iter_attachments()
     assert attached.get_content() == (project.out / "report.pdf").read_bytes()
@@ -216,8 +218,8 @@ def test_each_group_goes_to_its_own_people_and_the_overview_to_head_office(proje
     text = "".join(str(part.get_content()) for part in mail["one@example.org"].walk() if not part.is_multipart())
     assert "acme" in text and not any(word in text for word in ("zenith", "orphan", "two@example.org"))
     overview = mail["hq@example.org"].get_body(["plain"]).get_content()
-    assert "tiny (could not be fitted)" in overview and "3 groups" in overview
-    assert "orphan (sound): Its mail did not reach" in overview
+    assert "× tiny: Verdict Failed." in overview and "5 groups: 1 failed, 4 firm." in overview
+    assert re.search("orphan: .* Verdict Firm. Its mail did not reach", overview)
     assert not any(b"example.org" in path.read_bytes() for path in project.out.rglob("*") if path.is_file())
 
 

@@ -24,8 +24,8 @@ def judged(frame, formula="y ~ x", **keys):
     return reportgen.diagnose(formula, frame, **keys).to_dict()
 
 
-def notes(frame, formula="y ~ x"):
-    return " ".join(analyse(frame_input(formula, frame)).analysis.notes)
+def notes(frame, formula="y ~ x", **keys):
+    return " ".join(analyse(frame_input(formula, frame, **keys)).analysis.notes)
 
 
 def test_a_significant_trifle_passes():
@@ -113,8 +113,10 @@ def test_too_few_rows_are_not_sound(n):
 
 def test_a_response_that_another_model_suits_is_said_to():
     frame = line(300)
-    assert "logistic" in notes(frame.assign(y=(frame.y > 5).astype(float)))
-    assert "Poisson" in notes(frame.assign(y=np.random.default_rng(0).poisson(frame.x / 3)))
+    suited = {"logistic": (frame.y > 5).astype(float), "Poisson": np.random.default_rng(0).poisson(frame.x / 3)}
+    for family, y in suited.items():
+        assert family in notes(frame.assign(y=y), answer="fitted")
+    assert notes(frame.assign(y=suited["logistic"])) == ""  # the answer comes from that model already
     assert "censored" in notes(frame.assign(y=frame.y.clip(0)))
     assert notes(frame) == ""
 

@@ -95,7 +95,7 @@ def test_the_range_of_a_change_on_a_bent_scale_is_that_of_simulated_coefficients
 @pytest.mark.parametrize(
     ("term", "change", "step"),
     [
-        ("I(spend / age)", "each rise of 100 in spend / age", 100),
+        ("I(spend / age)", "each extra 100 units of spend / age", 100),
         ("log(spend / age)", "each rise of 10% in spend / age", np.log(1.1)),
         ("I(age > 40)", "meeting the condition “age > 40”", 1),
     ],
@@ -119,8 +119,7 @@ def test_levels_that_differ_from_one_another_but_not_from_the_reference_are_told
     data["region"] = np.where((DATA["region"] == "North") & (np.arange(N) > 8), "South", DATA["region"])
     data["apart"] = np.where(data["region"] == "North", 0, data["apart"])
     assert (
-        "However, region “South” rather than “West” goes with an increase"
-        in effect("apart ~ region", "region", data).sentence
+        "Region “South” rather than “West” goes with an increase" in effect("apart ~ region", "region", data).sentence
     )
 
 
@@ -128,7 +127,7 @@ def test_an_effect_that_is_clear_only_on_average_is_told():
     data = {"a": np.arange(64) % 2, "b": np.array(list("pqrs")).repeat(16)}
     data["y"] = 0.7 * data["a"] + np.tile([1, 1, -1, -1], 16)
     assert (
-        "However, averaged over b, a move in a from 0 to 1 goes with an increase of 0.7"
+        "Averaged over b, a move in a from 0 to 1 goes with an increase of 0.7"
         in effect("y ~ a * b", "a", data).sentence
     )
 
@@ -154,15 +153,15 @@ def test_a_factor_is_told_against_its_reference_however_it_is_coded():
     found = effect("orders ~ 0 + region + spend", "region")
     assert figures(found.contrasts[0]) == pytest.approx(reference("orders ~ region + spend", {"region[T.South]": 1}))
     assert re.search(
-        r"[Rr]egion “South” rather than “North” goes with an increase .* “West” with no clear", found.sentence
+        r"[Rr]egion “South” rather than “North” goes with an increase .* “West” .* with no clear", found.sentence
     )
 
 
 def test_of_many_levels_the_extremes_are_told():
     found = effect("orders ~ C(store)", "store")
-    assert len(found.grid) == 40 and "highest and lowest among its 39 other levels" in found.sentence
+    assert len(found.grid) == 40 and "the highest and the lowest of 39 contrasts" in found.sentence
     many = effect("orders ~ C(store)", "store", DATA | {"store": np.arange(N) % 80})
-    assert "among 60 of its 80 levels" in many.sentence
+    assert "Only 60 of its 80 levels" in many.sentence and "Only" not in found.sentence
 
 
 @pytest.mark.parametrize(
@@ -180,7 +179,7 @@ def test_a_yes_or_no_response_is_told_as_a_chance(response, event):
         ("promo", "a move in promo from 0 to 1"),
         ("day", "each year that passes"),
         ("age", "each extra 10 years of age"),
-        ("noise", "each rise of 1 in noise"),
+        ("noise", "each extra unit of noise"),
     ],
 )
 def test_steps_suit_the_column(variable, change):
@@ -206,12 +205,11 @@ def test_an_interaction_is_told_for_each_level():
     assert "may vary with noise" in effect("orders ~ spend * noise", "spend").sentence
 
 
-def test_an_effect_that_is_nowhere_clear_is_told_once():
+def test_an_effect_that_is_nowhere_clear_is_told_with_its_ranges():
     found = effect("orders ~ spend + noise * region", "noise", DATA | {"noise": np.cos(np.arange(N))})
-    low, high = map(float, re.search(r"from −([\d.]+) to \+([\d.]+)\)", found.sentence).groups())
-    assert found.sentence.count("no clear difference") == 1 and "at each value of region" in found.sentence
-    ends = [-min(each.low for each in found.contrasts), max(each.high for each in found.contrasts)]
-    assert [low, high] == pytest.approx(ends, abs=0.5)
+    told = re.findall(r"no clear difference in orders \(anywhere from −([\d.]+) to \+([\d.]+)\)", found.sentence)
+    ends = [[-each.low, each.high] for each in found.contrasts]
+    assert len(ends) == 3 and np.array(told, float) == pytest.approx(np.array(ends), abs=0.5)
 
 
 def test_a_weak_curve_is_judged_over_its_whole_range():

@@ -43,16 +43,19 @@ def word_boxes(pdf, folder):
 
 def test_the_pdf_reads_back_as_results_json(faulty):
     model, text = json.loads(model_json(faulty.results[0])), " ".join(faulty.pages)
-    for c in model["coefficients"]:
-        row = re.search(re.escape(c["term"]) + f" ({NUMBER})" * 5, text)
+    for c, label in zip(model["coefficients"], ("Intercept", "Ad spend", "region: south"), strict=True):
+        row = re.search(label + f" ({NUMBER})" * 5, text)
         shown = [value(cell) for cell in row.groups()]
         assert shown[:4] == pytest.approx([c[key] for key in ("estimate", "se", "low", "high")], abs=c["se"] / 20)
         assert shown[4] == pytest.approx(c["t"], abs=0.005)
-    measures = re.search("AIC Fit" + f" ({NUMBER})" * 7, text).groups()
-    expected = [model["fit"][key] for key in ("r2", "adj_r2", "sigma", "cv_rmse", "sse", "sst", "aic")]
+    measures = re.search("AIC Fit" + f" ({NUMBER})" * 5 + f".* SSE ({NUMBER}); SST ({NUMBER})", text).groups()
+    expected = [model["fit"][key] for key in ("r2", "adj_r2", "sigma", "cv_rmse", "aic", "sse", "sst")]
     assert [value(cell) for cell in measures] == pytest.approx(expected, rel=0.005)
+    told = re.search(rf"({NUMBER}) higher for each extra \$1 .*? range: ({NUMBER}) to ({NUMBER})", text).groups()
+    expected = [model["answers"][0][key] for key in ("estimate", "low", "high")]
+    assert [value(cell) for cell in told] == pytest.approx(expected, abs=0.005)
     row = re.search(rf"\$5; region: north ({NUMBER}) ({NUMBER}) to ({NUMBER}) ({NUMBER}) to ({NUMBER})", text)
-    expected = [model["predictions"][0][key] for key in ("estimate", "mean_low", "mean_high", "low", "high")]
+    expected = [model["lead"]["predictions"][0][key] for key in ("estimate", "mean_low", "mean_high", "low", "high")]
     assert [value(cell) for cell in row.groups()] == pytest.approx(expected, abs=0.05)
 
 

@@ -81,7 +81,7 @@ def test_a_new_format_is_one_file_and_one_line(project, inbox):
     done = project.command("run", config, env={"PYTHONPATH": str(copy)})
     assert done.returncode == 0, done.stderr
     assert (project.out / "a/report.txt").read_text() == "shop: a y {'y': 60} True"
-    assert (project.out / "index.txt").read_text() == "1 sound"
+    assert (project.out / "index.txt").read_text() == "1 firm"
     assert 'href="a/report.txt"' in (project.out / "index.html").read_text(encoding="utf-8")
     preview = email.message_from_bytes((project.out / "a/preview.eml").read_bytes(), policy=email.policy.default)
     assert [part.get_content_type() for part in preview.iter_attachments()] == ["text/plain"]

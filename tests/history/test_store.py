@@ -96,7 +96,7 @@ def test_the_overview_says_what_changed(project):
     project.run(project.shops("a", "b"), by="shop", history="history")
     project.run(project.shops("a", "c", "b"), by="shop", history="history")
     page = (project.out / "index.html").read_text(encoding="utf-8")
-    assert page.index(">b<") < page.index("The coefficient of x rose") < page.index(">a<")
+    assert page.index(">shop b<") < page.index("The coefficient of x rose") < page.index(">shop a<")
 
 
 def test_a_crash_while_recording_leaves_the_earlier_runs(project):

@@ -16,11 +16,22 @@ from reportgen.analysis.inputs import frame_input
 from reportgen.formats.png.painting import paint
 from reportgen.report.charts.selection import charts
 from reportgen.report.content import model_content
+from reportgen.report.outline import outline
 from reportgen.results.history import Change, History
 
 
 def findings(result):
     return {finding.lead: finding.text for finding in model_content(result).findings}
+
+
+def headline(result):
+    return model_content(result).answer.headlines[0].sentence.text
+
+
+def predicted(result):
+    """The first case's figures, and the table's caption."""
+    table = model_content(result).details.predictions
+    return [float(end) for cell in table.rows[0].cells for end in cell.split(" to ")], table.caption
 
 
 def with_analysis(result, **changes):
@@ -29,60 +40,47 @@ def with_analysis(result, **changes):
 
 def test_page_one_tells_a_client_all_and_names_no_test(faulty):
     first = faulty.pages[0]
-    for words in ("9 March 2026", "data.csv", "150 rows used, none left out", "ad spend", "Shop 7", "What to do"):
+    for words in ("9 March 2026", "data.csv", "150 rows", "ad spend", "Shop 7", "What we did about it"):
         assert words in first
-    assert "Do not rely on the prediction where ad spend is $40 and region is south." in first
+    assert "Do not rely on 1 of the 2 predictions" in first and "■ Ad spend: $40; region: south" in first
     assert not re.search(r"Breusch|Shapiro|Bonferroni|\bp ?[<=]|Std\. error", first)
 
 
 def test_a_sound_model_gets_no_advice(sound):
-    assert list(findings(sound.results[0])) == ["What it says"]
+    assert list(findings(sound.results[0])) == ["Firm answer"]
 
 
 def test_it_says_so_when_no_remedy_helps(faulty):
     [result] = faulty.results
     useless = replace(result.analysis.remedies[0], causes_after=result.analysis.causes, mends=())
     said = findings(with_analysis(result, remedies=(useless,)))
-    assert said["What to do"].startswith("No remedy") and "Once mended" not in said
+    assert said["What to do"].startswith("No remedy") and "Do not rely on this yet" in said
 
 
-def test_the_mended_effect_stands_beside_the_first_and_agrees_with_the_verdict(build, shops):
-    [result] = build(shops, [{"formula": "fan ~ spend"}]).results
-    assert result.verdict == "warn" and "conclusions stand" in findings(result)["Why it matters"]
-    [effect] = result.analysis.effects
-
-    def mended(low):
-        after = replace(effect, contrasts=tuple(replace(contrast, low=low) for contrast in effect.contrasts))
-        remedy = replace(result.analysis.remedies[0], effects=(after,))
-        return findings(with_analysis(result, remedies=(remedy,)))["Once mended"]
-
-    assert re.fullmatch(r"Each rise of 1 in spend goes with .*\(between 5\.0 and .* Before, .*", mended(5.0))
+def test_the_mended_answer_leads_with_the_first_beside_it(build, shops):
+    [result] = build(shops, [{"formula": "fan ~ spend", "predict": [{"spend": 2}]}]).results
+    weights = result.analysis.lead.model["weights"].replace("^", "**")
+    fits = [smf.wls("fan ~ spend", shops, weights=each).fit() for each in (shops.eval(weights), 1)]
+    now, was = ((fit.params.spend, *fit.conf_int().loc["spend"]) for fit in fits)
+    assert "is {:.2f} higher for each extra unit of spend (95% range: {:.2f} to {:.2f})".format(*now) in headline(
+        result
+    )
+    assert "the answer was {:.2f} higher ({:.2f} to {:.2f})".format(*was) in findings(result)["What we did about it"]
 
 
 def test_a_lesser_cause_does_not_reassure_about_a_failing_model(build, shops):
-    [result] = build(shops.assign(bent=shops.fan + 3 * (shops.spend - 5) ** 2), [{"formula": "bent ~ spend"}]).results
+    frame = shops.assign(bent=shops.fan + 3 * (shops.spend - 5) ** 2)
+    [result] = build(frame, [{"formula": "bent ~ spend", "answer": "fitted"}]).results
     said = findings(result)
-    assert result.verdict == "fail" and len(said["What is wrong"].splitlines()) == 2
-    assert "conclusions stand" not in " ".join(said.values()) and "not a straight line" in said["Once mended"]
+    assert result.verdict == "fail" and "bends" in said["What is wrong"] and "times as much" in said["What is wrong"]
+    assert "conclusions stand" not in " ".join(said.values()) and "Do not rely on this yet" in said
 
 
-def test_a_coefficient_is_compared_only_where_it_means_the_same(build, shops):
-    [result] = build(shops, [{"formula": "slip ~ spend + region"}]).results
-    remedy = result.analysis.remedies[0]
-    curved = replace(
-        remedy,
-        coefficients=(*remedy.coefficients, replace(remedy.coefficients[1], term="I(spend^2)", variables=("spend",))),
-    )
-    table = model_content(with_analysis(result, remedies=(remedy, curved))).details.before_after
-    cells = {row.name: row.cells for row in table.rows}
-    assert cells["Coefficient of spend"][1] != "–" == cells["Coefficient of spend"][2]
-    assert "–" not in cells["Coefficient of region[south]"]
-
-
-def test_an_effect_is_said_to_take_in_a_dropped_predictor(build, shops):
+def test_a_remedy_that_drops_a_predictor_is_advised_but_gives_no_answer(build, shops):
     frame = shops.assign(twin=shops.spend + (shops.index % 7) / 50)
     [result] = build(frame, [{"formula": "sound ~ spend + twin"}]).results
-    assert re.search(r"It now takes in the part of (twin|spend)\.$", findings(result)["Once mended"])
+    assert re.match("Leave (twin|spend) out", findings(result)["What to do"])
+    assert re.match("There is no clear link .* after allowing for (twin|spend)", headline(result))
 
 
 def test_a_sound_verdict_owns_up_to_what_it_rests_on(build, shops):
@@ -102,7 +100,7 @@ def test_a_perfect_fit_or_few_rows_never_read_as_plainly_sound(build, shops):
 
 def test_a_sound_model_that_finds_nothing_says_so_at_once(build, shops):
     [result] = build(shops, [{"formula": "sound ~ region"}]).results
-    assert result.analysis.fit.f_p > 0.05 and model_content(result).brief.endswith("finds no clear link.")
+    assert result.analysis.fit.f_p > 0.05 and headline(result).startswith("There is no clear difference in sound")
 
 
 def test_a_perfect_fit_shows_no_rounding_errors(build, shops):
@@ -125,50 +123,46 @@ def test_the_tables_the_plots_and_the_verdict_agree_on_an_exact_fit(shops, offse
 def test_page_one_says_which_rows_were_left_out_on_purpose(build, shops):
     model = {"formula": "sound ~ spend", "where": 'region == "north" and spend>=2', "omit": ["Shop 7", *range(20, 23)]}
     [result] = build(shops.assign(region="north", spend=shops.spend.clip(1.5)), [model], label="shop").results
-    covered, omitted = findings(result)["Keep in mind"].splitlines()[:2]
-    assert covered == "The model covers only the rows where region is “north” and spend is at least 2."
-    assert omitted == "The analyst chose to leave out Shop 7, row 20, row 21 and row 22."
+    assert findings(result)["Keep in mind"] == (
+        "The model covers only the rows where region is “north” and spend is at least 2. "
+        "We chose beforehand to leave out Shop 7, row 20, row 21 and row 22."
+    )
 
 
 def test_an_intercept_alone_is_told_as_the_average(build, shops):
     [result] = build(shops, [{"formula": "sound ~ 1"}]).results
-    told = re.search(r"average of sound at (\S+) \(between (\S+) and (\S+)\)", findings(result)["What it says"])
+    told = re.search(r"average of sound is (\S+) \(95% range: (\S+) to (\S+)\)", headline(result))
     limits = stats.ttest_1samp(shops.sound, 0).confidence_interval()
     assert list(map(float, told.groups())) == pytest.approx([shops.sound.mean(), *limits], abs=0.05)
 
 
 @pytest.mark.parametrize(
-    ("errors", "words"), [("classical", "no range that can be trusted"), ("HC3", "for such cases taken together")]
+    ("errors", "figures", "words"), [("classical", 1, "No range is given"), ("HC3", 3, "for the average of many")]
 )
-def test_page_one_gives_no_range_that_uneven_spread_undermines(build, shops, errors, words):
-    [result] = build(shops, [{"formula": "fan ~ spend", "errors": errors, "predict": [{"spend": 2}]}]).results
-    result = with_analysis(result, remedies=())
-    assert words in findings(result)["Predictions"] and "single case" not in findings(result)["Predictions"]
+def test_no_range_is_given_that_uneven_spread_undermines(build, shops, errors, figures, words):
+    model = {"formula": "fan ~ spend", "errors": errors, "answer": "fitted", "predict": [{"spend": 2}]}
+    told, caption = predicted(build(shops, [model]).results[0])
+    assert len(told) == figures and words in caption
 
 
-def test_page_one_predicts_from_the_mended_model(build, shops):
+def test_predictions_come_from_the_fit_that_gives_the_answer(build, shops):
     frame = shops.assign(bent=shops.sound + 3 * (shops.spend - 5) ** 2)
     [result] = build(frame, [{"formula": "bent ~ spend", "predict": [{"spend": 5}]}]).results
-    told = re.search(
-        r"mended model predicts (\S+) \(between (\S+) and (\S+) for a single", findings(result)["Predictions"]
-    )
-    expected = (
-        smf.ols("bent ~ spend + I(spend**2)", frame).fit().get_prediction(frame[:1].assign(spend=5)).summary_frame()
-    )
-    assert list(map(float, told.groups())) == pytest.approx(
-        expected.iloc[0][["mean", "obs_ci_lower", "obs_ci_upper"]].tolist(), abs=0.06
-    )
+    fit = smf.ols("bent ~ spend + I(spend**2)", frame).fit()
+    expected = fit.get_prediction(frame[:1].assign(spend=5)).summary_frame().drop(columns="mean_se").iloc[0]
+    assert predicted(result)[0] == pytest.approx(expected.tolist(), abs=0.06)
 
 
-def test_a_remedy_of_another_shape_is_compared_by_its_fitted_values(build, shops):
+def test_a_curve_is_told_by_its_stretches_under_its_average(build, shops):
     frame = shops.assign(bent=shops.sound + 3 * (shops.spend - 5) ** 2)
     [result] = build(frame, [{"formula": "bent ~ spend"}]).results
-    rows = [row for row in model_content(result).details.before_after.rows if row.name.startswith("Fitted where spend")]
-    assert len(rows) == 3
-    for row in rows:
-        at = float(row.name.split()[-1])
-        expected = [np.polyval(np.polyfit(frame.spend, frame.bent, degree), at) for degree in (1, 2)]
-        assert list(map(float, row.cells[:2])) == pytest.approx(expected, abs=0.06)
+    average, *stretches = model_content(result).answer.effects.rows
+    assert "first falls and then rises" in headline(result) and f"is {average.cells[0][1:]} higher" in headline(result)
+    assert len(stretches) == 2
+    for row in stretches:
+        ends = [float(end) for end in re.findall(r"[\d.]+", row.name)]
+        [climb] = np.diff(np.polyval(np.polyfit(frame.spend, frame.bent, 2), ends))
+        assert row.minor and float(row.cells[0].replace("−", "-")) == pytest.approx(climb, abs=0.06)
 
 
 def test_page_one_holds_all_of_its_findings_and_the_fit(build, shops):
@@ -178,12 +172,11 @@ def test_page_one_holds_all_of_its_findings_and_the_fit(build, shops):
         assert "These are associations" in built.pages[0] and "The fit" not in built.pages[1]
 
 
-def test_a_few_predictions_are_told_on_page_one(build, shops):
-    [result] = build(shops, [{"formula": "sound ~ spend", "predict": [{"spend": 5}]}]).results
-    told = re.fullmatch(r"Where spend is 5, .* (\S+) \(between (\S+) and (\S+) for .*", findings(result)["Predictions"])
-    predicted = result.analysis.predictions
-    expected = [predicted.estimate[0], predicted.low[0], predicted.high[0]]
-    assert list(map(float, told.groups())) == pytest.approx(expected, abs=0.05)
+def test_a_few_predictions_are_told_on_page_one_and_more_after_it(build, shops):
+    few, more = (build(shops, [{"formula": "sound ~ spend", "predict": [{"spend": 5}] * k}]) for k in (3, 4))
+    assert few.results[0].analysis.predictions.estimate[0] == pytest.approx(predicted(few.results[0])[0][0], abs=0.05)
+    assert ["Predicted sound" in each.pages[0] for each in (few, more)] == [True, False]
+    assert ["Predicted sound" in " ".join(each.pages[1:]) for each in (few, more)] == [False, True]
 
 
 def test_many_rows_left_out_reach_page_one(build, shops):
@@ -198,10 +191,9 @@ def test_many_rows_left_out_reach_page_one(build, shops):
 def test_changes_since_the_last_run_reach_page_one(sound):
     [result], then = sound.results, datetime(2026, 3, 2, tzinfo=UTC)
     moved = History(then, (Change("rows", "The rows fell by half."),), "The last model still predicts well.")
-    assert findings(replace(result, history=moved))["Since last run"].splitlines() == [
-        "The last run was on 2 March 2026. The rows fell by half.",
-        moved.forecast,
-    ]
+    assert findings(replace(result, history=moved))["Since last run"] == (
+        f"The last run was on 2 March 2026. The rows fell by half. {moved.forecast}"
+    )
     assert "Nothing has changed" in findings(replace(result, history=History(then)))["Since last run"]
     assert "Since last run" not in findings(replace(result, history=History()))
 
@@ -223,10 +215,18 @@ def test_each_remedy_runs_as_pasted_and_holds_no_path(build, shops, tmp_path):
         assert rerun.analysis.fit.sigma == pytest.approx(remedy.fit.sigma)
 
 
-def test_many_models_stay_an_overview_with_the_worst_first(many):
+def test_many_models_of_one_response_are_a_ladder_in_the_users_order(many):
     first = many.pages[0]
-    assert all(result.spec.name in first for result in many.results)
-    assert first.index("Could not be fitted broken") < first.index("Sound a_long_name") and "What it says" not in first
+    places = [re.search(rf"{result.spec.name}\b", first[first.index("Estimate") :]).start() for result in many.results]
+    assert places == sorted(places) and "Could not be fitted" in first
+
+
+def test_many_questions_are_a_list_with_the_worst_first(build, shops):
+    models = [{"name": f"over {k}", "formula": "sound ~ spend", "where": f"spend > {k}"} for k in range(6)]
+    built = build(shops, [*models, {"name": "broken", "formula": "log(sound - 100) ~ spend"}])
+    tally, *lines, _ = outline(built.holding(tuple(map(model_content, built.results)), {})).summary
+    assert tally.text == "7 answers: 6 firm and 1 not fitted." and len(lines) == 7
+    assert lines[0].text.startswith("Could not be fitted. broken") and "higher for each" in lines[1].text
 
 
 @pytest.mark.parametrize(
@@ -272,7 +272,7 @@ def test_any_model_gets_its_pictures_and_whole_sentences(build, shops, response,
     frame = shops.assign(promo=shops.index % 2, size=10 + shops.index % 17)
     case = {"spend": 5, "promo": 1, "region": "north", "size": 12}
     [result] = build(frame, [{"formula": f"{response} ~ {joint.join(terms)}", "predict": [case]}]).results
-    assert result.error is None and "What it says" in findings(result)
+    assert result.error is None and headline(result).endswith(".")
     assert not re.search(r"\bnan\b|\binf\b|–|\(\)", " ".join(findings(result).values()))
     fitted = [chart for chart in charts(result) if chart.section == "fitted"]
     assert fitted and all(paint(chart).canvas.texts for chart in fitted)
@@ -287,13 +287,12 @@ def test_a_logged_ratio_is_not_set_beside_the_ratio_itself(build, shops):
     frame = shops.assign(size=2 + shops.index % 3)
     frame["total"] = frame["size"] * np.exp(frame.sound / 25)
     [result] = build(frame, [{"formula": "I(total / size) ~ spend", "predict": [{"spend": 5}]}]).results
-    alike = with_analysis(result, remedies=(replace(result.analysis.remedies[0], same_scale=True),))
-    assert "mended model" in findings(alike)["Predictions"]
-    remedy = replace(result.analysis.remedies[0], same_scale=False)
-    result = with_analysis(result, remedies=(remedy,))
-    assert "mended model" not in findings(result)["Predictions"]
-    assert not any(row.name.startswith("Fitted") for row in model_content(result).details.before_after.rows)
-    assert "Once mended" not in dict(charts(result)[0].plot.legend)
+    near = frame.eval("total / size")[frame.spend.between(4.5, 5.5)]
+    assert predicted(result)[0][0] == pytest.approx(near.mean(), rel=0.1)
+    for same_scale in (True, False):
+        remedy = replace(result.analysis.remedies[0], same_scale=same_scale)
+        [recipe] = model_content(with_analysis(result, remedies=(remedy,))).details.recipes
+        assert ("CV error" in recipe.outcome) == same_scale
 
 
 def test_a_series_that_dates_its_own_rows_is_drawn_along_them(build, shops):

@@ -49,9 +49,9 @@ def test_the_index_puts_the_worst_first_and_links_to_each_report(project):
     assert done.to_dict() == project.results() and done.to_dict()["rows_without_group"] == 7
     page = (project.out / "index.html").read_text(encoding="utf-8")
     links = re.findall(r'<a href="([^"]+)">([^<]+)</a>', page)
-    assert [name for _, name in links] == ["&lt;tiny&gt;", "bent", "a #1"]
+    assert [name for _, name in links] == ["&lt;tiny&gt;", "bent", "shop a #1"]
     assert all((project.out / unquote(link)).exists() for link, _ in links)
-    assert "7 rows" in page and "coefficient of x" in page
+    assert "7 rows" in page and "Each extra unit of x" in page
     text = PdfReader(project.out / "index.pdf").pages[0].extract_text()
     assert text.index("<tiny>") < text.index("bent") < text.index("a #1")
 

@@ -1,4 +1,4 @@
-"""An empty Word file with the report's paper, type and colours. Its look is all in styles, which an editor can change."""
+"""An empty Word file with the report's paper, type and colours. Its look is all in styles, for an editor to change."""
 
 from typing import Any
 

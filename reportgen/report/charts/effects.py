@@ -68,8 +68,22 @@ def effect_charts(view: View, asked: Sequence[Answer]) -> Iterator[Chart]:
     further = [*shown.values()][bool(told) :][:_MOST_FURTHER]
     if told:
         yield _chart(view, told[0], "fitted", "fitted", MAIN)
+    elif asked and asked[0].variable in {*view.analysis.observations.variables, *view.compounds}:
+        yield _bare_data(view, asked[0].variable)
     for place, effect in enumerate(further, start=1):
         yield _chart(view, effect, f"effect-{place}", "effects", HALF if further[1:] else LARGE)
+
+
+def _bare_data(view: View, name: str) -> Chart:
+    """For an answer whose fit has no curve that can be drawn."""
+    plot = scatter(view, "The data", view.variable(name), view.own_response, MAIN, notable=False)
+    caption = "The rows are shown as observed, with nothing allowed for."
+    return Chart("fitted", "fitted", _title(view, name), plot, MAIN, caption, caption)
+
+
+def _title(view: View, *across: str | None) -> str:
+    subject = capitalized(view.outcome.words) if view.outcome.chance or view.has_label else view.outcome.words
+    return f"{subject} by {' and '.join(view.names.prose(name) for name in across if name)}"
 
 
 def _chart(view: View, effect: Effect, key: str, section: str, size: Size) -> Chart:
@@ -92,9 +106,8 @@ def _chart(view: View, effect: Effect, key: str, section: str, size: Size) -> Ch
         plot = _naming_extremes(view, plot, effect)
     if len(effect.grid) < levels:
         caption += f" The model is drawn for {len(effect.grid)} of {levels:,} levels."
-    by = " and ".join(names.prose(name) for name in (effect.variable, effect.moderator) if name)
-    subject = capitalized(outcome.words) if outcome.chance or view.has_label else outcome.words
-    return Chart(key, section, f"{subject} by {by}", plot, size, caption, caption if section == "fitted" else "")
+    title = _title(view, effect.variable, effect.moderator)
+    return Chart(key, section, title, plot, size, caption, caption if section == "fitted" else "")
 
 
 def _by_rank(effect: Effect) -> Effect:
@@ -189,7 +202,7 @@ def _model_marks(effect: Effect, rows: Rows, y: Variable, times: float = 1) -> t
 
 
 def _boxes(at: Floats, estimate: Floats, low: Floats, high: Floats, *, cropped: bool) -> Iterator[Mark]:
-    """A level's figure as a line across its rows, in a band as a curve's is. The reference's runs on, to compare with."""
+    """A level's figure as a line across its rows, in a band as a curve's is. The reference's line runs on."""
     if len(at) <= _LEVELS_ACROSS:
         yield Line(floats(-1, at[-1] + 1), estimate[[0, 0]], GUIDE, cropped=True)
     for middle, bottom, top in zip(at, low, high, strict=True):
@@ -282,10 +295,14 @@ def _as_first_fitted(view: View, effect: Effect, rows: Rows, y: Variable) -> Lin
 def _how_to_read(view: View, effect: Effect, rows: Rows) -> str:
     ranged = view.analysis.method.has_errors and not view.analysis.exact
     if rows.x.axis.levels and effect.moderator:
-        return f"The large points are the model’s figures{', and the bars their 95% ranges' * ranged}."
-    if effect.moderator or rows.x.axis.levels:
-        return f"The {'dark ' * (not effect.moderator)}lines are the model{', and the grey bands their 95% ranges' * ranged}."
-    return f"The line is the model{', and the grey band its 95% range' * ranged}."
+        marks, ranges = "The large points are the model’s figures", "the bars their 95% ranges"
+    elif effect.moderator:
+        marks, ranges = "The lines are the model", "the grey bands their 95% ranges"
+    elif rows.x.axis.levels:
+        marks, ranges = "The dark lines are the model", "the grey bands their 95% ranges"
+    else:
+        marks, ranges = "The line is the model", "the grey band its 95% range"
+    return f"{marks}, and {ranges}." if ranged else f"{marks}."
 
 
 def _of_chances(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bool) -> tuple[Plot, str]:

@@ -1,6 +1,7 @@
 """The plots that every model gets, less any that a cause has shown already."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from reportgen.analysis.judgements import has_finding
 from reportgen.core.wording import fixed
@@ -11,6 +12,7 @@ from reportgen.report.charts.view import View
 
 MOST_PLOTS = 6
 MOST_PREDICTORS = 2
+_CORRELATED = 0.7  # below it a heatmap is all pale, and the check of collinearity has said as much
 
 
 def standard_charts(view: View, series: ResidualSeries | None, shown: Sequence[Chart]) -> Iterator[Chart]:
@@ -21,6 +23,9 @@ def standard_charts(view: View, series: ResidualSeries | None, shown: Sequence[C
         return
     seen = {(chart.plot.name, chart.plot.x.label) for chart in shown}
     charts = [each for each in _usual(view, series) if (each.plot.name, each.plot.x.label) not in seen]
+    if _overlap(view) >= _CORRELATED and not any(each.section == "collinearity" for each in shown):
+        plot = residuals.correlations(view, HALF)
+        charts.append(Chart("correlations", "standard", "How the predictors move together", plot, HALF))
     yield from charts
     hinted = [
         name
@@ -38,6 +43,15 @@ def standard_charts(view: View, series: ResidualSeries | None, shown: Sequence[C
     for place, name in enumerate(names[: room + (len(charts) + room) % 2], start=1):
         title = f"Residuals against {view.names.prose(name)}"
         yield Chart(f"predictor-{place}", "standard", title, residuals.course(view, view.variable(name), HALF), HALF)
+
+
+def _overlap(view: View) -> float:
+    """The largest correlation between terms with no column in common. A single pair needs no picture."""
+    (terms, matrix), shown = view.analysis.correlations, view.correlated
+    if len(shown) < 3:
+        return 0
+    pairs = (pair for pair in combinations(shown, 2) if set(pair[0].variables).isdisjoint(pair[1].variables))
+    return max((abs(matrix[terms.index(one.term), terms.index(other.term)]) for one, other in pairs), default=0)
 
 
 def _usual(view: View, series: ResidualSeries | None) -> Iterator[Chart]:
@@ -65,5 +79,7 @@ def _usual(view: View, series: ResidualSeries | None) -> Iterator[Chart]:
     yield chart("leverage", "Each row’s pull on the fit", residuals.leverage(view, HALF), "influence")
     if series:
         yield chart("sequence", "Residuals over time", series.sequence(HALF), "independence")
+        if lags := series.autocorrelations():
+            yield chart("autocorrelation", "Autocorrelation of the residuals", lags, "independence")
     elif view.analysis.observations.cluster and not view.grouped:
         yield chart("clusters", "Residuals by cluster", residuals.by_cluster(view, view.cluster), "independence")

@@ -106,10 +106,13 @@ SCRIPT = """
 import hashlib, sys
 import matplotlib
 from reportgen.formats.png import draw
-from reportgen.report.charts.intervals import across_groups
+from reportgen.report.charts.chart import Axis, Chart, Label, Plot
+from reportgen.report.charts.marks import Line, Points, floats, whiskers
 before = dict(dict.items(matplotlib.rcParams))
-values = [k ** 0.5 for k in range(200)]
-chart = across_groups("key", "x", {f"g{k}": (v, v - 1, v + 1) for k, v in enumerate(values)})
+x = floats(*range(200))
+y = x ** 0.5
+marks = whiskers(x, y - 1, y + 1), Line(x, y), Points(x, y)
+chart = Chart("key", "standard", "Title", Plot("Name", Axis("x"), Axis("y"), marks, (Label(4, 2, "four"),)))
 print(hashlib.sha256(draw(chart, "#1f4e79").png).hexdigest())
 assert before == dict(dict.items(matplotlib.rcParams))
 assert not {"matplotlib.pyplot", "matplotlib.figure", "scipy"} & set(sys.modules)

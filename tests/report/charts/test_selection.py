@@ -17,9 +17,10 @@ from reportgen.formats.png import draw
 from reportgen.models.sequence import autocorrelation
 from reportgen.report.charts.marks import FLAGGED, Band, Grid, Line, Points
 from reportgen.report.charts.selection import charts
+from reportgen.report.content import model_content
 
 pytestmark = pytest.mark.filterwarnings("error")
-STANDARD = {"residuals", "scale-location", "leverage", "qq", "histogram", "predictor-1"}
+STANDARD = {"residuals", "scale-location", "leverage", "qq"}
 
 
 def data(rows=120):
@@ -54,16 +55,35 @@ def test_the_fitted_line_and_band_match_statsmodels(written):
     truth = smf.ols("y ~ x", data()).fit().get_prediction(pd.DataFrame({"x": line.x}))
     assert line.y == pytest.approx(truth.predicted_mean)
     assert np.column_stack([band.low, band.high]) == pytest.approx(truth.conf_int())
-    assert {"Ad spend ($)", "Orders", "Higher ad spend goes with higher orders"} <= set(written(found["fitted"]))
-    assert set(found) == {"fitted", "forest", *STANDARD}
+    assert {"Ad spend ($)", "Orders", "Orders by ad spend"} <= set(written(found["fitted"]))
+    assert set(found) == {"fitted", "holds-1", *STANDARD}
 
 
-def test_the_forest_is_in_standard_deviations_of_each_term():
-    frame = data().assign(z=lambda d: d.z * 1e6)
-    forest = charts_of("y ~ z + x", frame)["forest"]
-    truth = smf.ols("y ~ z + x", frame).fit().params[["x", "z"]] * frame[["x", "z"]].std()
-    assert forest.plot.x.levels == ("x", "z")
-    assert marks(forest, Points)[0].y == pytest.approx(truth.to_numpy(), rel=0.01)
+def crowd(predictors, rows=300):
+    """Columns of all sizes, each with a clear effect."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(rows, predictors))).add_prefix("x").assign(x0=np.arange(rows) % 2)
+    return frame.assign(y=frame.sum(axis=1) + rng.normal(size=rows), x1=frame.x1 * 1e6)
+
+
+def test_the_forest_is_in_the_units_of_the_table():
+    model = model_of("y ~ .", crowd(10))
+    forest = next(chart for chart in charts(model) if chart.key == "forest")
+    drawn = dict(zip(forest.plot.x.levels, marks(forest, Points)[-1].y, strict=True))
+    truth = smf.ols("y ~ " + "+".join(f"x{k}" for k in range(10)), crowd(10)).fit().params
+    assert drawn["x0: 1, against 0"] == pytest.approx(truth.x0)
+    assert drawn["Each extra 1,000,000 units of x1"] == pytest.approx(1e6 * truth.x1)
+    table = {row.name: row.cells[0] for row in model_content(model).answer.effects.rows}
+    assert len(table) > 5 and table.items() <= set(zip(forest.plot.x.levels, forest.plot.notes, strict=True))
+
+
+def test_does_it_hold_draws_every_alternative_and_rings_those_that_do_not_count():
+    model = model_of("y ~ x + z", data().assign(y=lambda d: d.y + d.e * (d.x - 1)), focus="x")
+    [answer], chart = model.analysis.answers, next(each for each in charts(model) if each.section == "holds")
+    rings, dots, _ = marks(chart, Points)
+    assert rings.y.tolist() == [each.estimate for each in answer.alternatives if not each.counted]
+    assert dots.y.tolist() == [each.estimate for each in answer.alternatives if each.counted]
+    assert chart.plot.x.levels[0] == "As first fitted" and "Without z" in chart.plot.x.levels
 
 
 def test_cooks_contours_lie_where_statsmodels_distances_put_them():
@@ -76,22 +96,13 @@ def test_cooks_contours_lie_where_statsmodels_distances_put_them():
     assert distances == pytest.approx(influence.cooks_distance[0], rel=0.01)
 
 
-def test_the_heatmap_holds_the_correlations():
-    chart = charts_of("y ~ x + z + t", data())["correlations"]
-    truth = data()[list(chart.plot.x.levels + chart.plot.y.levels[-1:])].corr().to_numpy()
-    assert marks(chart, Grid)[0].shades[0] == pytest.approx(truth[0, 1:])
-
-
-@pytest.mark.parametrize(
-    ("response", "title"),
-    [
-        (lambda d: d.e - d.x, "Higher x goes with lower y"),
-        (lambda d: d.e, "No clear link between x and y"),
-        (lambda d: d.e - (d.x - 5) ** 2, "Along x, y rises, then falls"),
-    ],
-)
-def test_the_fitted_title_states_the_course(response, title):
-    assert charts_of("y ~ poly(x, 2)", data().assign(y=response))["fitted"].title == title
+def test_the_heatmap_holds_the_correlations_and_no_fixed_effect():
+    frame = data(400).assign(g=lambda d: [f"site {k % 40}" for k in d.t], twin=lambda d: d.x + 2 * np.sin(d.t))
+    chart = charts_of("y ~ x + z + twin + g", frame)["correlations"]
+    names = [*chart.plot.x.levels, chart.plot.y.levels[-1]]
+    assert sorted(names) == ["twin", "x", "z"]
+    assert marks(chart, Grid)[0].shades[0] == pytest.approx(frame[names].corr().to_numpy()[0, 1:])
+    assert "correlations" not in charts_of("y ~ x + z + t", data())
 
 
 FAULTS = {
@@ -126,14 +137,15 @@ def test_each_cause_has_a_plot_titled_with_its_finding(written, pattern, rows):
     assert all(written(chart) for chart in found.values())
 
 
-def test_the_line_without_the_rows_at_fault_is_their_fit_on_a_log_scale(written):
+def test_the_answers_line_is_the_fit_without_the_row_at_fault_on_a_log_scale(written):
     frame = data(40).assign(y=lambda d: d.x**2 * np.exp(d.e / 10))
     frame.loc[3, ["x", "y"]] = 60, 0.5
     chart = charts_of("log(y) ~ log(x)", frame, label="name")["fitted"]
-    without = dict(chart.plot.legend)["Without the marked rows"]
-    slope, intercept = np.polyfit(*np.log10(frame.drop(3)[["x", "y"]].to_numpy().T), 1)
-    drawn = np.isfinite(without.y)
-    assert drawn.sum() > 30 and without.y[drawn] == pytest.approx(intercept + slope * without.x[drawn])
+    for name, rows in (("The answer’s fit", frame.drop(3)), ("As first fitted", frame)):
+        line = dict(chart.plot.legend)[name]
+        slope, intercept = np.polyfit(*np.log10(rows[["x", "y"]].to_numpy().T), 1)
+        drawn = np.isfinite(line.x + line.y)
+        assert drawn.sum() > 30 and line.y[drawn] == pytest.approx(intercept + slope * line.x[drawn])
     assert {"shop 3", "x, log scale"} <= set(written(chart))
 
 
@@ -142,13 +154,13 @@ def test_many_rows_become_a_density_that_keeps_and_names_the_flagged_row(written
     frame.loc[41_234, "y"] += 60
     found = charts_of("y ~ x + z", frame, label="name")
     assert marks(found["residuals"], Grid) and len(pickle.dumps(found)) < 400_000
-    for key in STANDARD - {"histogram"}:
+    for key in STANDARD:
         assert "shop 41234" in written(found[key])
     (flagged,) = (mark for mark in marks(found["residuals"], Points) if mark.pen == FLAGGED)
     assert flagged.y == pytest.approx([60], abs=5)
 
 
-def test_very_many_predictors_are_capped_and_the_implicated_one_comes_first(written):
+def test_very_many_predictors_are_capped_and_the_implicated_one_is_drawn(written):
     rng = np.random.default_rng(0)
     names = [f"average_weekly_household_spending_on_category_number_{k:03d}" for k in range(40)]
     frame = pd.DataFrame(rng.normal(size=(600, 40)), columns=names)
@@ -156,8 +168,8 @@ def test_very_many_predictors_are_capped_and_the_implicated_one_comes_first(writ
         "y ~ .", frame.assign(y=frame[names[:30]].sum(axis=1) + frame[names[35]] ** 2 + rng.normal(size=600))
     )
     panels = [chart for chart in found.values() if chart.key.startswith("predictor-")]
-    assert len(panels) == 24 and panels[0].plot.x.label == names[35] and "24 of 40" in panels[0].caption
-    assert "25 largest of 40" in found["forest"].plot.name
+    assert len(panels) <= 2 and found["cause-linearity"].plot.x.label == names[35]
+    assert "The first 16 of" in found["forest"].plot.name
     assert all(written(chart) for chart in found.values())
     assert sum(len(draw(chart, "#1f4e79").png) for chart in found.values()) < 1e6
 
@@ -173,9 +185,11 @@ def test_two_groups_slopes_are_drawn_over_their_own_rows():
 
 def test_fixed_effects_do_not_crowd_out_the_other_terms(written):
     frame = data(400).assign(g=lambda d: [f"site {k % 40}" for k in d.t], y=lambda d: d.y + 5 * (d.t % 40))
-    found = charts_of("y ~ x + z + g", frame)
-    assert found["forest"].plot.x.levels == ("x", "z")
-    assert {"site 39", "site 0"} <= set(written(found["effect-3"]))
+    model = model_of("y ~ x + z + g", frame)
+    rows = model_content(model).details.coefficients.rows
+    assert [row.name for row in rows] == ["Intercept", "x", "z", "g: 39 fixed effects"]
+    assert charts(model)[0].title == "y by x"
+    assert {"site 39", "site 0"} <= set(written(charts_of("y ~ x + z + g", frame, focus="g")["fitted"]))
 
 
 def test_a_panels_series_are_kept_apart(written):
@@ -183,7 +197,7 @@ def test_a_panels_series_are_kept_apart(written):
     found = charts_of("y ~ x + z", frame.sample(frac=1, random_state=0), order="day", cluster="g")
     (line,) = marks(found["sequence"], Line)
     assert np.isnan(line.x).sum() == 2 and np.nanmin(np.diff(line.x)) == 7
-    assert "Jul 2024" in written(found["sequence"]) and "within clusters" in found["autocorrelation"].blank.alt
+    assert "Jul 2024" in written(found["sequence"]) and "within groups" in found["autocorrelation"].blank.alt
 
 
 @pytest.mark.parametrize("rows", [120, 120_000])
@@ -228,7 +242,7 @@ AWKWARD = {
 def test_awkward_models_draw_with_no_raw_nan(written, case):
     formula, frame, keys = AWKWARD[case]
     found = charts_of(formula, frame, **keys)
-    assert "residuals" in found
+    assert "fitted" in found and any(chart.section == "standard" for chart in found.values())
     for chart in found.values():
         assert len(chart.blank.alt) >= 20
         assert not re.search(r"\b(nan|inf|None)\b|\de[+-]\d", " ".join([chart.blank.alt, *written(chart)]))
@@ -237,8 +251,8 @@ def test_awkward_models_draw_with_no_raw_nan(written, case):
 def test_a_level_may_hold_the_signs_that_a_label_is_built_from():
     frame = data().assign(g=np.resize(["a", "[0,5):x", "poly(z)"], 120))
     model = model_of("y ~ x * g + z", frame, columns={"g": {"label": "Band", "reference": "a"}})
-    forest = next(chart for chart in charts(model) if chart.key == "forest")
-    assert {"Band: [0,5):x", "x × Band: [0,5):x", "Band: poly(z)"} <= set(forest.plot.x.levels)
+    labels = {row.name for row in model_content(model).details.coefficients.rows}
+    assert {"Band: [0,5):x", "x × Band: [0,5):x", "Band: poly(z)"} <= labels
     assert "g[poly(z)] against a" in main_coefficients(model)
 
 
