@@ -75,7 +75,12 @@ def unmended(model: ModelResult, analysis: Analysis) -> Verdict:
     """The verdict on the fit that gives the answers. A remedy's own warning means that its conclusions stand."""
     if remedy := applied_remedy(model, analysis):
         return "fail" if remedy.verdict_after == "fail" else "pass"
-    return model.verdict
+    return "pass" if spares_answers(model, analysis) else model.verdict
+
+
+def spares_answers(model: ModelResult, analysis: Analysis) -> bool:
+    """The model has faults, and none of them reaches an effect."""
+    return model.verdict == "warn" and all(analysis.checks[name].spares_effects for name in analysis.causes)
 
 
 def ruling(model: ModelResult, analysis: Analysis, answer: Answer | None) -> str:

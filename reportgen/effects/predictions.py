@@ -109,7 +109,7 @@ def _input_doubts(sample: Sample, name: str, column: Column, names: Names) -> It
         outside = (column.values < low - slack) | (column.values > high + slack)
         if outside.any():
             reach = f"{axis.text(low)} to {axis.text(high)}"
-            yield Doubt(outside, "extrapolation", f"The value of {label} is outside the data, which run from {reach}.")
+            yield Doubt(outside, "extrapolation", f"This is outside the data, which have {label} from {reach}.")
         yield from _beyond_bounds(name, column.values, f"The value of {label}", names)
 
 

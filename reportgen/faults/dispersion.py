@@ -30,13 +30,13 @@ AS_GOOD = 6.0  # in the score, which the negative binomial may give up for havin
 DISPERSION = CheckSpec(
     "dispersion",
     "Dispersion",
-    "more or less spread than the family allows",
+    "a spread that does not suit its kind of model",
     mending_order=55,
     symptom=("The spread looks too wide", "The rows seem to vary more than the family allows"),
     mended="the extra spread is allowed for",
 )
 STEPS = {
-    "negative_binomial": "use the negative binomial family, which allows for counts that vary more",
+    "negative_binomial": "use a model that leaves room for more variation (negative binomial)",
     "quasipoisson": "estimate the spread from the data (quasi-Poisson)",
     "quasibinomial": "estimate the spread from the data (quasi-binomial)",
 }

@@ -30,7 +30,7 @@ ZEROS = CheckSpec(
     "Zeros",
     "too many zeros",
     mending_order=57,
-    symptom=("Zeros look too common", "There seem to be too many zeros"),
+    symptom=("There seem to be too many zeros", "There seem to be too many zeros"),
     mended="the extra zeros are set aside",
 )
 

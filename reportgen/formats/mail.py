@@ -28,7 +28,7 @@ def mail_html(letter: Letter, style: Style, *, attached: bool) -> str:
 
 
 def mail_text(letter: Letter, *, attached: bool) -> str:
-    closing = ["The full report is attached."] * attached
+    closing = ["The full report is attached."] if attached else []
     return "\n\n".join([f"{letter.title}\n{letter.facts}", _text(letter.blocks), *closing]) + "\n"
 
 
@@ -49,7 +49,7 @@ def _block(block: Block) -> str:
             return f"{SHAPES[mark]} {VERDICT_WORDS[mark]}. {text}"
         case TextTable(head, rows, caption):
             # Mail programs set plain text in any font, so columns would not line up.
-            return "\n".join([f"{head[0]}:", *(_row(row, head[1:]) for row in rows), *[caption] * bool(caption)])
+            return "\n".join([f"{head[0]}:", *(_row(row, head[1:]) for row in rows), caption]).rstrip()
         case ProseTable(rows):
             return "\n".join(" | ".join(map(_block, row)) for row in rows)
         case Items(items, start):
@@ -66,5 +66,5 @@ def _block(block: Block) -> str:
 
 def _row(row: Row, heads: tuple[str, ...]) -> str:
     cells = "; ".join(f"{head} {cell}" for head, cell in zip(heads, row.cells, strict=True) if cell not in ("", "–"))
-    name = f"{'  ' * row.minor}{SHAPES.get(row.mark, '-')} {row.name}"
-    return f"{name}: {cells}{' (grey)' * row.faint}.{f' {row.note}' if row.note else ''}"
+    name = f"{'  ' if row.minor else ''}{SHAPES.get(row.mark, '-')} {row.name}"
+    return f"{name}: {cells}{' (grey)' if row.faint else ''}.{f' {row.note}' if row.note else ''}"

@@ -23,9 +23,8 @@ def effect_on(words: str, unit: str) -> str:
 
 def _decimals(value: float, figure: Figure) -> int:
     decimals = decimals_of(figure)
-    if decimals_for(figure.estimate, 1) > decimals and has_range(
-        figure
-    ):  # a wide range must not round the estimate away
+    # A wide range must not round the estimate away.
+    if decimals_for(figure.estimate, 1) > decimals and has_range(figure):
         decimals += 1
     if figure.unit == "%" and figure.low < 0:
         decimals = max(decimals, 0)
@@ -39,7 +38,7 @@ def _digits(value: float, figure: Figure) -> str:
     digits = cell(abs(value), _decimals(value, figure))
     if figure.unit == "%":
         return f">{_VAST:,}%" if value > _VAST else f"{digits}%"
-    return figure.unit * is_inline(figure.unit) + digits
+    return figure.unit + digits if is_inline(figure.unit) else digits
 
 
 def _is_zero(value: float, figure: Figure) -> bool:
@@ -73,7 +72,9 @@ def size(figure: Figure, value: float | None = None) -> str:
     digits, unit = _digits(figure.estimate if value is None else value, figure), figure.unit
     if not unit or is_inline(unit):
         return digits
-    return f"{digits} {'× ' * unit[0].isdigit()}{unit.removesuffix('s') if (digits, unit) == ('1', POINTS) else unit}"
+    if (digits, unit) == ("1", POINTS):
+        unit = unit.removesuffix("s")
+    return f"{digits} × {unit}" if unit[0].isdigit() else f"{digits} {unit}"
 
 
 def gap(figure: Figure, value: float | None = None) -> str:

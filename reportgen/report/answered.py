@@ -1,5 +1,6 @@
 """A model's part of page 1: what a client needs to know, with no test's name and no p-value."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -21,12 +22,15 @@ from reportgen.results.history import History
 from reportgen.results.model import Analysis, ModelResult
 
 # Page 1 has about so many lines beside its title, its chart and its small print, after print.css.
-_LINES, _CHARACTERS, _HEADLINE_CHARACTERS = 27, 105, 62
-_FEWEST_ROWS, _MOST_ROWS = 4, 10  # of its table of effects
+_LINES, _CHARACTERS, _HEADLINE_CHARACTERS, _CASE_CHARACTERS = 28, 115, 75, 55
+_TABLE_FRAME = 3  # lines of head and caption
+_FEWEST_ROWS, _MOST_ROWS = 3, 14  # of its table of effects
 _MOST_RUNGS = 24
 
 
-def answered(model: ModelResult, analysis: Analysis, outcome: Outcome) -> tuple[Answered, TextTable | None]:
+def answered(
+    model: ModelResult, analysis: Analysis, outcome: Outcome, predictions: TextTable | None
+) -> tuple[Answered, TextTable | None]:
     """With the table of the effects for which it has no room."""
     spec, asked = model.spec, headline_answers(model, analysis)
     headlines = tuple(
@@ -39,11 +43,11 @@ def answered(model: ModelResult, analysis: Analysis, outcome: Outcome) -> tuple[
         for each in asked
     ) or (Headline(without_answer(model, analysis, outcome), banner(model, analysis, None, outcome)),)
     notes = tuple(note for note in _notes(model, analysis, asked, outcome) if note.text)
-    cases = len(analysis.predictions.flags) if analysis.predictions else 0
     taken = _lines(headlines, [spec.question, spec.comment, *(note.text for note in notes)])
-    taken += cases + 3 if 0 < cases <= CASES_ON_PAGE_ONE else 0
+    if predictions and len(predictions.rows) <= CASES_ON_PAGE_ONE:
+        taken += _TABLE_FRAME + sum(len(row.name) // _CASE_CHARACTERS + 1 + bool(row.note) for row in predictions.rows)
     effects, further = effect_tables(
-        model, analysis, asked, outcome, min(max(_LINES - taken, _FEWEST_ROWS), _MOST_ROWS)
+        model, analysis, asked, outcome, min(max(_LINES - taken - _TABLE_FRAME, _FEWEST_ROWS), _MOST_ROWS)
     )
     averages = [each for each in analysis.answers if each.average]
     return Answered(
@@ -65,10 +69,10 @@ def answered(model: ModelResult, analysis: Analysis, outcome: Outcome) -> tuple[
 
 
 def _lines(headlines: Sequence[Headline], paragraphs: Sequence[str]) -> int:
-    large = sum(
-        len(each.sentence.text) / _HEADLINE_CHARACTERS + len(each.banner.text) / _CHARACTERS + 3 for each in headlines
-    )
-    return round(large + sum(len(text) / _CHARACTERS + 1.2 for text in paragraphs if text))
+    """In rows of a table. Text is set closer, but has space around it."""
+    large = sum(1.15 * math.ceil(len(each.sentence.text) / _HEADLINE_CHARACTERS) + 1.7 for each in headlines)
+    texts = [*(each.banner.text for each in headlines), *filter(None, paragraphs)]
+    return math.ceil(large + sum(0.9 * math.ceil(len(text) / _CHARACTERS + 0.2) + 0.5 for text in texts))
 
 
 def _notes(model: ModelResult, analysis: Analysis, asked: Sequence[Answer], outcome: Outcome) -> Iterator[Passage]:

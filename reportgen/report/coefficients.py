@@ -41,11 +41,18 @@ def coefficient_table(model: ModelResult, analysis: Analysis, outcome: Outcome) 
     blank = ("",) * (len(head) - 1)
     for factor, terms in Counter(hidden.values()).items():
         rows.append(Row(f"{' × '.join(map(names.label, factor))}: {count(terms, 'fixed effect')}", blank))
-    if absorbed := analysis.fit.absorbed:
-        each = [f"{names.label(name)} ({count(levels, 'level')})" for name, levels in absorbed.items()]
-        rows.append(Row("Fixed effects", blank, note=f"Absorbed: {listed(each)}"))
-    caption = [_scale(analysis, outcome), _references(analysis, names), _without_estimate(analysis)]
+    caption = [
+        _absorbed(analysis, names),
+        _scale(analysis, outcome),
+        _references(analysis, names),
+        _without_estimate(analysis),
+    ]
     return TextTable(tuple(head), tuple(rows), " ".join(filter(None, caption)))
+
+
+def _absorbed(analysis: Analysis, names: Names) -> str:
+    each = [f"{names.prose(name)} ({count(levels, 'level')})" for name, levels in (analysis.fit.absorbed or {}).items()]
+    return f"Fixed effects are absorbed for {listed(each)}." if each else ""
 
 
 def is_z(analysis: Analysis) -> bool:
@@ -120,7 +127,8 @@ def _without_estimate(analysis: Analysis) -> str:
 def measure_table(analysis: Analysis) -> TextTable:
     """Those that the model's kind has."""
     fit = replace(analysis.fit, sse=0, sigma=0, cv_rmse=0) if analysis.exact else analysis.fit
-    told = ["CV error is the typical miss, in the response’s own units, when each row is predicted from the others."]
+    units = "as a share from 0 to 1" if analysis.family.response == "chance" else "in the response’s own units"
+    told = [f"CV error is the typical miss, {units}, when each row is predicted from the others."]
     if analysis.random:
         shares = {"Marginal R²": fit.r2_marginal, "Conditional R²": fit.r2_conditional, "ICC": fit.icc}
         told.insert(0, "Marginal R² counts the predictors alone, and conditional R² the groups too.")
@@ -167,5 +175,6 @@ def random_table(model: ModelResult, analysis: Analysis) -> TextTable | None:
     ]
     rows.append(Row("Rows within a group", ("", significant(analysis.fit.sigma), "")[: 2 + correlated]))
     caption = "SD is how far the groups typically differ in that term."
-    caption += " A slope’s correlation is with the first term of its group." * correlated
+    if correlated:
+        caption += " A slope’s correlation is with the first term of its group."
     return TextTable(("Random term", "Groups", "SD", "Correlation")[: 3 + correlated], tuple(rows), caption)

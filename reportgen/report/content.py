@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from textwrap import shorten
 
-from reportgen.analysis.judgements import applied_remedy, standing
+from reportgen.analysis.judgements import applied_remedy, singles_out_rows, standing
 from reportgen.core.wording import count
 from reportgen.report import coefficients, remedies, term_tables
 from reportgen.report.answered import answered
@@ -32,7 +32,8 @@ def model_content(model: ModelResult) -> ModelContent:
         answer = Answered((failure,), spec.question, from_markdown(spec.comment))
         return ModelContent(spec.name, formula, "error", "error", line, answer, data, "", record(model))
     outcome, used, read = outcome_of(model, analysis), analysis.fit.n, analysis.rows_read
-    answer, further_effects = answered(model, analysis, outcome)
+    predictions = prediction_table(model, analysis, outcome)
+    answer, further_effects = answered(model, analysis, outcome, predictions)
     return ModelContent(
         name=spec.name,
         formula=formula,
@@ -43,15 +44,21 @@ def model_content(model: ModelResult) -> ModelContent:
         data=data,
         rows=count(used, "row") if used == read else f"{used:,} of {count(read, 'row')} used",
         record=record(model),
-        details=_details(model, analysis, outcome, further_effects),
+        details=_details(model, analysis, outcome, further_effects, predictions),
     )
 
 
-def _details(model: ModelResult, analysis: Analysis, outcome: Outcome, further_effects: TextTable | None) -> Details:
+def _details(
+    model: ModelResult,
+    analysis: Analysis,
+    outcome: Outcome,
+    further_effects: TextTable | None,
+    predictions: TextTable | None,
+) -> Details:
     return Details(
         method=analysis.method_note,
         further_effects=further_effects,
-        predictions=prediction_table(model, analysis, outcome),
+        predictions=predictions,
         described=data_table(model, analysis),
         means=term_tables.mean_tables(model, analysis, outcome),
         pairs=term_tables.pair_tables(model, analysis, outcome),
@@ -93,11 +100,15 @@ def _scorecard(analysis: Analysis) -> Iterator[Passage]:
                 yield Passage(
                     symptom.title, f"A symptom of that. {sentence(symptom.headline)}", "symptom", f"cause-{cause}"
                 )
+    far = any(singles_out_rows(checks[name]) for name in analysis.causes if name != "influence")
     others = [name for name, check in checks.items() if name not in analysis.causes and not check.explained_by]
     for name in sorted(others, key=lambda name: (not checks[name].hint, checks[name].verdict == "skipped")):
         check, link = checks[name], "" if checks[name].verdict == "skipped" or name == "collinearity" else "plots"
         if check.hint:
             yield Passage(check.title, f"A hint only. {quoted(check.summary)}", "hint", link)
+        elif name == "outliers" and check.verdict == "pass" and not singles_out_rows(check) and far:
+            told = "With the causes allowed for, no row is plainly at fault. As first fitted, some stand out."
+            yield Passage(check.title, told, check.verdict, "rows")
         else:
             yield Passage(check.title, quoted(check.summary), check.verdict, link)
 

@@ -9,14 +9,14 @@ from reportgen.core.arrays import Floats, Mask
 from reportgen.core.wording import count, decimals_for
 from reportgen.data.table import Column
 from reportgen.report.blocks import Row, TextTable
-from reportgen.report.cells import as_typed, cell, share
+from reportgen.report.cells import as_typed, cell, share, text_width
 from reportgen.report.labels import are_no_and_yes
 from reportgen.results.model import Analysis, ModelResult
 
 _MOST_COLUMNS = 16
 _MOST_SIDES = 4  # levels of the focus that stand side by side
 _MOST_LEVELS = 12
-_LONGEST_HEAD = 18  # characters
+_LONGEST_HEAD = 18  # characters; longer names are numbered, and spelt out under the table
 
 Sides = Mapping[str, Mask | slice]
 
@@ -30,7 +30,9 @@ def data_table(model: ModelResult, analysis: Analysis) -> TextTable:
     sizes = [np.count_nonzero(rows) if isinstance(rows, np.ndarray) else analysis.fit.n for rows in sides.values()]
 
     def gaps(name: str | None) -> list[str]:
-        return [f"{analysis.gaps.get(name, 0):,}" if name else ""] * any_gaps
+        if not any_gaps:
+            return []
+        return [f"{analysis.gaps.get(name, 0):,}" if name else ""]
 
     rows = [Row("Rows used", (*(f"{size:,}" for size in sizes), "", *gaps(split)))]
     for name in (name for name in variables if name in kept and name != split):
@@ -38,10 +40,15 @@ def data_table(model: ModelResult, analysis: Analysis) -> TextTable:
         for place, (label, cells) in enumerate(_described(name, variables[name], sides, names, most)):
             rows.append(Row(label, (*cells, *gaps(None if place else name))))
     caption = "A number is given as its mean (and SD), and a level as its count (and share)."
-    caption += " Gaps are the rows read that lack a value." * any_gaps
+    if any_gaps:
+        caption += " Gaps are the rows read that lack a value."
     if len(variables) > len(kept):
         caption += f" These are the response and the strongest of {len(variables):,} columns."
-    head = (f"By {names.prose(split)}" if split else "Column", *sides, "Range", *["Gaps"] * any_gaps)
+    heads = [*sides]
+    if max(map(text_width, heads)) > _LONGEST_HEAD:
+        heads = [f"({number})" for number in range(1, len(sides) + 1)]
+        caption = f"{'; '.join(map(' '.join, zip(heads, sides, strict=True)))}. {caption}"
+    head = (f"By {names.prose(split)}" if split else "Column", *heads, "Range", *(["Gaps"] if any_gaps else []))
     return TextTable(head, tuple(rows), caption)
 
 
@@ -57,17 +64,13 @@ def _levels(column: Column, most: int) -> list[tuple[str, float]]:
 
 
 def _sides(name: str, column: Column, names: Names) -> Sides:
-    found = {names.level(name, level): column.values == code for level, code in _levels(column, _MOST_SIDES)}
-    half = _LONGEST_HEAD // 2
-    short = {
-        f"{text[:half]}…{text[1 - half :]}" if len(text) > _LONGEST_HEAD else text: rows for text, rows in found.items()
-    }
-    return short if len(short) == len(found) else found
+    return {names.level(name, level): column.values == code for level, code in _levels(column, _MOST_SIDES)}
 
 
 def _described(name: str, column: Column, sides: Sides, names: Names, most: int) -> Iterator[tuple[str, list[str]]]:
     if levels := _levels(column, most):
-        for level, code in levels[len(levels) == 2 and are_no_and_yes(levels[0][0], levels[1][0]) :]:
+        yes_or_no = len(levels) == 2 and are_no_and_yes(levels[0][0], levels[1][0])
+        for level, code in levels[1:] if yes_or_no else levels:
             met = [column.values[rows] == code for rows in sides.values()]
             counts = [
                 f"{np.count_nonzero(each):,} ({share(float(each.mean())).replace('under ', '<').replace('over ', '>')})"

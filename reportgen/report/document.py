@@ -15,6 +15,7 @@ CASES_ON_PAGE_ONE = 3  # more predictions get a section of their own
 # A model's keys that no page prints. The first two can hold a path, a password or another group's cases.
 KEPT_APART = ("data", "predict", "question", "comment")
 NO_CAUSE = "These are associations in the data: they do not show that one thing causes another."
+UNCLEAR = "Grey: not clear, as the range includes zero."
 # Each standing as it follows a count: "3 firm".
 TALLY_WORDS = {
     "firm": "firm",

@@ -8,12 +8,13 @@ from reportgen.analysis.judgements import details_of, effect_of
 from reportgen.core.wording import listed
 from reportgen.report import amounts
 from reportgen.report.blocks import Row, TextTable
+from reportgen.report.document import UNCLEAR
 from reportgen.report.labels import Outcome, change_label
 from reportgen.results.answers import Answer
 from reportgen.results.model import Analysis, ModelResult
 
 _MOST_FURTHER = 20  # rows
-_FEW_ROWS = 2  # that are not worth a table of their own
+_FEW_ROWS = 2  # by which one predictor may overrun the room, rather than be split
 _MOST_NAMED = 4  # predictors that have no row
 
 
@@ -34,9 +35,9 @@ def effect_tables(
     first, rest = list[Row](), list[Row]()
     for rows in groups.values():
         (rest if rest or (first and len(first) + len(rows) > room) else first).extend(rows)
-    if len(rest) <= _FEW_ROWS:
+    if len(rest) == 1:  # not worth a table of its own
         first, rest = first + rest, []
-    if len(first) > room + 2 * _FEW_ROWS:
+    if len(first) > room + _FEW_ROWS:
         first, rest = first[:room], first[room:] + rest
     if not first:
         return None, None
@@ -59,7 +60,7 @@ def effect_row(answer: Answer, name: str, outcome: Outcome) -> Row:
 
 
 def _detail(answer: Answer) -> str:
-    return answer.condition or f"going from {answer.ends[0]} to {answer.ends[1]}"
+    return answer.condition or f"in all, from {answer.ends[0]} to {answer.ends[1]}"
 
 
 def _untold(model: ModelResult, analysis: Analysis, averages: Sequence[Answer]) -> str:
@@ -70,16 +71,12 @@ def _untold(model: ModelResult, analysis: Analysis, averages: Sequence[Answer]) 
     return f"The model also allows for {listed(others, _MOST_NAMED)}." if others else ""
 
 
-def legend(rows: Sequence[Row]) -> list[str]:
-    """Of the marks that a table of effects uses."""
-    marks = {row.mark for row in rows}
-    return [
-        *["Grey: not clear, as the range includes zero."] * any(row.faint for row in rows),
-        *["▲ Fragile: it depends on how the model is fitted."] * ("fragile" in marks),
-        *["■ The data give it no range."] * ("unanswerable" in marks),
-    ]
-
-
 def _caption(rows: Sequence[Row], analysis: Analysis, closing: str) -> str:
-    held = ["Each is an average over the rows, with the other factors held equal."] * (len(analysis.predictors) > 1)
-    return " ".join([*held, *legend(rows), closing]).strip()
+    marks = {row.mark for row in rows}
+    told = {
+        "Each is an average over the rows, with the other factors held equal.": len(analysis.predictors) > 1,
+        UNCLEAR: any(row.faint for row in rows),
+        "▲ Fragile: it depends on how the model is fitted.": "fragile" in marks,
+        "■ The data give it no range.": "unanswerable" in marks,
+    }
+    return " ".join([*(sentence for sentence, applies in told.items() if applies), closing]).strip()

@@ -4,7 +4,15 @@ import math
 
 import numpy as np
 
-from reportgen.analysis.judgements import agreement, applied_remedy, is_borderline, leading_levels, ruling
+from reportgen.analysis.judgements import (
+    agreement,
+    applied_remedy,
+    details_of,
+    is_borderline,
+    leading_levels,
+    ruling,
+    unmended,
+)
 from reportgen.core.wording import count, listed
 from reportgen.report import amounts
 from reportgen.report.blocks import Banner
@@ -24,21 +32,25 @@ def banner(model: ModelResult, analysis: Analysis, answer: Answer | None, outcom
     if mark == "unanswerable":
         return Banner(mark, _why_no_range(model, analysis, answer), "checks")
     remedy = applied_remedy(model, analysis)
-    if mark == "fail":
-        told = [f"Even after a repair, the model has {listed(remedy.leaves)}." if remedy else faults_found(analysis)]
-    else:
-        first = faults_found(analysis) if analysis.causes and not remedy else brief(analysis) if mark == "thin" else ""
-        if remedy and mark == "warn":
-            first = f"Even after a repair, the model has {listed(remedy.leaves)}."
-        agreed = _agreement(answer, outcome) or _alone(analysis, first)
-        told = [first, agreed, _near_thing(answer) * (mark != "fragile"), _rests_on(model, analysis, answer)]
+    told = []
+    if mark in ("warn", "fail") and remedy:
+        told.append(f"Even after a repair, the model has {listed(remedy.leaves)}.")
+    elif unmended(model, analysis) != "pass":
+        told.append(faults_found(analysis))
+    elif mark == "thin":
+        told.append(brief(analysis))
+    if mark != "fail":
+        told.append(_agreement(answer, outcome, varies=bool(details_of(answer, analysis))))
+        told.append("" if any(told) else _alone(mended=bool(remedy)))
+        told += ["" if mark == "fragile" else _near_thing(answer), _rests_on(model, analysis, answer)]
     text = " ".join(filter(None, [*told, rows_set_aside(analysis, answer, outcome)]))
     return Banner(mark, text, "holds" if mark in ("firm", "fragile") else "checks")
 
 
-def _agreement(answer: Answer, outcome: Outcome) -> str:
+def _agreement(answer: Answer, outcome: Outcome, *, varies: bool) -> str:
     ways, higher, lower, stray = agreement(answer)
     thing = "difference" if answer.kind in ("level", "switch") else "link"
+    thing = f"average {thing}" if varies else thing
     if ways < 2:
         return ""
     checked = f"{ways} ways that we checked it"
@@ -49,7 +61,7 @@ def _agreement(answer: Answer, outcome: Outcome) -> str:
         return f"{none} ways that we checked finds a clear {thing}, though one within the range is still possible."
     if higher + lower < ways:
         return f"The {thing} is clear in {higher + lower} of the {checked}."
-    told = f"The {thing} is clear in {'both ways that we checked it' if ways == 2 else f'all {checked}'}."
+    told = f"The {thing} is clear in {'each of the two ways that we checked it' if ways == 2 else f'all {checked}'}."
     if stray:
         spread = outcome.figure(Figure(answer.estimate, *stray), relative=answer.relative)
         least, most = (amounts.size(outcome.of(answer), end) for end in sorted((spread.low, spread.high), key=abs))
@@ -64,15 +76,11 @@ def _near_thing(answer: Answer) -> str:
     return f"It is a near thing, as the range only just {does} zero."
 
 
-def _alone(analysis: Analysis, said: str) -> str:
+def _alone(*, mended: bool) -> str:
     """For an answer with no sound alternative."""
-    if said:
-        return ""
-    return (
-        "It comes from a refit that allows for the faults found."
-        if analysis.causes
-        else "No check found a fault that would change it."
-    )
+    if mended:
+        return "It comes from a refit that allows for the faults found."
+    return "No check found a fault that would change it."
 
 
 def _rests_on(model: ModelResult, analysis: Analysis, answer: Answer) -> str:

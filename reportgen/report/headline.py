@@ -148,7 +148,7 @@ def _reversal(model: ModelResult, analysis: Analysis, details: list[Answer], out
     name, effect = _called(first, model.names), effect_of(first.variable, analysis)
     if first.kind == "stretch":
         course = ("rise", "fall") if first.estimate > 0 else ("fall", "rise")
-        does, then = (verb + "s" * (outcome.verb == "is") for verb in course)
+        does, then = (f"{verb}s" if outcome.verb == "is" else verb for verb in course)
         return f"With more {name}, {outcome.words} first {does} and then {then}"
     by = model.names.prose(effect.moderator) if effect and effect.moderator else "the other factors"
     return f"The link between {name} and {outcome.words} runs one way or the other, depending on {by}"
@@ -169,9 +169,8 @@ def _among_levels(answer: Answer, analysis: Analysis, names: Names) -> str:
             for pair in (differ or ())[:1]
             for level in (pair.first, pair.second)
         ]
-        return (
-            f"{among}, none differs clearly from it{f', but {listed(two)} differ clearly from each other' * bool(two)}."
-        )
+        but = f", but {listed(two)} differ clearly from each other" if two else ""
+        return f"{among}, none differs clearly from it{but}."
     if differ == []:
         return f"{among}, that is the largest clear gap, and among several it could be chance."
     return f"{among}, that is the largest clear gap." if gaps > _FEW_GAPS else ""
@@ -182,7 +181,8 @@ def _variation(answer: Answer, analysis: Analysis, names: Names) -> str:
     if not details:
         return ""
     if not is_sure(answer) and (clear := next(filter(is_sure, details), None)):
-        return f"There is one {clear.condition or f'from {clear.ends[0]} to {clear.ends[1]}'}."
+        where = clear.condition or f"as {names.prose(answer.variable)} goes from {clear.ends[0]} to {clear.ends[1]}"
+        return f"There is a clear difference {where}, though."
     if effect and effect.moderator:
         return f"The size {'varies' if effect.varies else 'may vary'} with {names.prose(effect.moderator)}."
-    return "The link is a curve, and this is its average."
+    return "The model draws the link as a curve, and this is its average."

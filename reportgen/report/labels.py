@@ -27,7 +27,7 @@ class Outcome:
     words: str  # inside a sentence
     unit: str  # of a difference in it
     chance: bool = False
-    event: str = ""  # of a chance: what it is the chance of, in full
+    event: str = ""  # of a chance: what it is the chance of, if that is not a plain yes
 
     @property
     def verb(self) -> str:
@@ -66,7 +66,7 @@ def _chance(model: ModelResult, analysis: Analysis) -> Outcome:
     event = analysis.event or "1"
     called = names.level(node.word, event)
     short = called if called != event else name if event.lower() in _YES else f"“{event}”"
-    return Outcome(f"the chance of {short}", POINTS, True, f"{name} is {event if event == '1' else f'“{event}”'}")
+    return Outcome(f"the chance of {short}", POINTS, True, "" if event.lower() in _YES else f"{name} is “{event}”")
 
 
 def expression(analysis: Analysis) -> str:
@@ -75,9 +75,10 @@ def expression(analysis: Analysis) -> str:
 
 
 def allowed_for(analysis: Analysis) -> list[str]:
-    """The predictors in the formula's order, and then the absorbed groupings."""
+    """The predictors in the formula's order, and then the groupings."""
     predictors = (name for name in analysis.observations.variables if name in analysis.predictors)
-    return list(dict.fromkeys([*predictors, *(analysis.fit.absorbed or ())]))
+    random = (name for term in analysis.random for name in term.group.split(":"))
+    return list(dict.fromkeys([*predictors, *(analysis.fit.absorbed or ()), *random]))
 
 
 def ends_of(answer: Answer) -> tuple[str, str]:

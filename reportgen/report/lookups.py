@@ -42,6 +42,11 @@ def _row(row: NamedRow, analysis: Analysis, names: Names) -> Row:
     values = {name: row.values[name] for name in analysis.predictors if name in row.values}
     return Row(
         f"{row.label} (row {row.row})" if row.label else f"Row {row.row}",
-        (cell(observed, decimals), cell(row.expected, decimals), cell(row.distance, 1), cell(row.shift, 2)),
+        (
+            cell(observed, decimals if observed % 1 else 0),
+            cell(row.expected, decimals),
+            cell(row.distance, 1),
+            cell(row.shift, 2),
+        ),
         note=described_values(values, names),
     )

@@ -10,21 +10,22 @@ from urllib.parse import quote
 
 from reportgen.config.names import Names
 from reportgen.config.settings import Style
-from reportgen.core.wording import count, is_code, long_date
+from reportgen.core.wording import capitalized, count, is_code, is_plural, long_date
 from reportgen.report import amounts
 from reportgen.report.blocks import Block, Heading, Paragraph, Row, Span, TextTable, plain
-from reportgen.report.document import NO_CAUSE, TALLY_WORDS, Front
+from reportgen.report.document import NO_CAUSE, TALLY_WORDS, UNCLEAR, Front
 from reportgen.report.picture import Picture
 from reportgen.report.strips import strip
 from reportgen.results.checks import SEVERITY, Verdict, worst
 from reportgen.results.digest import Digest, ModelDigest
-from reportgen.results.figures import Figure
+from reportgen.results.figures import Figure, is_clear
 from reportgen.results.standings import VERDICT_WORDS, urgency
 
 _NOTE_LENGTH = 240
 _MOST_QUESTIONS = 8  # in all, though each model gets at least one
 _MOST_OF_A_FOCUS = 4
 _MOST_ROWS = 2000  # in all the tables after the first
+_NOT_TO_RELY_ON = ("fail", "unanswerable")
 _TALLY_WORDS = TALLY_WORDS | {"fail": "not to rely on", "error": "failed"}
 _SHORT = {
     "firm": "Firm",
@@ -126,7 +127,8 @@ def overview_values(overview: Overview, linked: Sequence[str] = ()) -> dict[str,
 def overview_blocks(overview: Overview, linked: Sequence[str] = (), most: int | None = None) -> Iterator[Block]:
     """Each group links to the first of the `linked` files that it has. A table holds the `most` worst groups."""
     yield from overview.front.introduction
-    yield Paragraph((Span(f"{count(len(overview.groups), 'group')}: {overview.tally}.", bold=True),), "headline")
+    tally = f"{count(len(overview.groups), 'group')}: {overview.tally}."
+    yield Paragraph((Span(tally, bold=True),), "text" if overview.questions else "headline")
     if overview.left_out:
         yield plain(" ".join(overview.left_out))
     groups, pictures = overview.worst_first[:most], {picture.key: picture for picture in overview.all_pictures}
@@ -137,15 +139,38 @@ def overview_blocks(overview: Overview, linked: Sequence[str] = (), most: int | 
         if not place or question.heading != overview.questions[place - 1].heading:
             yield Heading(question.heading, 2, question.key, "question")
         unit = next(iter(question.figures.values())).unit
-        yield plain(f"{amounts.effect_on(question.subject, unit)} · {question.change}", "lead-in")
+        yield _across(question, len(overview.groups))
         if question.key in pictures:
             yield strip([pictures[question.key]])
         if place * len(groups) <= _MOST_ROWS:
+            yield plain(f"{amounts.effect_on(question.subject, unit)}:", "lead-in")
             yield _table(overview, question, groups, links, first=not place)
     yield from ([Heading("Conclusion", 2, "conclusion", "question")] if overview.front.conclusion else [])
     yield from overview.front.conclusion
     if any(model.observed and model.figures for group in groups for model in group.models):
         yield plain(NO_CAUSE, "small-print")
+
+
+def _across(question: Question, groups: int) -> Paragraph:
+    """In how many groups the answer runs each way."""
+    usable = [
+        each for each in question.figures.values() if each.ruling not in _NOT_TO_RELY_ON and amounts.has_range(each)
+    ]
+    sides = Counter("higher" if each.estimate > 0 else "lower" for each in usable if is_clear(each))
+    found = [(f"clearly {side}", many) for side, many in sides.most_common()]
+    found += [("not clearly different", unclear)] if (unclear := len(usable) - sides.total()) else []
+    if not found:
+        return Paragraph(
+            (Span(f"{question.change}. "), Span("No group has a figure to rely on.", bold=True)), "headline"
+        )
+    (first, many), *others = found
+    among = "every group" if many == groups else f"{many:,} of the {groups:,} groups"
+    claim = f"{capitalized(question.subject)} {'are' if is_plural(question.subject) else 'is'} {first} in {among}"
+    rest = "".join(f", {'and ' if each is others[-1] else ''}{each[0]} in {each[1]:,}" for each in others)
+    lacking = (
+        f" For {count(groups - len(usable), 'group')} there is no figure to rely on." if len(usable) < groups else ""
+    )
+    return Paragraph((Span(f"{question.change}. "), Span(claim, bold=True), Span(f"{rest}.{lacking}")), "headline")
 
 
 def _table(
@@ -173,13 +198,13 @@ def _table(
     rows = tuple(map(row, groups, links))
     head = (
         " / ".join(map(overview.names.label, overview.by)),
-        *["Rows"] * first,
-        *["Estimate", "95% range"] * bool(question),
+        *(["Rows"] if first else []),
+        *(["Estimate", "95% range"] if question else []),
         "Verdict",
     )
-    caption = ["The worst groups come first."] * first + ["Grey: not clear, as the range includes zero."] * any(
-        each.faint for each in rows
-    )
+    caption = ["The worst groups come first."] if len({each.mark for each in rows}) > 1 and first else []
+    if any(each.faint for each in rows):
+        caption.append(UNCLEAR)
     if len(groups) < len(overview.groups):
         caption.append(f"The index has {count(len(overview.groups) - len(groups), 'more group')}.")
     return TextTable(head, rows, " ".join(caption))

@@ -1,6 +1,7 @@
 """Predictions, from the fit that gives the answers, with only those ranges that no fault undermines."""
 
 import math
+from collections.abc import Sequence
 
 from reportgen.analysis.judgements import PredictionBasis, prediction_basis
 from reportgen.core.wording import decimals_for, listed
@@ -28,10 +29,9 @@ def prediction_table(model: ModelResult, analysis: Analysis, outcome: Outcome) -
     subject = outcome.words if outcome.chance or column else expression(analysis)
     unit = model.names.spec(column).unit if column and not outcome.chance else None
     centre = "typical" if found.typical else "average"
-    ranges = [
-        *["95% range" if outcome.chance else f"For the {centre}"] * (basis.ranges != "none"),
-        *["For one case"] * single,
-    ]
+    ranges = [] if basis.ranges == "none" else ["95% range" if outcome.chance else f"For the {centre}"]
+    if single:
+        ranges.append("For one case")
     inputs = {name: [column.text(case) for case in shown] for name, column in found.inputs.items()}
     varying = [name for name, texts in inputs.items() if len(set(texts)) > 1]
     shared = {name: texts[0] for name, texts in inputs.items() if varying and name not in varying}
@@ -39,11 +39,13 @@ def prediction_table(model: ModelResult, analysis: Analysis, outcome: Outcome) -
         described_values({name: inputs[name][at] for name in varying or inputs}, model.names)
         for at in range(len(shown))
     ]
+    decimals = _decimals(basis, shown, chance=outcome.chance)
     rows = tuple(
-        _row(basis, case, name, len(ranges), chance=outcome.chance) for case, name in zip(shown, cases, strict=True)
+        _row(basis, case, name, len(ranges), own, chance=outcome.chance)
+        for case, name, own in zip(shown, cases, decimals, strict=True)
     )
     head = f"Predicted {subject.removeprefix('the ')}{f' ({unit})' if unit else ''}"
-    caption = f"In every case, {described_values(shared, model.names)}. " * bool(shared)
+    caption = f"The cases are otherwise alike ({described_values(shared, model.names)}). " if shared else ""
     caption += _caption(basis, analysis, chance=outcome.chance)
     if total > len(shown):
         caption += f" These are {len(shown)} of {total:,} cases, flagged ones by preference; results.json has them all."
@@ -64,15 +66,25 @@ def _caption(basis: PredictionBasis, analysis: Analysis, *, chance: bool) -> str
     return " ".join(told)
 
 
-def _row(basis: PredictionBasis, case: int, name: str, ranges: int, *, chance: bool) -> Row:
+def _decimals(basis: PredictionBasis, cases: Sequence[int], *, chance: bool) -> list[int]:
+    """Digits follow each range, but a column does not mix figures that are only one decimal apart."""
+    found, times = basis.predictions, 100 if chance else 1
+    estimates = [times * float(found.estimate[case]) for case in cases]
+    widths = [times * float(found.mean_high[case] - found.mean_low[case]) for case in cases]
+    own = [places(estimate, width / 2) for estimate, width in zip(estimates, widths, strict=True)]
+    fewest = max(min(own, default=0), 0)
+    even = [fewest if each == fewest + 1 else each for each in own]
+    # A wide range must not round the prediction away.
+    return [each + (decimals_for(estimate) > each) for each, estimate in zip(even, estimates, strict=True)]
+
+
+def _row(basis: PredictionBasis, case: int, name: str, ranges: int, decimals: int, *, chance: bool) -> Row:
     found = basis.predictions
     numbers = (found.estimate, found.mean_low, found.mean_high, found.low, found.high)
     estimate, *ends = (float(values[case]) * (100 if chance else 1) for values in numbers)
-    decimals = places(estimate, (ends[1] - ends[0]) / 2)
-    decimals += decimals_for(estimate) > decimals  # a wide range must not round the prediction away
 
     def written(value: float) -> str:
-        return cell(value, decimals) + "%" * (chance and math.isfinite(value))
+        return cell(value, decimals) + ("%" if chance and math.isfinite(value) else "")
 
     spans = [
         "–" if math.isnan(low + high) else f"{written(low)} to {written(high)}" for low, high in (ends[:2], ends[2:])

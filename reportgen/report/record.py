@@ -88,6 +88,8 @@ def _inflation(model: ModelResult, analysis: Analysis) -> str:
         text += f"; and {rest:,} no larger, which results.json has"
     if any(each.df > 1 for each in analysis.terms):
         text += ". For a term of several columns it is Fox and Monette’s generalised one"
+    if any(each.variables[1:] for each in analysis.terms):
+        text += ". A term’s overlap with its own interactions counts here, though not in the check"
     if all(each.parts for each in analysis.coefficients) and not analysis.fit.absorbed:
         text += ". The columns are centred for this, although the model has no intercept"
     return f"{text}."

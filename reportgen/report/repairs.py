@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 
-from reportgen.analysis.judgements import applied_remedy, helpful_remedy, ruling
+from reportgen.analysis.judgements import applied_remedy, helpful_remedy, ruling, spares_answers
 from reportgen.core.wording import listed
 from reportgen.report import amounts
 from reportgen.report.blocks import Passage
@@ -20,7 +21,11 @@ _NO_REMEDY = (
 def repairs(model: ModelResult, analysis: Analysis, answer: Answer | None, outcome: Outcome) -> Iterator[Passage]:
     """`answer` is the first headline's."""
     lead, applied = analysis.lead, applied_remedy(model, analysis)
-    if analysis.causes and not applied:
+    open_fault = bool(analysis.causes) and not applied
+    if open_fault and spares_answers(model, analysis):
+        open_fault = False
+        yield Passage("For single cases", _wrong(model, analysis), link="checks")
+    if open_fault:
         yield Passage("What is wrong", _wrong(model, analysis), link="checks")
     if lead and lead.done and answer:
         told = [faults_found(analysis) if applied else "", _done(lead, outcome, mends=bool(applied))]
@@ -28,9 +33,11 @@ def repairs(model: ModelResult, analysis: Analysis, answer: Answer | None, outco
             told.append(f"The refit still has {listed(applied.leaves)}.")
         told.append("" if lead.left_out else _as_typed(answer, outcome))
         yield Passage(
-            "What we did about it" if analysis.causes else "What we did", " ".join(filter(None, told)), link="remedies"
+            "What we did about it" if open_fault or applied else "What we did",
+            " ".join(filter(None, told)),
+            link="remedies",
         )
-    if analysis.causes and not applied:
+    if open_fault:
         remedy = helpful_remedy(analysis)
         advice = f"{sentence(remedy.description)} {after(remedy)}" if remedy else _NO_REMEDY
         if remedy and model.spec.answer == "fitted":
@@ -50,7 +57,8 @@ def refit_in_short(analysis: Analysis, answer: Answer, outcome: Outcome) -> str:
 def _wrong(model: ModelResult, analysis: Analysis) -> str:
     """Only the causes that set the verdict keep their consequence, since a lesser one's might reassure."""
     causes = [analysis.checks[name] for name in analysis.causes[:MOST_FAULTS]]
-    return " ".join(f"{each.summary} {each.consequence * (each.verdict == model.verdict)}".strip() for each in causes)
+    told = ((each.summary, each.consequence if each.verdict == model.verdict else "") for each in causes)
+    return " ".join(filter(None, chain.from_iterable(told)))
 
 
 def _done(lead: Lead, outcome: Outcome, *, mends: bool) -> str:

@@ -114,13 +114,15 @@ def _note(note: Passage, chapter: Chapter) -> Paragraph:
 
 
 def _ladder(story: Story) -> Iterator[Block]:
-    """The effect that is asked about, in each model. Without a focus, the first that all of them have."""
+    """The effect that is asked about, in each model. Without a focus, one that all of them have."""
     if len(story.chapters) < 2:
         return
     leader, answers = story.leader.model, [chapter.model.answer for chapter in story.chapters]
     asked = [headline.change for headline in leader.answer.headlines if headline.change]
     if not leader.answer.focused:
-        asked = [change for change in leader.answer.rungs if all(change in each.rungs for each in answers)][:1]
+        shared = [change for change in leader.answer.rungs if all(change in each.rungs for each in answers)]
+        if set(asked).isdisjoint(shared) and (asked := shared[:1]):
+            yield plain("Not every model has that effect. Here is one that they all have.", "lead-in")
     caption = f"The answer above is that of “{leader.name}”, the fullest of {count(len(answers), 'model')}."
     for change in asked:
         rows = tuple(
@@ -128,16 +130,16 @@ def _ladder(story: Story) -> Iterator[Block]:
             for chapter in story.chapters
             if (rung := chapter.model.answer.rungs.get(change))
         )
-        marks = "; ".join(_legend(row.mark for row in rows))
+        marks = ", ".join(_legend(row.mark for row in rows))
         yield TextTable(
-            (change, "Estimate", "95% range", "Rows"), rows, f"{marks}. {caption}" if change == asked[-1] else ""
+            (change, "Estimate", "95% range", "Rows"), rows, f"{caption} Marks: {marks}." if change == asked[-1] else ""
         )
     if not asked:
         yield plain(caption, "caption")
 
 
 def _legend(marks: Iterable[str]) -> list[str]:
-    return [f"{SHAPES[mark]} {VERDICT_WORDS[mark]}" for mark in sorted(set(marks), key=urgency)]
+    return [f"{SHAPES[mark]} {TALLY_WORDS[mark]}" for mark in sorted(set(marks), key=urgency)]
 
 
 def _list(told: Sequence[Story]) -> Iterator[Block]:

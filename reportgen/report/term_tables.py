@@ -34,11 +34,16 @@ def term_table(model: ModelResult, analysis: Analysis) -> TextTable | None:
     mixed = len({each.test for each in shown}) > 1
     test = "Statistic" if mixed else _TESTS[shown[0].test]
     caption = "Each term is tested beside all the others that do not contain it (type II)."
+    if analysis.lead:
+        caption += " The tests are of the model as first fitted, so they can differ from the answers."
     if len(shown) < len(terms):
         caption += f" These are {len(shown)} of {len(terms):,} terms; results.json has them all."
     if not anova:
         rows = [
-            Row(_name(each, model.names) + f" ({_TESTS[each.test]})" * mixed, (f"{each.df:,}", *_tested(each)))
+            Row(
+                _name(each, model.names) + (f" ({_TESTS[each.test]})" if mixed else ""),
+                (f"{each.df:,}", *_tested(each)),
+            )
             for each in shown
         ]
         return TextTable(("Term", "df", test, "p"), tuple(rows), caption)
@@ -81,16 +86,17 @@ def mean_tables(model: ModelResult, analysis: Analysis, outcome: Outcome) -> tup
         return ()
     unit = names.spec(column).unit if column and not outcome.chance else None
     subject = outcome.words if outcome.chance or column else analysis.response
-    caption = "The other numbers stand at their means and the other factors’ levels weigh equally." * (
-        len(analysis.predictors) > 1
-    )
-    if caption and not (
-        analysis.family.linear and analysis.lead is None and all(not each.variables[1:] for each in analysis.terms)
-    ):
+    caption = ""
+    if analysis.predictors[1:]:
+        caption = "The other numbers stand at their means and the other factors’ levels weigh equally."
+    additive = analysis.family.linear and not (analysis.lead or any(each.variables[1:] for each in analysis.terms))
+    if caption and not additive:
         caption += " So a gap here can differ from the answer, which is an average over the rows."
+    centre = "Mean"
     if analysis.transformed and column and analysis.family.linear:
-        caption += " The response is transformed, so each is a typical (median) value."
-    head = capitalized(subject.removeprefix("the ")) if outcome.chance else f"Mean {subject}"
+        centre = "Typical"
+        caption += " The response is transformed, so each is a median and not a mean."
+    head = capitalized(subject.removeprefix("the ")) if outcome.chance else f"{centre} {subject}"
     head = f"{head} ({unit})" if unit else head
     return (TextTable((head, "Rows", "Estimate", "95% range"), tuple(rows), caption.strip()),)
 
@@ -99,7 +105,8 @@ def _mean_row(mean: AdjustedMean, names: Names, outcome: Outcome) -> Row:
     estimate, low, high = (value * (100 if outcome.chance else 1) for value in (mean.estimate, mean.low, mean.high))
     decimals = max(places(estimate, (high - low) / 2), 0) if outcome.chance else places(estimate, (high - low) / 2)
     middle, *ends = (
-        cell(value, decimals) + "%" * (outcome.chance and math.isfinite(value)) for value in (estimate, low, high)
+        cell(value, decimals) + ("%" if outcome.chance and math.isfinite(value) else "")
+        for value in (estimate, low, high)
     )
     name = f"{names.label(mean.variable)}: {names.level(mean.variable, mean.level)}"
     return Row(

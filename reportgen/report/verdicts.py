@@ -13,8 +13,9 @@ def sentence(text: str) -> str:
 
 def faults_found(analysis: Analysis) -> str:
     told = [sentence(analysis.checks[name].headline) for name in analysis.causes[:MOST_FAULTS]]
-    more = len(analysis.causes) - len(told)
-    return " ".join([*told, *[f"The checks found {count(more, 'lesser fault')} too."] * bool(more)])
+    if more := len(analysis.causes) - len(told):
+        told.append(f"The checks found {count(more, 'lesser fault')} too.")
+    return " ".join(told)
 
 
 def brief(analysis: Analysis) -> str:

@@ -68,6 +68,7 @@ class Check:
     low_power: bool = False  # a pass that the few rows cannot vouch for
     fitted_without: Floats | None = None  # for each row, from the fit that leaves out the rows at fault
     names_rows: bool = False  # its summary singles out its rows, though it blames none
+    spares_effects: bool = False  # its fault reaches only the range for a single new case
     applies: bool = True  # to this kind of model; if not, it is skipped and the pages leave it out
     title: str = ""  # the check's own name, for the scorecard
     fault: str = ""  # what it looks for, inside a sentence

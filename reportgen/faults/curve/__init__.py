@@ -27,7 +27,7 @@ LINEARITY = CheckSpec(
     "Linearity",
     "a pattern that the formula misses",
     mending_order=10,
-    symptom=("Looks curved", "The residuals look curved"),
+    symptom=("The residuals look curved", "The residuals look curved"),
     mended="the shape of the relationship is mended",
 )
 

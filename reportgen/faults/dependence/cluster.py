@@ -42,7 +42,7 @@ def cluster_findings(evidence: Evidence, *, handled: bool) -> Iterator[Finding]:
             "pass" if handled else "warn",
             f"Errors are shared within each {name}",
             f"Rows of the same {name} miss in the same direction (a correlation of "
-            f"{number(within_cluster_correlation(refit), 2)}), so the data can be worth as little as {worth}.",
+            f"{number(within_cluster_correlation(refit), 2)}), so the data can count for as few as {worth}.",
             pattern="clustered",
             variables=(column,),
         )

@@ -40,7 +40,7 @@ def judge_fit(fit: Fit, names: Names) -> Finding:
         return Finding("collinearity", Check("pass", "The predictors can be told apart", summary))
     else:
         return Finding(
-            "collinearity", Check("pass", "Nothing to overlap", "There are no two predictors that could overlap.")
+            "collinearity", Check("pass", "Nothing to overlap", "There is no second predictor to overlap with.")
         )
     if fit.sample.spec.focus and not _touches_focus(fit, check):
         summary = f"{check.summary} That is among the controls, and does not touch the answer."

@@ -24,7 +24,7 @@ NORMALITY = CheckSpec(
     "Normality",
     "errors that are not bell-shaped",
     mending_order=70,
-    symptom=("Errors look skewed or heavy-tailed", "The errors look skewed or heavy-tailed"),
+    symptom=("The errors look skewed or heavy-tailed", "The errors look skewed or heavy-tailed"),
     mended="the errors’ shape is mended",
     drastic=True,
     narrows_ranges=False,

@@ -94,13 +94,12 @@ def judge(evidence: Evidence) -> Finding:
             f"Very large misses are more common than the model assumes{when}: {outside} "
             f"of rows lie outside its 99% range, the furthest {np.abs(scaled).max():.0f} times the typical miss."
         )
+    safe = refit.df >= ENOUGH_FOR_COEFFICIENTS
     effects = (
-        "The effects are safe with this many rows, but"
-        if refit.df >= ENOUGH_FOR_COEFFICIENTS
-        else "The effects’ ranges are only approximate, and"
+        "The effects are safe with this many rows, but" if safe else "The effects’ ranges are only approximate, and"
     )
     consequence = f"{effects} the range for a single new case cannot be taken as printed."
-    check = Check("warn", headline, summary, consequence, pattern)
+    check = Check("warn", headline, summary, consequence, pattern, spares_effects=safe)
     if pattern == "tails" and evidence.fit.method.resists_outliers:
         covered = " The robust fit allows for this, but the range for a single new case does not."
         return Finding("normality", replace(check, verdict="pass", summary=summary + covered, consequence=""))

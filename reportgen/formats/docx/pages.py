@@ -163,7 +163,7 @@ class Pages:
             first = item[0] if item and isinstance(item[0], blocks.Paragraph) else None
             counted = self._paragraph(first.spans if first else (), style)._p.pPr.get_or_add_numPr()
             counted.get_or_add_ilvl().val, counted.get_or_add_numId().val = 0, own.numId
-            self.add(item[bool(first) :], depth + 1)
+            self.add(item[1:] if first else item, depth + 1)
 
     def _figures(self, table: blocks.TextTable) -> None:
         """One too wide for the page is set in parts, each with the rows' names."""
@@ -216,12 +216,12 @@ class Pages:
 
 
 def _named(name: str, mark: str, link: str, *, bold: bool = False) -> list[Span]:
-    return [*[Span("", mark=mark)] * bool(mark), Span(name, bold=bold, link=link)]
+    return [*([Span("", mark=mark)] if mark else []), Span(name, bold=bold, link=link)]
 
 
 def _row_name(row: blocks.Row) -> list[Span]:
-    note = [Span(f"\n{row.note}", italic=True)] * bool(row.note)
-    return [*_named("\u2003" * row.minor + row.name, row.mark, row.link), *note]
+    note = [Span(f"\n{row.note}", italic=True)] if row.note else []
+    return [*_named(f"\u2003{row.name}" if row.minor else row.name, row.mark, row.link), *note]
 
 
 def _bookmark_name(name: str) -> str:

@@ -65,7 +65,7 @@ def effect_charts(view: View, asked: Sequence[Answer]) -> Iterator[Chart]:
     shown: dict[frozenset[str | None], Effect] = {}
     for effect in (*told, *shaped):
         shown.setdefault(frozenset([effect.variable, effect.moderator]), effect)
-    further = [*shown.values()][bool(told) :][:_MOST_FURTHER]
+    further = [*shown.values()][1 if told else 0 :][:_MOST_FURTHER]
     if told:
         yield _chart(view, told[0], "fitted", "fitted", MAIN)
     elif asked and asked[0].variable in {*view.analysis.observations.variables, *view.compounds}:
@@ -137,13 +137,13 @@ def _rows(view: View, effect: Effect) -> Rows:
     if effect.levels:
         labels = (
             *(view.names.level(effect.variable, each) for each in effect.levels),
-            *["(others)"] * bool(own.min() < 0),
+            *(["(others)"] if own.min() < 0 else []),
         )
         x = Variable(Axis(x.axis.label, "levels", labels), np.where(own < 0, len(effect.levels), own))
     elif _is_switch(effect):
         labels = tuple(text.strip("“”") for text in effect.landmarks)
         x = Variable(Axis(view.names.label(effect.variable), "levels", labels), (own == effect.grid[1]).astype(float))
-    elif view.analysis.fit.absorbed and (unit := view.analysis.observations.unit):
+    elif _is_within_groups(view, effect) and (unit := view.analysis.observations.unit):
         # Differences between the groups have no say in the fit, so they must not seem to bear it out.
         within = x.values - group_means(unit.values, x.values, len(unit.levels))[0][unit.values]
         moved = (within + x.values.mean()).clip(*x.range)
@@ -175,6 +175,10 @@ def _codes(column: Column, levels: Sequence[str]) -> Floats:
     for place, level in enumerate(levels):
         codes[np.isclose(column.values, number_in(level), rtol=1e-12, atol=0)] = place
     return codes
+
+
+def _is_within_groups(view: View, effect: Effect) -> bool:
+    return bool(view.analysis.fit.absorbed) and not effect.levels and not _is_switch(effect)
 
 
 def _is_switch(effect: Effect) -> bool:
@@ -225,6 +229,12 @@ def _reach(effect: Effect, rows: Rows, place: int) -> Floats:
 
 def _of_amounts(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bool) -> tuple[Plot, str]:
     y = view.own_response
+    if (
+        view.analysis.random and rows.x.axis.levels
+    ):  # the levels share the doubt about the groups, so it is no guide to a gap
+        effect = replace(
+            effect, curves=tuple(replace(each, low=each.estimate, high=each.estimate) for each in effect.curves)
+        )
     marks, legend = _model_marks(effect, rows, y)
     heights = y.values if alone else y.along(_adjusted(view, rows))
     heights, beyond = _within_bounds(view, np.where(np.isfinite(heights), heights, y.values), legend)
@@ -251,10 +261,13 @@ def _of_amounts(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bo
         marks, legend = [first, *marks], [("The answer’s fit", legend[0][1]), ("As first fitted", first)]
     dots_are = "The darker the shade, the more rows" if many else "Each dot is a row of the data"
     told = [f"{dots_are}{'' if alone or many else ', adjusted for the other factors'}."]
-    told += [_how_to_read(view, effect, rows), *["Diamonds mark rows to check."] * bool(view.flagged.size)]
-    told += [f"{count(beyond, 'row')} beyond the plot {'are' if beyond > 1 else 'is'} drawn at its edge."] * bool(
-        beyond
-    )
+    if _is_within_groups(view, effect):
+        told.append(f"{capitalized(view.names.prose(effect.variable))} is set against its own group’s average.")
+    told.append(_how_to_read(view, effect, rows))
+    if view.flagged.size:
+        told.append("Diamonds mark rows to check.")
+    if beyond:
+        told.append(f"{count(beyond, 'row')} beyond the plot {'are' if beyond > 1 else 'is'} drawn at its edge.")
     return replace(with_marks(plot, *marks), legend=tuple(legend) if legend[1:] else ()), " ".join(told)
 
 
@@ -293,7 +306,7 @@ def _as_first_fitted(view: View, effect: Effect, rows: Rows, y: Variable) -> Lin
 
 
 def _how_to_read(view: View, effect: Effect, rows: Rows) -> str:
-    ranged = view.analysis.method.has_errors and not view.analysis.exact
+    ranged = any((each.low < each.high).any() for each in effect.curves) and not view.analysis.exact
     if rows.x.axis.levels and effect.moderator:
         marks, ranges = "The large points are the model’s figures", "the bars their 95% ranges"
     elif effect.moderator:

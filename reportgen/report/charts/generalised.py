@@ -76,7 +76,7 @@ def rootogram(view: View, expected: Floats) -> Plot:
     at, inside = np.arange(len(expected), dtype=float), counts < len(expected)
     top, seen = np.sqrt(expected.clip(0)), np.sqrt(np.bincount(counts[inside].astype(np.intp), minlength=len(expected)))
     beyond = view.size - int(inside.sum())
-    name = "Hanging rootogram" + f"; {count(beyond, 'row')} beyond its end" * bool(beyond)
+    name = "Hanging rootogram" + (f"; {count(beyond, 'row')} beyond its end" if beyond else "")
     marks = bars(at, top - seen, top), Line(at, top, DARK), Points(at, top, replace(DARK, weight=0.6))
     return Plot(name, Axis(view.response, "count"), Axis("√ rows"), marks, baseline=0)
 

@@ -25,7 +25,7 @@ def own_lines(view: View, x: Variable, codes: Ints, group: str) -> Plot:
         for rows in (among[codes[among] == each] for each in shown)
     ]
     across, up = (np.column_stack([ends, np.full(len(lines), np.nan)]).ravel() for ends in zip(*lines, strict=True))
-    name = f"A line for each {group}" + f" ({len(shown)} of {len(groups):,})" * (len(shown) < len(groups))
+    name = f"A line for each {group}" + (f" ({len(shown)} of {len(groups):,})" if len(shown) < len(groups) else "")
     return Plot(name, x.axis, view.residual.axis, (Line(across, up, Pen(weight=0.7, opacity=0.7)),), baseline=0)
 
 

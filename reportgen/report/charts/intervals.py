@@ -9,12 +9,12 @@ import numpy as np
 from reportgen.core.arrays import Floats, Mask
 from reportgen.core.wording import capitalized, count
 from reportgen.report import amounts
-from reportgen.report.charts.chart import LARGE, MOST_LISTED, Axis, Chart, Label, Plot, list_size, size_for
+from reportgen.report.charts.chart import HALF, LARGE, MOST_LISTED, Axis, Chart, Label, Plot, list_size, size_for
 from reportgen.report.charts.marks import DARK, Band, Line, Mark, Pen, Points, floats, whiskers
 from reportgen.report.charts.view import View
 from reportgen.report.labels import change_label, labelled
 from reportgen.report.overview import Overview, Question
-from reportgen.results.answers import Answer
+from reportgen.results.answers import Alternative, Answer
 from reportgen.results.figures import Figure
 from reportgen.results.groups import GroupEffects
 from reportgen.results.history import Trend
@@ -24,6 +24,10 @@ _MOST_HOLDING, _MOST_WAYS = 3, 20
 _MOST_GROUPS, _MOST_GROUP_PLOTS = 300, 4
 _MOST_RUNS = 260  # five years of weeks
 _EPOCH = datetime(1970, 1, 1)
+_SHORT_NAME = 20  # characters
+# A remedy's keys in a word or two. An empty one is told by its value.
+_CHANGES = {"formula": "new formula", "family": "", "method": "", "weights": "weights", "omit": "fewer rows"}
+_CHANGES |= dict.fromkeys(("errors", "cluster"), "robust errors")
 _VAST = 4  # times the usual width
 
 
@@ -75,11 +79,7 @@ def holds_charts(view: View, asked: Sequence[Answer]) -> Iterator[Chart]:
         if len(ways) < 2 or view.analysis.exact:
             continue
         figures = [view.outcome.figure(each, relative=answer.relative) for each in ways]
-        names = [each.description if each.model else "As first fitted" for each in ways]
-        names = [
-            name if not way.leads else f"{name} (the answer)" if len(name) < 20 else "The answer"
-            for name, way in zip(names, ways, strict=True)
-        ]
+        names = [_way_name(each) for each in ways]
         rings = np.array([not each.counted for each in ways])
         label = _axis_label(view.outcome.words, figures[0].unit)
         plot = _listed("Each way of fitting it, with its 95% range", names, label, figures, rings)
@@ -92,10 +92,20 @@ def holds_charts(view: View, asked: Sequence[Answer]) -> Iterator[Chart]:
             ),
         )
         caption = "An effect is clear if its range leaves out zero."
-        caption += " A ring does not count: its fit has a fault, or asks another question." * bool(rings.any())
+        if rings.any():
+            caption += " A ring does not count as a check: its fit has a fault, or asks another question."
         yield Chart(
             f"holds-{place}", "holds", change_label(answer, view.names), plot, list_size(names), caption, caption
         )
+
+
+def _way_name(way: Alternative) -> str:
+    """A remedy is explained only on a later page, so it says here what it changes."""
+    name = way.description if way.model else "As first fitted"
+    if way.leads:
+        return f"{name} (the answer)" if len(name) < _SHORT_NAME else "The answer"
+    changes = [_CHANGES.get(key) or str(value).replace("_", " ") for key, value in way.model.items() if key in _CHANGES]
+    return f"{name}: {', '.join(dict.fromkeys(changes))}" if changes and name.startswith("Remedy") else name
 
 
 def forest(view: View) -> Iterator[Chart]:
@@ -118,10 +128,10 @@ def forest(view: View) -> Iterator[Chart]:
 
 def group_charts(view: View, shown: Sequence[Chart]) -> Iterator[Chart]:
     """Less any that a cause has `shown`."""
-    for place, effects in enumerate(view.group_effects[:_MOST_GROUP_PLOTS], start=1):
-        chart = of_groups(view, effects, f"groups-{place}")
-        if all(chart.title != other.title for other in shown):
-            yield chart
+    found = [of_groups(view, each, f"groups-{at}") for at, each in enumerate(view.group_effects[:_MOST_GROUP_PLOTS], 1)]
+    found = [chart for chart in found if all(chart.title != other.title for other in shown)]
+    for chart in found:
+        yield replace(chart, size=chart.size._replace(width=HALF.width)) if found[1:] else chart
 
 
 def of_groups(view: View, effects: GroupEffects, key: str) -> Chart:
@@ -132,13 +142,11 @@ def of_groups(view: View, effects: GroupEffects, key: str) -> Chart:
     label = view.on_linear_scale(f"Difference from the average {what}", unit=effects.term == "Intercept")
     title = f"The {what} of each {group if ':' in group else view.names.prose(effects.group)}"
     if effects.total <= MOST_LISTED // 2:
-        plot = _ranges(
-            name,
-            Axis("", "levels", effects.levels[::-1]),
-            np.arange(effects.total, dtype=float),
-            label,
-            figures[:, ::-1],
-        )
+        order = np.arange(effects.total)[::-1]
+        if not effects.random and all(level.isdecimal() for level in effects.levels):  # such as years
+            order = np.argsort([float(level) for level in effects.levels])
+        levels = Axis("", "levels", tuple(effects.levels[at] for at in order))
+        plot = _ranges(name, levels, np.arange(effects.total, dtype=float), label, figures[:, order])
         return Chart(key, "group effects", title, plot, list_size(effects.levels))
     return Chart(
         key,
@@ -174,7 +182,7 @@ def across_groups(overview: Overview, question: Question) -> Chart:
     names, figures = [overview.called(ranked[at]) for at in ranks], [known[ranked[at]] for at in ranks]
     rings = np.array([each.ruling in ("fail", "unanswerable") for each in figures])
     name, label = "Each group, with its 95% range", _axis_label(question.subject, figures[0].unit)
-    caption = "A ring is not to be relied on. " * bool(rings.any())
+    caption = "A ring is not to be relied on. " if rings.any() else ""
     if lacking := len(overview.groups) - len(known):
         caption += f"There is no figure for {count(lacking, 'group')}."
     if len(ranked) <= MOST_LISTED:

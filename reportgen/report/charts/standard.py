@@ -34,11 +34,15 @@ def standard_charts(view: View, series: ResidualSeries | None, shown: Sequence[C
         for name in check.variables
         if name in view.analysis.predictors
     ]
-    wanted = len(hinted) + len(view.spec.focus) if len(view.analysis.predictors) > 1 else 0
+    # Along a factor of the model the residuals average zero, whatever the data.
+    along = [name for name in view.spec.focus if not view.analysis.observations.variables[name].levels]
+    wanted = len(hinted) + len(along) if len(view.analysis.predictors) > 1 else 0
     room = min(wanted, MOST_PREDICTORS, max(MOST_PLOTS - len(charts), 0))
     across = {chart.plot.x.label for chart in shown}
     names = [
-        name for name in dict.fromkeys([*hinted, *view.analysis.predictors]) if view.names.axis(name) not in across
+        name
+        for name in dict.fromkeys([*hinted, *along, *view.analysis.predictors])
+        if view.names.axis(name) not in across
     ]
     for place, name in enumerate(names[: room + (len(charts) + room) % 2], start=1):
         title = f"Residuals against {view.names.prose(name)}"
