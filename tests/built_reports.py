@@ -58,9 +58,13 @@ class Built:
         title, style, front = self.config.title, self.config.style, Front.of(self.config)
         return Document(title, CREATED, style, verdict, models, pictures, comparisons, front=front)
 
+    @cached_property
+    def parts(self):
+        return outline(self.document)
+
     @property
     def comparisons(self):
-        return outline(self.document).comparisons
+        return self.parts.comparisons
 
     def styled(self, **style):
         return replace(self.document, style=replace(self.document.style, **style))

@@ -4,6 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
+
+from reportgen.core.arrays import Floats
 from reportgen.effects.sentences import SIGNIFICANCE
 from reportgen.results.answers import Answer
 from reportgen.results.checks import Check, Verdict
@@ -15,6 +18,7 @@ from reportgen.results.terms import LevelPair, Levels
 
 NO_VARIANCE = 1e-4
 NEAR_ZERO = 0.05  # of a range's width: a limit this near zero has a p between about 0.03 and 0.075
+SMALLEST_LEG = 0.08  # of a curve's whole height
 _OF_THE_MEAN = {"formula", "family", "link"}  # a model's keys
 _OF_SINGLE_CASES = {"homoscedasticity", "normality", "dispersion", "zeros"}  # checks
 
@@ -154,6 +158,27 @@ def details_of(answer: Answer, analysis: Analysis) -> list[Answer]:
 
 def changes_direction(details: Sequence[Answer]) -> bool:
     return len({each.estimate > 0 for each in details if is_sure(each)}) > 1
+
+
+def ways_that_turn(details: Sequence[Answer]) -> int:
+    """The sound ways of fitting, if all of them find both a clear rise and a clear fall; or else 0."""
+    found = [agreement(each) for each in details if is_sure(each)]
+    rises = [each.ways for each in found if each.higher == each.ways]
+    falls = [each.ways for each in found if each.lower == each.ways]
+    return min(max(rises, default=0), max(falls, default=0))
+
+
+def legs(heights: Floats) -> list[bool]:
+    """Whether each leg of a curve rises. A wiggle is no leg."""
+    known = heights[np.isfinite(heights)].tolist()
+    least, low, high, rising = SMALLEST_LEG * (max(known) - min(known)), known[0], known[0], list[bool]()
+    for height in known:
+        low, high = min(low, height), max(high, height)
+        if high - low > least and height in (low, high):
+            if rising[-1:] != [height == high]:
+                rising.append(height == high)
+            low = high = height
+    return rising
 
 
 def pairs_that_differ(variable: str, analysis: Analysis) -> list[LevelPair] | None:

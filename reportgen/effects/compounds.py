@@ -22,10 +22,13 @@ def is_condition(node: Node) -> bool:
 def compounds(sample: Sample) -> dict[str, Node]:
     """By name: the outermost conditions, and sums, products or ratios of columns, whose columns occur nowhere else.
 
+    Ratios may share a column, as prices and incomes share a deflator, if each also has one of its own.
     A season and a condition on several columns are predictors of their own wherever else those occur.
     """
     parts = [coding.node for term in sample.recipe.terms for coding in term]
     uses = Counter(node for part in parts for node in part.walk())
+
+    loose = {name for part in parts for name in _outside_ratios(part)}
 
     def within(nodes: Iterable[Node]) -> Iterator[Node]:
         for node in nodes:
@@ -33,13 +36,22 @@ def compounds(sample: Sample) -> dict[str, Node]:
             # An index of scaled columns has no unit that a reader knows.
             scaled = any(inner in sample.recipe.learned for inner in node.walk())
             joins = is_condition(node) or (node.kind == "chain" and len(own) > 1 and not scaled)
-            alone = all(uses[name] == uses[node] * times for name, times in own.items())
+            sole = [uses[name] == uses[node] * times for name, times in own.items()]
+            alone = all(sole) or (any(sole) and loose.isdisjoint(own))
             if node.operator in CALENDAR or (joins and own and (alone or (is_condition(node) and len(own) > 1))):
                 yield node
             else:
                 yield from within(node.args)
 
     return {node.plain: node for node in dict.fromkeys(within(parts)) if node.plain not in sample.variables}
+
+
+def _outside_ratios(node: Node) -> Iterator[Node]:
+    if node.kind == "name":
+        yield node
+    elif node.operator not in ("*", "/") or len(node.variables) < 2:
+        for inner in node.args:
+            yield from _outside_ratios(inner)
 
 
 def joined(sample: Sample, found: dict[str, Node]) -> Sample:

@@ -87,11 +87,10 @@ def _side(value: float) -> str:
     return "higher" if value > 0 else "lower"
 
 
-def limits(figure: Figure, *, directed: bool = False) -> str:
+def limits(figure: Figure) -> str:
     """Such as "0.1% to 8.7%" beside a direction that is told, or else "1.4% lower to 10.0% higher"."""
     if is_clear(figure):
-        sizes = " to ".join(_digits(end, figure) for end in sorted((figure.low, figure.high), key=abs))
-        return f"{sizes} {_side(figure.estimate)}" if directed else sizes
+        return " to ".join(_digits(end, figure) for end in sorted((figure.low, figure.high), key=abs))
     return " to ".join(f"{_digits(end, figure)} {_side(end)}" for end in (figure.low, figure.high))
 
 

@@ -64,7 +64,7 @@ def answered(
         },
         story=(model.source.name, model.source.checksum, spec.where, outcome.words, frozenset(spec.focus), spec.design),
         focused=bool(spec.focus),
-        fullness=(len(allowed_for(analysis)), len(analysis.coefficients)),
+        fullness=(len(allowed_for(model, analysis)), len(analysis.coefficients)),
     ), further
 
 
@@ -94,7 +94,7 @@ def _alerts(model: ModelResult, analysis: Analysis, asked: Sequence[Answer], out
 
 def _rung(model: ModelResult, analysis: Analysis, answer: Answer, outcome: Outcome) -> Row:
     row, unit = effect_row(answer, model.spec.name, outcome), outcome.of(answer).unit
-    others = [model.names.prose(name) for name in allowed_for(analysis) if name != answer.variable]
+    others = [model.names.prose(name) for name in allowed_for(model, analysis) if name != answer.variable]
     estimate = (
         f"{row.cells[0]} {'points' if unit == amounts.POINTS else unit}"
         if unit and not amounts.is_inline(unit)

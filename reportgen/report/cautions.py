@@ -50,7 +50,7 @@ def rows_covered(model: ModelResult, analysis: Analysis) -> list[str]:
     spec, kinds = model.spec, {left.kind for left in analysis.left_out}
     told = []
     if spec.where and "where" in kinds:
-        rule = labelled(in_words(spec.where), [*model.names.columns], model.names)
+        rule = labelled(in_words(spec.where), [*model.names.columns], model.names, prose=True)
         which = f"where {rule}" if len(rule) <= _LONGEST_FILTER else "that pass a filter"
         told.append(f"The model covers only the rows {which}.")
     if "omit" in kinds:

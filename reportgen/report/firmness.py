@@ -12,6 +12,7 @@ from reportgen.analysis.judgements import (
     leading_levels,
     ruling,
     unmended,
+    ways_that_turn,
 )
 from reportgen.core.wording import count, listed
 from reportgen.report import amounts
@@ -40,7 +41,11 @@ def banner(model: ModelResult, analysis: Analysis, answer: Answer | None, outcom
     elif mark == "thin":
         told.append(brief(analysis))
     if mark != "fail":
-        told.append(_agreement(answer, outcome, varies=bool(details_of(answer, analysis))))
+        details = details_of(answer, analysis)
+        if mark != "fragile" and (ways := ways_that_turn(details)) > 1:
+            told.append(f"The change of direction is clear in {_every(ways)}.")
+        else:
+            told.append(_agreement(answer, outcome, varies=bool(details)))
         told.append("" if any(told) else _alone(mended=bool(remedy)))
         told += ["" if mark == "fragile" else _near_thing(answer), _rests_on(model, analysis, answer)]
     text = " ".join(filter(None, [*told, rows_set_aside(analysis, answer, outcome)]))
@@ -61,12 +66,16 @@ def _agreement(answer: Answer, outcome: Outcome, *, varies: bool) -> str:
         return f"{none} ways that we checked finds a clear {thing}, though one within the range is still possible."
     if higher + lower < ways:
         return f"The {thing} is clear in {higher + lower} of the {checked}."
-    told = f"The {thing} is clear in {'each of the two ways that we checked it' if ways == 2 else f'all {checked}'}."
+    told = f"The {thing} is clear in {_every(ways)}."
     if stray:
         spread = outcome.figure(Figure(answer.estimate, *stray), relative=answer.relative)
         least, most = (amounts.size(outcome.of(answer), end) for end in sorted((spread.low, spread.high), key=abs))
         told += f" Its size is less sure: they put it anywhere from {least} to {most}."
     return told
+
+
+def _every(ways: int) -> str:
+    return f"{'each of the two' if ways == 2 else f'all {ways}'} ways that we checked it"
 
 
 def _near_thing(answer: Answer) -> str:

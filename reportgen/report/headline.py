@@ -10,6 +10,7 @@ from reportgen.analysis.judgements import (
     effect_of,
     is_causal,
     is_sure,
+    legs,
     pairs_that_differ,
 )
 from reportgen.config.names import Names
@@ -137,7 +138,7 @@ def _no_link(answer: Answer, names: Names, outcome: Outcome, causal: bool) -> st
 def _allowing_for(model: ModelResult, analysis: Analysis, answer: Answer) -> str:
     effect = effect_of(answer.variable, analysis)
     own = effect.columns if effect else (answer.variable,)
-    named = [model.names.prose(name) for name in allowed_for(analysis) if name not in own]
+    named = [model.names.prose(name) for name in allowed_for(model, analysis) if name not in own]
     if len(named) > _MOST_CONTROLS or len(listed(named)) > _LONGEST_CONTROLS:
         return f", after allowing for {count(len(named), 'other factor')}"
     return f", after allowing for {listed(named)}" if named else ""
@@ -147,9 +148,12 @@ def _reversal(model: ModelResult, analysis: Analysis, details: list[Answer], out
     first = next(filter(is_sure, details))
     name, effect = _called(first, model.names), effect_of(first.variable, analysis)
     if first.kind == "stretch":
-        course = ("rise", "fall") if first.estimate > 0 else ("fall", "rise")
+        heights = effect.curves[0].estimate if effect and not effect.moderator else np.zeros(1)
+        waves = np.isfinite(heights).any() and len(legs(heights)) > 2
+        course = ("rise", "fall") if first.estimate > 0 or waves else ("fall", "rise")
         does, then = (f"{verb}s" if outcome.verb == "is" else verb for verb in course)
-        return f"With more {name}, {outcome.words} first {does} and then {then}"
+        told = f"{does} and {then} more than once" if waves else f"first {does} and then {then}"
+        return f"Across the range of {name}, {outcome.words} {told}"
     by = model.names.prose(effect.moderator) if effect and effect.moderator else "the other factors"
     return f"The link between {name} and {outcome.words} runs one way or the other, depending on {by}"
 
@@ -185,4 +189,4 @@ def _variation(answer: Answer, analysis: Analysis, names: Names) -> str:
         return f"There is a clear difference {where}, though."
     if effect and effect.moderator:
         return f"The size {'varies' if effect.varies else 'may vary'} with {names.prose(effect.moderator)}."
-    return "The model draws the link as a curve, and this is its average."
+    return "In this model the link is not a straight line, and this is its average."

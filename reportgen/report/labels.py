@@ -10,6 +10,7 @@ from reportgen.core.wording import bare, capitalized, count, is_plural, listed
 from reportgen.effects.sentences import in_words, is_chance
 from reportgen.formula.parser import parse_expression
 from reportgen.formula.sample import MANY_LEVELS
+from reportgen.formula.terms import parse_formula
 from reportgen.report.amounts import POINTS
 from reportgen.results.answers import Answer
 from reportgen.results.estimates import Coefficient, TermPart
@@ -74,11 +75,12 @@ def expression(analysis: Analysis) -> str:
     return bare(analysis.response)
 
 
-def allowed_for(analysis: Analysis) -> list[str]:
-    """The predictors in the formula's order, and then the groupings."""
+def allowed_for(model: ModelResult, analysis: Analysis) -> list[str]:
+    """The predictors in the formula's order, and then the offsets' columns and the groupings."""
     predictors = (name for name in analysis.observations.variables if name in analysis.predictors)
     random = (name for term in analysis.random for name in term.group.split(":"))
-    return list(dict.fromkeys([*predictors, *(analysis.fit.absorbed or ()), *random]))
+    offsets = (name for node in parse_formula(model.spec.formula).offsets for name in node.variables)
+    return list(dict.fromkeys([*predictors, *offsets, *(analysis.fit.absorbed or ()), *random]))
 
 
 def ends_of(answer: Answer) -> tuple[str, str]:
@@ -116,14 +118,14 @@ def term_label(coefficient: Coefficient, names: Names) -> str:
     return " × ".join(map(label, coefficient.parts)) or coefficient.term
 
 
-def labelled(term: str, columns: Sequence[str], names: Names) -> str:
+def labelled(term: str, columns: Sequence[str], names: Names, *, prose: bool = False) -> str:
     """A term with each column under its label: "log(Household income)"."""
     term = re.sub(r"\b(?:C|factor)\(([^()]*)\)", r"\1", term)
     called = sorted((name for name in columns if names.spec(name).label), key=len, reverse=True)
     if not called:
         return term
     pattern = rf"(?<![\w.\"']){'(?:' + '|'.join(map(re.escape, called)) + ')'}(?![\w.(\"'])"
-    return re.sub(pattern, lambda found: names.label(found[0]), term)
+    return re.sub(pattern, lambda found: (names.prose if prose else names.label)(found[0]), term)
 
 
 def fixed_effects(coefficients: Sequence[Coefficient]) -> dict[str, tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """What page 1 says of the faults: what was done about them, or else what they are and what to do."""
 
 import math
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -28,7 +29,8 @@ def repairs(model: ModelResult, analysis: Analysis, answer: Answer | None, outco
     if open_fault:
         yield Passage("What is wrong", _wrong(model, analysis), link="checks")
     if lead and lead.done and answer:
-        told = [faults_found(analysis) if applied else "", _done(lead, outcome, mends=bool(applied))]
+        found = faults_found(analysis) if applied else ""
+        told = [found, _done(lead, outcome, found)]
         if applied and applied.leaves and ruling(model, analysis, answer) not in ("warn", "fail"):
             told.append(f"The refit still has {listed(applied.leaves)}.")
         told.append("" if lead.left_out else _as_typed(answer, outcome))
@@ -61,11 +63,17 @@ def _wrong(model: ModelResult, analysis: Analysis) -> str:
     return " ".join(filter(None, chain.from_iterable(told)))
 
 
-def _done(lead: Lead, outcome: Outcome, *, mends: bool) -> str:
-    if not mends:
+def _done(lead: Lead, outcome: Outcome, found: str) -> str:
+    """`found` tells the faults that it mends. A step that would only repeat its words is not spelt out."""
+    if not found:
         return f"For the figures here, we chose to {lead.done}."
     back = f", given as averages of {outcome.words} itself" if lead.carried_back else ""
-    return f"So we chose to {lead.done}. The figures here come from that refit{back}."
+    step = "allow for that" if _stems(lead.done) <= _stems(f"{found} allow") else lead.done
+    return f"So we chose to {step}. The figures here come from that refit{back}."
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"\w{4,}|log", text.lower())}
 
 
 def _as_typed(answer: Answer, outcome: Outcome, opening: str = "As first fitted") -> str:
@@ -77,7 +85,7 @@ def _as_typed(answer: Answer, outcome: Outcome, opening: str = "As first fitted"
     if amounts.cells(was) == amounts.cells(now):
         return f"{opening}, the answer was the same."
     if math.isclose(was.estimate, now.estimate):
-        return f"{opening}, the range was {amounts.limits(was, directed=True)}."
+        return f"{opening}, the estimate was the same, with a range of {amounts.limits(was)}."
     return f"{opening}, the answer was {amounts.gap(was)} ({amounts.limits(was)})."
 
 
@@ -86,5 +94,5 @@ def rows_set_aside(analysis: Analysis, answer: Answer, outcome: Outcome) -> str:
     if not (analysis.lead and (rows := analysis.lead.left_out)):
         return ""
     does = "leaves out" if "omit" in analysis.lead.model else "gives little weight to"
-    both = _as_typed(answer, outcome, f"As first fitted, with {'them' if rows[1:] else 'it'} in full")
+    both = _as_typed(answer, outcome, "As first fitted, with every row counted in full")
     return f"The answer {does} {rows_named(rows)}, which should be checked against the source. {both}".strip()

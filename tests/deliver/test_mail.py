@@ -29,6 +29,20 @@ def test_a_mail_has_the_verdict_the_findings_and_the_pdf(project, inbox):
     assert attached.get_filename().startswith("Qualität Q1 東京 20") and attached.get_filename().endswith(".pdf")
 
 
+@pytest.mark.parametrize(("attach", "kinds"), [(["xlsx", "docx"], ["docx", "xlsx"]), ([], [])])
+def test_the_formats_that_are_named_are_attached_and_no_other(project, inbox, attach, kinds):
+    project.run(formats=["html", "docx", "xlsx"], email=inbox.settings(attach=attach))
+    [(_, message)] = inbox.mail
+    attached = {part.get_filename().rpartition(".")[2]: part.get_content() for part in message.iter_attachments()}
+    assert attached == {kind: next(project.out.glob(f"*.{kind}")).read_bytes() for kind in kinds}
+    assert ("is attached" in message.get_body(["plain"]).get_content()) == bool(kinds)
+
+
+def test_a_format_that_is_not_made_cannot_be_attached(project, inbox):
+    with pytest.raises(reportgen.ConfigError, match="docx"):
+        project.run(formats=["html"], email=inbox.settings(attach=["docx"]))
+
+
 @pytest.mark.parametrize(("security", "option"), [("starttls", "tls_context"), ("tls", "ssl_context")])
 def test_the_password_goes_only_to_a_verified_server(project, mail_server, certificate, monkeypatch, security, option):
     inbox = mail_server(**{option: certificate[0]})

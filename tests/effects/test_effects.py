@@ -108,6 +108,12 @@ def test_columns_that_enter_only_together_are_told_as_one(term, change, step):
     assert figures(contrast) == pytest.approx(step * np.array([fit.params.iloc[1], *fit.conf_int().iloc[1]]))
 
 
+def test_ratios_that_share_a_deflator_are_each_told_as_one():
+    data = DATA | {"cpi": np.resize([1.0, 1.5], N)}
+    fit = fit_model(sample("orders ~ log(spend / cpi) + log(age / cpi)", data, NAMES))
+    assert [each.variable for each in effects(fit, NAMES, ["cpi", "spend", "age"])] == ["spend / cpi", "age / cpi"]
+
+
 def test_a_column_that_also_stands_alone_is_told_by_itself():
     assert effect("orders ~ age + I(spend / age)", "spend").moderator == "age"
 

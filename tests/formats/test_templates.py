@@ -44,6 +44,31 @@ def test_an_override_can_build_on_the_built_in_file(sound, tmp_path):
         assert "Versions" in shown and "Prepared from data.csv." in shown
 
 
+OWN_PAGES = {
+    "header.html": "<h1>{{ title }} | {{ group }} | {{ created.year }} | {{ data }} | {{ rows }}</h1>",
+    "summary.html": """{% from "parts.html" import badge, findings, figures with context %}
+{% for chapter in chapters %}{{ badge(chapter.model.standing) }} {{ chapter.model.brief }}
+{{ findings(chapter.model.findings) }}{{ findings(chapter.model.gist) }}
+{{ figures(chapter.strips.fitted) }}{% endfor %}""",
+    "model.html": """{% from "parts.html" import table with context %}
+<h2 id="{{ chapter.id }}">Own {{ chapter.model.formula }}</h2>{{ table(chapter.model.details.coefficients) }}""",
+    "contents.html": "",
+    "appendix.html": "<p>{{ sources[0].checksum[:6] }} {{ comparisons | length }} {{ versions[:9] }} {{ paged }}</p>",
+}
+
+
+def test_a_users_own_pages_have_the_values_and_macros_that_they_are_promised(sound, tmp_path):
+    for name, text in OWN_PAGES.items():
+        document = overridden(sound, tmp_path, name, text)
+    printed = " ".join(
+        " ".join(page.extract_text().split()) for page in PdfReader(BytesIO(report_pdf(document).data)).pages
+    )
+    for paged, shown in ((False, report_html(document)), (True, printed)):
+        for words in ("| 2026 | data.csv | 150 rows", "Sound", "On average", "Own sound ~ spend", "Std. error"):
+            assert words in shown
+        assert f"sha256 0 reportgen {paged}" in shown and "Standard plots" not in shown
+
+
 @pytest.mark.parametrize("mistake", ["{{ titel }}", "{% if %}", "{{ title.__class__.__name__ }}", "{{ 1 / 0 }}"])
 def test_a_mistake_in_an_override_names_its_file_and_line(sound, tmp_path, mistake):
     with pytest.raises(RenderError, match=r"header\.html, line 2"):

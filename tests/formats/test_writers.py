@@ -45,11 +45,17 @@ def imported_by(code):
 def test_the_traits_can_be_asked_before_any_slow_import():
     loaded = imported_by("from reportgen.formats.writer import writers; writers()")
     assert {f"reportgen.formats.{name}" for name in get_args(Format)} <= loaded
+    assert not loaded & {"docx", "xlsxwriter", "markdown_it"}
     assert not loaded & {"numpy", "pyarrow", "jinja2", "weasyprint", "matplotlib", "reportgen.report.document"}
 
 
 def test_the_printer_needs_no_numpy():
     assert "numpy" not in imported_by("import reportgen.formats.templates, reportgen.report.outline")
+
+
+def test_a_report_loads_no_library_for_what_it_does_not_use(project):
+    loaded = imported_by(f"import reportgen; reportgen.run({str(project.write(formats=['html']))!r}, jobs=1)")
+    assert "jinja2" in loaded and not loaded & {"docx", "xlsxwriter", "markdown_it", "resvg_py"}
 
 
 @pytest.mark.parametrize("name", get_args(Format))
