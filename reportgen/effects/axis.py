@@ -27,8 +27,7 @@ _PERIODS = {"year": 365.25, "month": 365.25 / 12, "week": 7.0, "day": 1.0, "hour
 class Move:
     start: float
     end: float
-    change: str  # complete in itself
-    short: str  # enough once the sentence has named the predictor or the reference level
+    change: str
     kind: Literal["fixed", "shift", "ratio"] = "fixed"  # what stays the same when it is taken from another start
     size: float = math.nan  # of a shift, or the ratio
 
@@ -196,17 +195,17 @@ class Axis:
         # This may open a sentence, and a capital would make "pH" or "g" another name.
         coded = self.label == self.name and re.fullmatch(r"[a-z]|[a-z].*[A-Z].*", self.name)
         named = f"level {level} of {self.label}" if coded else f"{self.label} {level}"
-        return Move(start, end, f"{named} rather than {self.text(start)}", level)
+        return Move(start, end, f"{named} rather than {self.text(start)}")
 
     def switch_step(self) -> Move:
-        return Move(0, 1, f"meeting {self.label}", "meeting it") if self.condition else self.move(*self.ends)
+        return Move(0, 1, f"meeting {self.label}") if self.condition else self.move(*self.ends)
 
     def move(self, start: float, end: float) -> Move:
         first, last = self.text(start), self.text(end)
         if unit := self.names.spec(self.name).unit:
             first = first.removesuffix(f" {unit}")
         span = f"from {first} to {last}"
-        return Move(start, end, f"a move in {self.label} {span}", f"a move {span}")
+        return Move(start, end, f"a move in {self.label} {span}")
 
     def unit_step(self) -> Move:
         size = self.names.spec(self.name).step or usual_step(self.column.kind, self._sorted)
@@ -218,7 +217,7 @@ class Axis:
             passing = "each year that passes" if size == 1 else f"each span of {number(size)} years"
             change = passing if self.label.lower() == "year" else self._each(size)
         start = max(min(self.typical, self.ends[1] - size), self.ends[0])
-        return Move(start, start + size, change, change, "shift", size)
+        return Move(start, start + size, change, "shift", size)
 
     def _each(self, size: float) -> str:
         """A plural such as "bedrooms" or "years of service" is its own unit."""
@@ -236,4 +235,4 @@ class Axis:
         ratio = self.names.spec(self.name).ratio or usual_ratio(self._sorted)
         change = f"each doubling of {self.label}" if ratio == 2 else f"each rise of {ratio - 1:.0%} in {self.label}"
         start = min(self.typical, self.ends[1] / ratio)
-        return Move(start, start * ratio, change, change, "ratio", ratio)
+        return Move(start, start * ratio, change, "ratio", ratio)

@@ -69,7 +69,7 @@ def _details(
         scorecard=tuple(_scorecard(analysis)),
         faults=tuple(_faults(analysis)),
         recipes=remedies.recipes(model, analysis),
-        lookups=lookup_table(analysis, model.names),
+        lookups=lookup_table(model, analysis),
         tests=statistic_table(model, analysis),
         response=outcome.words,
         refit=_source_of_answers(model, analysis),

@@ -69,6 +69,19 @@ def test_a_users_own_pages_have_the_values_and_macros_that_they_are_promised(sou
         assert f"sha256 0 reportgen {paged}" in shown and "Standard plots" not in shown
 
 
+def test_a_users_own_macros_set_every_table_figure_and_list(sound, tmp_path):
+    macros = {
+        "table(table)": "table.head[0]",
+        "figures(strips)": "strips[0].pictures[0].title",
+        "findings(items, class)": "class",
+    }
+    text = "".join(
+        f"{{% macro {name} %}}<p>Own {{{{ {value} }}}}</p>{{% endmacro %}}" for name, value in macros.items()
+    )
+    page = report_html(overridden(sound, tmp_path, "parts.html", text))
+    assert all(f"Own {words}" in page for words in ("Term", "sound by spend", "scorecard")) and "<table" not in page
+
+
 @pytest.mark.parametrize("mistake", ["{{ titel }}", "{% if %}", "{{ title.__class__.__name__ }}", "{{ 1 / 0 }}"])
 def test_a_mistake_in_an_override_names_its_file_and_line(sound, tmp_path, mistake):
     with pytest.raises(RenderError, match=r"header\.html, line 2"):

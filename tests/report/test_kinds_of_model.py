@@ -91,7 +91,7 @@ def test_a_logistic_model_is_told_in_points_and_tabled_in_odds_ratios(pages_of, 
     assert float(points) == pytest.approx(10 * fit.get_margeff().margeff[0], rel=0.01)
     assert column(details.coefficients, "Odds ratio")["x"] == pytest.approx([np.exp(fit.params.x)], abs=0.005)
     [case] = details.predictions.rows
-    assert numbers(case.cells[0]) == pytest.approx(100 * fit.predict({"x": 3}).to_numpy(), abs=0.05)
+    assert numbers(case.cells[0]) == pytest.approx(100 * fit.predict(frame[:1].assign(x=3)).to_numpy(), abs=0.05)
     assert {"calibration", "roc"} <= drawn.keys() and "scale-location" not in drawn
 
 

@@ -14,7 +14,7 @@ from reportgen.report.picture import Picture
 from reportgen.report.strips import TEXT_WIDTH
 
 _TOP_MM, _BOTTOM_MM = 16, 19
-_REPORT_TEMPLATES = ("report", "base", "parts", "header", "summary", "contents", "model", "appendix")
+_REPORT_TEMPLATES = ("report", "base", "blocks", "parts", "header", "summary", "contents", "model", "appendix")
 _FETCHER, _FONTS = Fetcher(), weasyprint.text.fonts.FontConfiguration()
 
 
