@@ -86,6 +86,7 @@ def holds_charts(view: View, asked: Sequence[Answer]) -> Iterator[Chart]:
         leads = np.flatnonzero([each.leads for each in ways])
         plot = replace(
             plot,
+            notes=tuple(amounts.signed(each.estimate, view.outcome.of(answer)) for each in figures),  # in one precision
             marks=(
                 *plot.marks,
                 Points(leads * 1.0, floats(*(figures[at].estimate for at in leads)), replace(DARK, weight=1.4)),
@@ -105,7 +106,10 @@ def _way_name(way: Alternative) -> str:
     if way.leads:
         return f"{name} (the answer)" if len(name) < _SHORT_NAME else "The answer"
     changes = [_CHANGES.get(key) or str(value).replace("_", " ") for key, value in way.model.items() if key in _CHANGES]
-    return f"{name}: {', '.join(dict.fromkeys(changes))}" if changes and name.startswith("Remedy") else name
+    if not (changes and name.startswith("Remedy")):
+        return name
+    first, *others = dict.fromkeys(changes)
+    return f"{name}: {first}{' and more' if others else ''}"
 
 
 def forest(view: View) -> Iterator[Chart]:
