@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.analysis.judgements import headline_answers, ruling
-from reportgen.core.wording import listed, long_date
+from reportgen.core.wording import count, listed, long_date
 from reportgen.report import amounts
 from reportgen.report.blocks import Passage, Row, TextTable
 from reportgen.report.cautions import cautions, hidden_factor, rows_covered
@@ -100,7 +100,9 @@ def _rung(model: ModelResult, analysis: Analysis, answer: Answer, outcome: Outco
         if unit and not amounts.is_inline(unit)
         else row.cells[0]
     )
-    note = f"Allows for {listed(others)}" if others else "Allows for nothing else"
+    note = f"Allows for {listed(others) or 'nothing else'}"
+    if len(note) > _CHARACTERS:
+        note = f"Allows for {count(len(others), 'other factor')}"
     return replace(
         row, cells=(estimate, row.cells[1], f"{analysis.fit.n:,}"), note=note, mark=ruling(model, analysis, answer)
     )

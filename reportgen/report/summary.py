@@ -70,10 +70,15 @@ def summary(document: Document, told: Sequence[Story], *, whole: bool = False) -
 def left_over(chapter: Chapter, told: Sequence[Story]) -> Iterator[Block]:
     """What page 1 does not say of a model's answer."""
     leads = any(story.leader is chapter for story in told)
-    if not leads or len(told) > _MOST_IN_FULL:
+    if not leads or (len(told) > _MOST_IN_FULL and _outruns_a_line(chapter)):
         yield from _headlines(chapter)
     if not leads or len(told) > 1:
         yield from _body(chapter, pictured=leads or not chapter.model.answer.focused)
+
+
+def _outruns_a_line(chapter: Chapter) -> bool:
+    """A list has room for all that there is to say of a bare failure."""
+    return bool(chapter.model.details or chapter.model.answer.comment)
 
 
 def _story(story: Story, *, alone: bool, whole: bool) -> Iterator[Block]:
@@ -147,7 +152,7 @@ def _list(told: Sequence[Story]) -> Iterator[Block]:
     counts = listed([f"{tally[each]} {TALLY_WORDS[each]}" for each in VERDICT_WORDS if tally[each]], len(tally))
     yield Paragraph((Span(f"{count(len(told), 'answer')}: {counts}."),), "headline")
     for story in sorted(told, key=lambda story: -urgency(story.leader.model.ruling)):
-        model, link = story.leader.model, f"#{story.leader.id}"
+        model, link = story.leader.model, f"#{story.leader.id}" if _outruns_a_line(story.leader) else ""
         worst = max(model.answer.headlines, key=lambda headline: urgency(headline.banner.mark))
         said = [each.sentence.text for each in model.answer.headlines] if model.details else [worst.banner.text]
         said += [

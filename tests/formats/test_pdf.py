@@ -14,6 +14,7 @@ from pypdf import PdfReader, PdfWriter
 from reportgen.core.errors import RenderError
 from reportgen.formats.json.encoding import model_json
 from reportgen.formats.pdf import WRITER
+from reportgen.report.content import model_content
 from tests.built_reports import report_pdf
 
 NUMBER = r"−?[\d,]+(?:\.\d+)?(?:e−?\d+)?"
@@ -133,6 +134,14 @@ def test_nothing_is_cut_off_and_no_heading_is_stranded(report, request, tmp_path
         last_line = " ".join(text for text, _, top, _ in words if top == lowest)
         over_pictures = last_line in ("The fit", "Standard plots") and b" Do" in page.get_contents().get_data()
         assert last_line not in headings or over_pictures
+
+
+def test_a_ladder_too_long_for_page_one_still_starts_there(build, shops):
+    models = [{"name": f"model {k}", "formula": "sound ~ spend", "focus": "spend"} for k in range(30)]
+    built = build(shops, models)
+    document = built.holding(tuple(map(model_content, built.results)), {})
+    first, second = (page.extract_text() for page in reader(report_pdf(document).data).pages[:2])
+    assert "On average" in first and "model 0" in first and "model 29" in second
 
 
 def test_a_long_table_repeats_its_head_and_aligns_on_the_right(wide, tmp_path):

@@ -224,7 +224,10 @@ def test_many_models_of_one_response_are_a_ladder_in_the_users_order(many):
 def test_many_questions_are_a_list_with_the_worst_first(build, shops):
     models = [{"name": f"over {k}", "formula": "sound ~ spend", "where": f"spend > {k}"} for k in range(6)]
     built = build(shops, [*models, {"name": "broken", "formula": "log(sound - 100) ~ spend"}])
-    tally, *lines, _ = outline(built.holding(tuple(map(model_content, built.results)), {})).summary
+    parts = outline(built.holding(tuple(map(model_content, built.results)), {}))
+    tally, *lines, _ = parts.summary
+    linked = {span.link for line in lines for span in line.spans if span.link}
+    assert linked == {f"#{chapter.id}" for chapter in parts.chapters if chapter.blocks} and len(linked) == 6
     assert tally.text == "7 answers: 6 firm and 1 not fitted." and len(lines) == 7
     assert lines[0].text.startswith("Could not be fitted. broken") and "higher for each" in lines[1].text
 
