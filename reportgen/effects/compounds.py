@@ -23,25 +23,28 @@ def is_condition(node: Node) -> bool:
 def compounds(sample: Sample) -> dict[str, Node]:
     """By name: the outermost conditions, and sums, products or ratios of columns, whose columns occur nowhere else.
 
+    Ratios may share a column, as prices and incomes share a deflator, if each also has one of its own.
     A season and a condition on several columns are predictors of their own wherever else those occur.
     """
     parts = [coding.node for term in sample.recipe.terms for coding in term]
     uses = Counter(node for part in parts for node in part.walk())
-    found = _outermost(parts, uses, sample.recipe.learned)
+    loose = {name for part in parts for name in _outside_ratios(part)}
+    found = _outermost(parts, uses, loose, sample.recipe.learned)
     return {node.plain: node for node in dict.fromkeys(found) if node.plain not in sample.variables}
 
 
-def _outermost(nodes: Iterable[Node], uses: Counter[Node], learned: Learned) -> Iterator[Node]:
+def _outermost(nodes: Iterable[Node], uses: Counter[Node], loose: set[Node], learned: Learned) -> Iterator[Node]:
     for node in (each for each in nodes if each.args):
         own = Counter(inner for inner in node.walk() if inner.kind == "name")
         # An index of scaled columns has no unit that a reader knows.
         scaled = any(inner in learned for inner in node.walk())
         joins = is_condition(node) or (node.kind == "chain" and len(own) > 1 and not scaled)
-        alone = all(uses[name] == uses[node] * times for name, times in own.items())
+        sole = [uses[name] == uses[node] * times for name, times in own.items()]
+        alone = all(sole) or (any(sole) and loose.isdisjoint(own))
         if node.operator in CALENDAR or (joins and own and (alone or (is_condition(node) and len(own) > 1))):
             yield node
         else:
-            yield from _outermost(node.args, uses, learned)
+            yield from _outermost(node.args, uses, loose, learned)
 
 
 def _rewritten(names: Mapping[Node, str], squares: Mapping[str, Node], node: Node) -> Node:
@@ -51,6 +54,14 @@ def _rewritten(names: Mapping[Node, str], squares: Mapping[str, Node], node: Nod
     if node in names:
         return Node("name", names[node])
     return replace(node, args=tuple(_rewritten(names, squares, each) for each in node.args))
+
+
+def _outside_ratios(node: Node) -> Iterator[Node]:
+    if node.kind == "name":
+        yield node
+    elif node.operator not in ("*", "/") or len(node.variables) < 2:
+        for inner in node.args:
+            yield from _outside_ratios(inner)
 
 
 def joined(sample: Sample, found: dict[str, Node]) -> Sample:

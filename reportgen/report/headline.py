@@ -10,6 +10,7 @@ from reportgen.analysis.judgements import (
     effect_of,
     is_causal,
     is_sure,
+    legs,
     pairs_that_differ,
 )
 from reportgen.config.names import Names
@@ -137,7 +138,7 @@ def _no_link(answer: Answer, names: Names, outcome: Outcome, causal: bool) -> st
 def _allowing_for(model: ModelResult, analysis: Analysis, answer: Answer) -> str:
     effect = effect_of(answer.variable, analysis)
     own = effect.columns if effect else (answer.variable,)
-    named = [model.names.prose(name) for name in allowed_for(analysis) if name not in own]
+    named = [model.names.prose(name) for name in allowed_for(model, analysis) if name not in own]
     if len(named) > _MOST_CONTROLS or len(listed(named)) > _LONGEST_CONTROLS:
         return f", after allowing for {count(len(named), 'other factor')}"
     return f", after allowing for {listed(named)}" if named else ""
@@ -147,15 +148,18 @@ def _reversal(model: ModelResult, analysis: Analysis, details: list[Answer], out
     first = next(filter(is_sure, details))
     name, effect = _called(first, model.names), effect_of(first.variable, analysis)
     if first.kind == "stretch":
-        course = ("rise", "fall") if first.estimate > 0 else ("fall", "rise")
-        does, then = (verb + "s" * (outcome.verb == "is") for verb in course)
-        return f"With more {name}, {outcome.words} first {does} and then {then}"
+        heights = effect.curves[0].estimate if effect and not effect.moderator else np.zeros(1)
+        waves = np.isfinite(heights).any() and len(legs(heights)) > 2
+        course = ("rise", "fall") if first.estimate > 0 or waves else ("fall", "rise")
+        does, then = (f"{verb}s" if outcome.verb == "is" else verb for verb in course)
+        told = f"{does} and {then} more than once" if waves else f"first {does} and then {then}"
+        return f"Across the range of {name}, {outcome.words} {told}"
     by = model.names.prose(effect.moderator) if effect and effect.moderator else "the other factors"
     return f"The link between {name} and {outcome.words} runs one way or the other, depending on {by}"
 
 
 def _among_levels(answer: Answer, analysis: Analysis, names: Names) -> str:
-    """The widest of several gaps is wide partly by chance, and two levels may differ though neither does from a third."""
+    """The widest gap is wide partly by chance, and two levels may differ though neither does from a third."""
     gaps = sum(each.average and each.variable == answer.variable for each in analysis.answers)
     if gaps < 2:
         return ""
@@ -169,9 +173,8 @@ def _among_levels(answer: Answer, analysis: Analysis, names: Names) -> str:
             for pair in (differ or ())[:1]
             for level in (pair.first, pair.second)
         ]
-        return (
-            f"{among}, none differs clearly from it{f', but {listed(two)} differ clearly from each other' * bool(two)}."
-        )
+        but = f", but {listed(two)} differ clearly from each other" if two else ""
+        return f"{among}, none differs clearly from it{but}."
     if differ == []:
         return f"{among}, that is the largest clear gap, and among several it could be chance."
     return f"{among}, that is the largest clear gap." if gaps > _FEW_GAPS else ""
@@ -182,7 +185,8 @@ def _variation(answer: Answer, analysis: Analysis, names: Names) -> str:
     if not details:
         return ""
     if not is_sure(answer) and (clear := next(filter(is_sure, details), None)):
-        return f"There is one {clear.condition or f'from {clear.ends[0]} to {clear.ends[1]}'}."
+        where = clear.condition or f"as {names.prose(answer.variable)} goes from {clear.ends[0]} to {clear.ends[1]}"
+        return f"There is a clear difference {where}, though."
     if effect and effect.moderator:
         return f"The size {'varies' if effect.varies else 'may vary'} with {names.prose(effect.moderator)}."
-    return "The link is a curve, and this is its average."
+    return "In this model the link is not a straight line, and this is its average."

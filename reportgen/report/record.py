@@ -88,6 +88,8 @@ def _inflation(model: ModelResult, analysis: Analysis) -> str:
         text += f"; and {rest:,} no larger, which results.json has"
     if any(each.df > 1 for each in analysis.terms):
         text += ". For a term of several columns it is Fox and Monette’s generalised one"
+    if any(each.variables[1:] for each in analysis.terms):
+        text += ". A term’s overlap with its own interactions counts here, though not in the check"
     if all(each.parts for each in analysis.coefficients) and not analysis.fit.absorbed:
         text += ". The columns are centred for this, although the model has no intercept"
     return f"{text}."
@@ -102,7 +104,7 @@ def _fitted_exactly(model: ModelResult, analysis: Analysis) -> str:
         listed([str(row) for row in rows[:100]], 10) if len(rows) <= 100 else f"{rows[0]} and {len(rows) - 1:,} more"
     )
     return (
-        f"The fit passes through {count(len(rows), 'row')} whatever {'their' if rows[1:] else 'its'} response ({named}). "
+        f"The fit passes through {count(len(rows), 'row')}, whatever the response there ({named}). "
         "Such a row has no studentized residual and no part in the CV error. Errors that allow for unequal spread give "
         "it the other rows’ spread."
     )

@@ -1,9 +1,11 @@
 """What page 1 says of the faults: what was done about them, or else what they are and what to do."""
 
 import math
+import re
 from collections.abc import Iterator
+from itertools import chain
 
-from reportgen.analysis.judgements import applied_remedy, helpful_remedy, ruling
+from reportgen.analysis.judgements import applied_remedy, helpful_remedy, ruling, spares_answers
 from reportgen.core.wording import listed
 from reportgen.report import amounts
 from reportgen.report.blocks import Passage
@@ -20,17 +22,24 @@ _NO_REMEDY = (
 def repairs(model: ModelResult, analysis: Analysis, answer: Answer | None, outcome: Outcome) -> Iterator[Passage]:
     """`answer` is the first headline's."""
     lead, applied = analysis.lead, applied_remedy(model, analysis)
-    if analysis.causes and not applied:
+    open_fault = bool(analysis.causes) and not applied
+    if open_fault and spares_answers(model, analysis):
+        open_fault = False
+        yield Passage("For single cases", _wrong(model, analysis), link="checks")
+    if open_fault:
         yield Passage("What is wrong", _wrong(model, analysis), link="checks")
     if lead and lead.done and answer:
-        told = [faults_found(analysis) if applied else "", _done(lead, outcome, mends=bool(applied))]
+        found = faults_found(analysis) if applied else ""
+        told = [found, _done(lead, outcome, found)]
         if applied and applied.leaves and ruling(model, analysis, answer) not in ("warn", "fail"):
             told.append(f"The refit still has {listed(applied.leaves)}.")
         told.append("" if lead.left_out else _as_typed(answer, outcome))
         yield Passage(
-            "What we did about it" if analysis.causes else "What we did", " ".join(filter(None, told)), link="remedies"
+            "What we did about it" if open_fault or applied else "What we did",
+            " ".join(filter(None, told)),
+            link="remedies",
         )
-    if analysis.causes and not applied:
+    if open_fault:
         remedy = helpful_remedy(analysis)
         advice = f"{sentence(remedy.description)} {after(remedy)}" if remedy else _NO_REMEDY
         if remedy and model.spec.answer == "fitted":
@@ -43,20 +52,28 @@ def refit_in_short(analysis: Analysis, answer: Answer, outcome: Outcome) -> str:
     if not (lead and lead.done) or lead.left_out:
         return ""
     faults = listed([analysis.checks[name].fault for name in analysis.causes], MOST_FAULTS + 1)
-    return f"This comes from a refit{f', as the first fit had {faults}' * bool(faults)}. {_as_typed(answer, outcome)}".strip()
+    why = f", as the first fit had {faults}" if faults else ""
+    return f"This comes from a refit{why}. {_as_typed(answer, outcome)}".strip()
 
 
 def _wrong(model: ModelResult, analysis: Analysis) -> str:
     """Only the causes that set the verdict keep their consequence, since a lesser one's might reassure."""
     causes = [analysis.checks[name] for name in analysis.causes[:MOST_FAULTS]]
-    return " ".join(f"{each.summary} {each.consequence * (each.verdict == model.verdict)}".strip() for each in causes)
+    told = ((each.summary, each.consequence if each.verdict == model.verdict else "") for each in causes)
+    return " ".join(filter(None, chain.from_iterable(told)))
 
 
-def _done(lead: Lead, outcome: Outcome, *, mends: bool) -> str:
-    if not mends:
+def _done(lead: Lead, outcome: Outcome, found: str) -> str:
+    """`found` tells the faults that it mends. A step that would only repeat its words is not spelt out."""
+    if not found:
         return f"For the figures here, we chose to {lead.done}."
     back = f", given as averages of {outcome.words} itself" if lead.carried_back else ""
-    return f"So we chose to {lead.done}. The figures here come from that refit{back}."
+    step = "allow for that" if _stems(lead.done) <= _stems(f"{found} allow") else lead.done
+    return f"So we chose to {step}. The figures here come from that refit{back}."
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"\w{4,}|log", text.lower())}
 
 
 def _as_typed(answer: Answer, outcome: Outcome, opening: str = "As first fitted") -> str:
@@ -68,7 +85,7 @@ def _as_typed(answer: Answer, outcome: Outcome, opening: str = "As first fitted"
     if amounts.cells(was) == amounts.cells(now):
         return f"{opening}, the answer was the same."
     if math.isclose(was.estimate, now.estimate):
-        return f"{opening}, the range was {amounts.limits(was, directed=True)}."
+        return f"{opening}, the estimate was the same, with a range of {amounts.limits(was)}."
     return f"{opening}, the answer was {amounts.gap(was)} ({amounts.limits(was)})."
 
 
@@ -77,5 +94,5 @@ def rows_set_aside(analysis: Analysis, answer: Answer, outcome: Outcome) -> str:
     if not (analysis.lead and (rows := analysis.lead.left_out)):
         return ""
     does = "leaves out" if "omit" in analysis.lead.model else "gives little weight to"
-    both = _as_typed(answer, outcome, f"As first fitted, with {'them' if rows[1:] else 'it'} in full")
+    both = _as_typed(answer, outcome, "As first fitted, with every row counted in full")
     return f"The answer {does} {rows_named(rows)}, which should be checked against the source. {both}".strip()

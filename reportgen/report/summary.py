@@ -70,10 +70,15 @@ def summary(document: Document, told: Sequence[Story], *, whole: bool = False) -
 def left_over(chapter: Chapter, told: Sequence[Story]) -> Iterator[Block]:
     """What page 1 does not say of a model's answer."""
     leads = any(story.leader is chapter for story in told)
-    if not leads or len(told) > _MOST_IN_FULL:
+    if not leads or (len(told) > _MOST_IN_FULL and _outruns_a_line(chapter)):
         yield from _headlines(chapter)
     if not leads or len(told) > 1:
         yield from _body(chapter, pictured=leads or not chapter.model.answer.focused)
+
+
+def _outruns_a_line(chapter: Chapter) -> bool:
+    """A list has room for all that there is to say of a bare failure."""
+    return bool(chapter.model.details or chapter.model.answer.comment)
 
 
 def _story(story: Story, *, alone: bool, whole: bool) -> Iterator[Block]:
@@ -114,13 +119,15 @@ def _note(note: Passage, chapter: Chapter) -> Paragraph:
 
 
 def _ladder(story: Story) -> Iterator[Block]:
-    """The effect that is asked about, in each model. Without a focus, the first that all of them have."""
+    """The effect that is asked about, in each model. Without a focus, one that all of them have."""
     if len(story.chapters) < 2:
         return
     leader, answers = story.leader.model, [chapter.model.answer for chapter in story.chapters]
     asked = [headline.change for headline in leader.answer.headlines if headline.change]
     if not leader.answer.focused:
-        asked = [change for change in leader.answer.rungs if all(change in each.rungs for each in answers)][:1]
+        shared = [change for change in leader.answer.rungs if all(change in each.rungs for each in answers)]
+        if set(asked).isdisjoint(shared) and (asked := shared[:1]):
+            yield plain("Not every model has that effect. Here is one that they all have.", "lead-in")
     caption = f"The answer above is that of “{leader.name}”, the fullest of {count(len(answers), 'model')}."
     for change in asked:
         rows = tuple(
@@ -128,16 +135,16 @@ def _ladder(story: Story) -> Iterator[Block]:
             for chapter in story.chapters
             if (rung := chapter.model.answer.rungs.get(change))
         )
-        marks = "; ".join(_legend(row.mark for row in rows))
+        marks = ", ".join(_legend(row.mark for row in rows))
         yield TextTable(
-            (change, "Estimate", "95% range", "Rows"), rows, f"{marks}. {caption}" if change == asked[-1] else ""
+            (change, "Estimate", "95% range", "Rows"), rows, f"{caption} Marks: {marks}." if change == asked[-1] else ""
         )
     if not asked:
         yield plain(caption, "caption")
 
 
 def _legend(marks: Iterable[str]) -> list[str]:
-    return [f"{SHAPES[mark]} {VERDICT_WORDS[mark]}" for mark in sorted(set(marks), key=urgency)]
+    return [f"{SHAPES[mark]} {TALLY_WORDS[mark]}" for mark in sorted(set(marks), key=urgency)]
 
 
 def _list(told: Sequence[Story]) -> Iterator[Block]:
@@ -145,7 +152,7 @@ def _list(told: Sequence[Story]) -> Iterator[Block]:
     counts = listed([f"{tally[each]} {TALLY_WORDS[each]}" for each in VERDICT_WORDS if tally[each]], len(tally))
     yield Paragraph((Span(f"{count(len(told), 'answer')}: {counts}."),), "headline")
     for story in sorted(told, key=lambda story: -urgency(story.leader.model.ruling)):
-        model, link = story.leader.model, f"#{story.leader.id}"
+        model, link = story.leader.model, f"#{story.leader.id}" if _outruns_a_line(story.leader) else ""
         worst = max(model.answer.headlines, key=lambda headline: urgency(headline.banner.mark))
         said = [each.sentence.text for each in model.answer.headlines] if model.details else [worst.banner.text]
         said += [

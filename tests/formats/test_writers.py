@@ -45,11 +45,17 @@ def imported_by(code):
 def test_the_traits_can_be_asked_before_any_slow_import():
     loaded = imported_by("from reportgen.formats.writer import writers; writers()")
     assert {f"reportgen.formats.{name}" for name in get_args(Format)} <= loaded
+    assert not loaded & {"docx", "xlsxwriter", "markdown_it"}
     assert not loaded & {"numpy", "pyarrow", "jinja2", "weasyprint", "matplotlib", "reportgen.report.document"}
 
 
 def test_the_printer_needs_no_numpy():
     assert "numpy" not in imported_by("import reportgen.formats.templates, reportgen.report.outline")
+
+
+def test_a_report_loads_no_library_for_what_it_does_not_use(project):
+    loaded = imported_by(f"import reportgen; reportgen.run({str(project.write(formats=['html']))!r}, jobs=1)")
+    assert "jinja2" in loaded and not loaded & {"docx", "xlsxwriter", "markdown_it", "resvg_py"}
 
 
 @pytest.mark.parametrize("name", get_args(Format))
@@ -81,7 +87,7 @@ def test_a_new_format_is_one_file_and_one_line(project, inbox):
     done = project.command("run", config, env={"PYTHONPATH": str(copy)})
     assert done.returncode == 0, done.stderr
     assert (project.out / "a/report.txt").read_text() == "shop: a y {'y': 60} True"
-    assert (project.out / "index.txt").read_text() == "1 sound"
+    assert (project.out / "index.txt").read_text() == "1 firm"
     assert 'href="a/report.txt"' in (project.out / "index.html").read_text(encoding="utf-8")
     preview = email.message_from_bytes((project.out / "a/preview.eml").read_bytes(), policy=email.policy.default)
     assert [part.get_content_type() for part in preview.iter_attachments()] == ["text/plain"]

@@ -65,11 +65,25 @@ def effect_charts(view: View, asked: Sequence[Answer]) -> Iterator[Chart]:
     shown: dict[frozenset[str | None], Effect] = {}
     for effect in (*told, *shaped):
         shown.setdefault(frozenset([effect.variable, effect.moderator]), effect)
-    further = [*shown.values()][bool(told) :][:_MOST_FURTHER]
+    further = [*shown.values()][1 if told else 0 :][:_MOST_FURTHER]
     if told:
         yield _chart(view, told[0], "fitted", "fitted", MAIN)
+    elif asked and asked[0].variable in {*view.analysis.observations.variables, *view.compounds}:
+        yield _bare_data(view, asked[0].variable)
     for place, effect in enumerate(further, start=1):
         yield _chart(view, effect, f"effect-{place}", "effects", HALF if further[1:] else LARGE)
+
+
+def _bare_data(view: View, name: str) -> Chart:
+    """For an answer whose fit has no curve that can be drawn."""
+    plot = scatter(view, "The data", view.variable(name), view.own_response, MAIN, notable=False)
+    caption = "The rows are shown as observed, with nothing allowed for."
+    return Chart("fitted", "fitted", _title(view, name), plot, MAIN, caption, caption)
+
+
+def _title(view: View, *across: str | None) -> str:
+    subject = capitalized(view.outcome.words) if view.outcome.chance or view.has_label else view.outcome.words
+    return f"{subject} by {' and '.join(view.names.prose(name) for name in across if name)}"
 
 
 def _chart(view: View, effect: Effect, key: str, section: str, size: Size) -> Chart:
@@ -92,9 +106,8 @@ def _chart(view: View, effect: Effect, key: str, section: str, size: Size) -> Ch
         plot = _naming_extremes(view, plot, effect)
     if len(effect.grid) < levels:
         caption += f" The model is drawn for {len(effect.grid)} of {levels:,} levels."
-    by = " and ".join(names.prose(name) for name in (effect.variable, effect.moderator) if name)
-    subject = capitalized(outcome.words) if outcome.chance or view.has_label else outcome.words
-    return Chart(key, section, f"{subject} by {by}", plot, size, caption, caption if section == "fitted" else "")
+    title = _title(view, effect.variable, effect.moderator)
+    return Chart(key, section, title, plot, size, caption, caption if section == "fitted" else "")
 
 
 def _by_rank(effect: Effect) -> Effect:
@@ -124,13 +137,13 @@ def _rows(view: View, effect: Effect) -> Rows:
     if effect.levels:
         labels = (
             *(view.names.level(effect.variable, each) for each in effect.levels),
-            *["(others)"] * bool(own.min() < 0),
+            *(["(others)"] if own.min() < 0 else []),
         )
         x = Variable(Axis(x.axis.label, "levels", labels), np.where(own < 0, len(effect.levels), own))
     elif _is_switch(effect):
         labels = tuple(text.strip("“”") for text in effect.landmarks)
         x = Variable(Axis(view.names.label(effect.variable), "levels", labels), (own == effect.grid[1]).astype(float))
-    elif view.analysis.fit.absorbed and (unit := view.analysis.observations.unit):
+    elif _is_within_groups(view, effect) and (unit := view.analysis.observations.unit):
         # Differences between the groups have no say in the fit, so they must not seem to bear it out.
         within = x.values - group_means(unit.values, x.values, len(unit.levels))[0][unit.values]
         moved = (within + x.values.mean()).clip(*x.range)
@@ -164,6 +177,10 @@ def _codes(column: Column, levels: Sequence[str]) -> Floats:
     return codes
 
 
+def _is_within_groups(view: View, effect: Effect) -> bool:
+    return bool(view.analysis.fit.absorbed) and not effect.levels and not _is_switch(effect)
+
+
 def _is_switch(effect: Effect) -> bool:
     """A number with two values has nothing between them for a line to show."""
     return not effect.levels and len(effect.grid) == len(effect.landmarks) == 2
@@ -189,7 +206,7 @@ def _model_marks(effect: Effect, rows: Rows, y: Variable, times: float = 1) -> t
 
 
 def _boxes(at: Floats, estimate: Floats, low: Floats, high: Floats, *, cropped: bool) -> Iterator[Mark]:
-    """A level's figure as a line across its rows, in a band as a curve's is. The reference's runs on, to compare with."""
+    """A level's figure as a line across its rows, in a band as a curve's is. The reference's line runs on."""
     if len(at) <= _LEVELS_ACROSS:
         yield Line(floats(-1, at[-1] + 1), estimate[[0, 0]], GUIDE, cropped=True)
     for middle, bottom, top in zip(at, low, high, strict=True):
@@ -212,6 +229,12 @@ def _reach(effect: Effect, rows: Rows, place: int) -> Floats:
 
 def _of_amounts(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bool) -> tuple[Plot, str]:
     y = view.own_response
+    if (
+        view.analysis.random and rows.x.axis.levels
+    ):  # the levels share the doubt about the groups, so it is no guide to a gap
+        effect = replace(
+            effect, curves=tuple(replace(each, low=each.estimate, high=each.estimate) for each in effect.curves)
+        )
     marks, legend = _model_marks(effect, rows, y)
     heights = y.values if alone else y.along(_adjusted(view, rows))
     heights, beyond = _within_bounds(view, np.where(np.isfinite(heights), heights, y.values), legend)
@@ -238,10 +261,13 @@ def _of_amounts(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bo
         marks, legend = [first, *marks], [("The answer’s fit", legend[0][1]), ("As first fitted", first)]
     dots_are = "The darker the shade, the more rows" if many else "Each dot is a row of the data"
     told = [f"{dots_are}{'' if alone or many else ', adjusted for the other factors'}."]
-    told += [_how_to_read(view, effect, rows), *["Diamonds mark rows to check."] * bool(view.flagged.size)]
-    told += [f"{count(beyond, 'row')} beyond the plot {'are' if beyond > 1 else 'is'} drawn at its edge."] * bool(
-        beyond
-    )
+    if _is_within_groups(view, effect):
+        told.append(f"{capitalized(view.names.prose(effect.variable))} is set against its own group’s average.")
+    told.append(_how_to_read(view, effect, rows))
+    if view.flagged.size:
+        told.append("Diamonds mark rows to check.")
+    if beyond:
+        told.append(f"{count(beyond, 'row')} beyond the plot {'are' if beyond > 1 else 'is'} drawn at its edge.")
     return replace(with_marks(plot, *marks), legend=tuple(legend) if legend[1:] else ()), " ".join(told)
 
 
@@ -280,12 +306,16 @@ def _as_first_fitted(view: View, effect: Effect, rows: Rows, y: Variable) -> Lin
 
 
 def _how_to_read(view: View, effect: Effect, rows: Rows) -> str:
-    ranged = view.analysis.method.has_errors and not view.analysis.exact
+    ranged = any((each.low < each.high).any() for each in effect.curves) and not view.analysis.exact
     if rows.x.axis.levels and effect.moderator:
-        return f"The large points are the model’s figures{', and the bars their 95% ranges' * ranged}."
-    if effect.moderator or rows.x.axis.levels:
-        return f"The {'dark ' * (not effect.moderator)}lines are the model{', and the grey bands their 95% ranges' * ranged}."
-    return f"The line is the model{', and the grey band its 95% range' * ranged}."
+        marks, ranges = "The large points are the model’s figures", "the bars their 95% ranges"
+    elif effect.moderator:
+        marks, ranges = "The lines are the model", "the grey bands their 95% ranges"
+    elif rows.x.axis.levels:
+        marks, ranges = "The dark lines are the model", "the grey bands their 95% ranges"
+    else:
+        marks, ranges = "The line is the model", "the grey band its 95% range"
+    return f"{marks}, and {ranges}." if ranged else f"{marks}."
 
 
 def _of_chances(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bool) -> tuple[Plot, str]:
