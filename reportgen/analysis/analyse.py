@@ -10,6 +10,7 @@ from reportgen.analysis.alternatives import Way, further_ways, is_sound, remedy_
 from reportgen.analysis.answers import Answers, unsettled
 from reportgen.analysis.leading_fit import as_lead, expected_by, log_slope, ratio_traits
 from reportgen.analysis.notes import cluster_notes, response_notes
+from reportgen.core.arrays import Floats
 from reportgen.core.errors import ModelError
 from reportgen.data.table import ModelInput
 from reportgen.diagnosis.consequences import with_consequences
@@ -24,6 +25,7 @@ from reportgen.effects.strength import column_spread, correlations, strongest
 from reportgen.faults import KINDS
 from reportgen.formula.prepare import prepare
 from reportgen.formula.syntax import quote
+from reportgen.models.family import outcomes_of
 from reportgen.models.fit import Fit
 from reportgen.models.fitting import fit_model
 from reportgen.models.group_summary import group_effects, random_terms
@@ -97,6 +99,7 @@ def _analysis(diagnosis: Diagnosis, model: ModelInput) -> Analysis:
         controls=answers.controls(),
         lead=as_lead(diagnosis, lead, remedies, checks, predictors) if lead.keys else None,
         random=tuple(random_terms(fit)),
+        variance_parameters=fit.estimate.extra_parameters,
         group_effects=tuple(group_effects(fit)),
     )
 
@@ -135,6 +138,8 @@ def _observations(fit: Fit, checks: Mapping[str, Check], lead: Fit) -> Observati
         leverage=fit.leverage,
         cooks_distance=fit.cooks_distance,
         expected=expected_by(lead, fit),
+        fixed_part=fit.linear_predictor - fit.group_part if sample.mixed else fit.linear_predictor,
+        score=_score(fit),
         unit=(sample.unit or sample.groupings[0]).column if sample.groupings else None,
         trials=sample.trials,
         frequencies=None if fit.linear else expected_frequencies(fit),
@@ -143,3 +148,9 @@ def _observations(fit: Fit, checks: Mapping[str, Check], lead: Fit) -> Observati
         cluster=sample.cluster,
         fitted_without=next((each for each in cleaned if each is not None), None),
     )
+
+
+def _score(fit: Fit) -> Floats:
+    if fit.linear:
+        return fit.residual if fit.sample.weights is None else fit.residual * fit.sample.weights
+    return fit.family.pull(outcomes_of(fit.sample), fit.linear_predictor, fit.fitted).score

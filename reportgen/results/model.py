@@ -67,6 +67,8 @@ class Observations:
     cluster: Column | None
     fitted_without: Floats | None  # from the fit that leaves out the rows at fault
     expected: Floats  # by the fit that gives the answers, on the response's own scale; NaN for a row that it omits
+    fixed_part: Floats  # the linear predictor without any random effects
+    score: Floats  # the likelihood's slope along the linear predictor, up to a factor
     unit: Column | None = None  # each row's level of the grouping that is most like the units of a panel
     trials: Floats | None = None  # if given, `observed` and `fitted` are shares of them
     frequencies: Floats | None = None  # of a count: how many rows the model expects at 0, 1, 2 and so on
@@ -108,6 +110,7 @@ class Analysis:
     observations: Observations
     random: tuple[RandomTerm, ...] = ()
     group_effects: tuple[GroupEffects, ...] = ()
+    variance_parameters: int = 0  # of its random effects or its serial correlation
 
 
 @dataclass(frozen=True)
