@@ -14,8 +14,8 @@ IMAGES = EXAMPLES.parent / "docs" / "images"
 # For each example shown by a page: its picture's name, the page, the share of it from the top, and dots to the inch.
 PAGES = {
     "quickstart": ("report", 1, 1, 110),
-    "impossible": ("impossible", 1, 0.44, 90),
-    "comparison": ("comparison", 2, 0.55, 90),
+    **{name: (name, 1, 0.6, 80) for name in ("yes-or-no", "counts", "absorbed", "mixed", "impossible")},
+    "comparison": ("comparison", 2, 1, 80),
 }
 SHOWN_BY_THEIR_FIT = ("sound", "influence")
 

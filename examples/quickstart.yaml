@@ -6,6 +6,8 @@ columns:
   foodexp: {label: Food spending, unit: francs, min: 0}
 models:
   - name: Food spending
+    question: How much of a rise in income goes on food?
     formula: foodexp ~ income
+    focus: income
     predict: [{income: 600}, {income: 1500}]
 output: {dir: out/quickstart}

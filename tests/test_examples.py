@@ -18,9 +18,28 @@ def test_a_broken_assumption_is_found_and_mended(build, fault):
     assert result.analysis.remedies[0].causes_after == ((fault,) if fault == "collinearity" else ())
 
 
-def test_the_quickstart_has_a_fault_and_its_remedy(build):
-    first = build(EXAMPLES / "quickstart.yaml").pages[0]
-    assert "What is wrong" in first and "shows no fault" in first
+def test_the_quickstart_answers_its_question_from_a_mended_fit(build):
+    built = build(EXAMPLES / "quickstart.yaml")
+    assert built.results[0].analysis.answers[0].basis == "mended"
+    assert [one for one in ("goes on food?", "Firm answer", "What we did about it") if one not in built.pages[0]] == []
+
+
+# Each figure is R's, for the fit that the answer comes from.
+@pytest.mark.parametrize(
+    "name, causes, estimate",
+    [
+        ("yes-or-no", (), 0.0566),  # glm(binomial): the chance 1.5 hours later less 1.5 earlier, averaged
+        ("counts", ("dispersion",), 62.17),  # MASS::glm.nb
+        ("absorbed", ("linearity",), -0.2982),  # fixest::feols, with the square of log(income)
+        ("mixed", ("groups",), -2.292),  # lme4::lmer, with (1 + sex | species)
+    ],
+)
+def test_each_kind_of_model_answers_its_question(build, name, causes, estimate):
+    built = build(EXAMPLES / f"{name}.yaml")
+    result = built.results[-1]
+    assert result.analysis.causes == causes
+    assert result.analysis.answers[0].estimate == pytest.approx(estimate, rel=0.01)
+    assert result.spec.question in built.pages[0] and "Firm answer" in built.pages[0]
 
 
 def test_the_sound_model_is_sound(build):
@@ -30,14 +49,15 @@ def test_the_sound_model_is_sound(build):
 def test_an_impossible_prediction_is_flagged(build):
     built = build(EXAMPLES / "impossible.yaml")
     [result] = built.results
-    assert built.document.models[0].brief.endswith("Do not rely on 1 flagged prediction.")
+    assert "impossible" in built.pages[0]
     assert [set(flags) for flags in result.analysis.predictions.flags] == [set(), {"extrapolation", "impossible"}]
 
 
 def test_the_comparison_ranks_and_tests_nested_models(build):
     [comparison] = build(EXAMPLES / "comparison.yaml").comparisons
     ranking, _, nested = comparison.tables
-    assert ranking.rows[0].name == "1. With flipper length" and nested.rows
+    assert comparison.summary.startswith("“With flipper length” predicts body mass best")
+    assert ranking.rows[0].name == "1. Species and sex" and len(nested.rows) == 2
 
 
 def test_the_gallery_lists_every_example():

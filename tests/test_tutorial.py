@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import yaml
+from pypdf import PdfReader
 
 DOCS = Path(__file__).parents[1] / "docs"
 TEXT = (DOCS / "tutorial.md").read_text(encoding="utf-8")
@@ -30,7 +31,7 @@ def test_from_the_spreadsheet_to_a_sent_report(project, inbox):
         commands = commands.replace("your password", "right-secret")
         return subprocess.check_output(["sh", "-ec", commands], cwd=project.folder, env=env, encoding="utf-8")
 
-    (init, run, preview, send), (shown, email) = blocks("sh"), blocks("yaml")
+    (init, run, preview, send), (shown, own, email) = blocks("sh"), blocks("yaml")
     shutil.copy(DOCS / "shops.xlsx", project.folder)
     shell(init)
     config = project.folder / "report.yaml"
@@ -47,9 +48,12 @@ def test_from_the_spreadsheet_to_a_sent_report(project, inbox):
         f"${round(figure, -2):,.0f}"
         for figure in (answer["estimate"], answer["low"], answer["high"], unadjusted["estimate"])
     )
-    said = [f"{answer['change']} goes with {estimate}", f"{low} to {high}", f"would be {wrong}"]
-    assert [one for one in (*said, f"`{model['verdict']}`:", f"`{answer['standing']}`:") if one not in TEXT] == []
+    pages = [" ".join(page.extract_text().split()) for page in PdfReader(project.out / "report.pdf").pages]
+    said = [f"{estimate} higher for {answer['change']}", f"{low} to {high}", "Firm answer"]
+    assert [one for one in said if one not in TEXT or one not in pages[0]] == []
+    assert f"would be {wrong}" in TEXT and "Sound" in pages[1]
 
+    printed = yaml.safe_dump(yaml.safe_load(printed) | yaml.safe_load(own))
     email = email.replace("host: smtp.example.org", f"host: 127.0.0.1, port: {inbox.port}, security: none")
     config.write_text(printed + email, encoding="utf-8")
     shell(preview)
@@ -60,5 +64,7 @@ def test_from_the_spreadsheet_to_a_sent_report(project, inbox):
     log = shell(in_the_same_shell + send + send)
     [(to, message)] = inbox.mail
     assert re.search("The log says `(.*?)`", TEXT)[1] in log and to == ["team@example.org"]
-    assert estimate in message.get_body(["plain"]).get_content()
+    body = " ".join(message.get_body(["plain"]).get_content().split())
+    assert estimate in body and "Does advertising pay?" in body and "more than they cost" in body
+    assert (project.out / "report.docx").exists()
     assert [file.get_content_type() for file in message.iter_attachments()] == ["application/pdf"]

@@ -69,7 +69,7 @@ def _obstacle(larger: Nestable, smaller: Nestable) -> str:
         return mismatch
     if unfit := next((each for each in (larger, smaller) if each.unfit), None):
         return f"{'it' if unfit is larger else f'“{unfit.name}”'} {unfit.unfit}"
-    return _mismatch(larger, smaller) or (larger.doubt and f"it has {larger.doubt}, which would make the test wrong")
+    return _mismatch(larger, smaller) or (larger.doubt and f"the test would be wrong with {larger.doubt}")
 
 
 def _other_setting(larger: Nestable, smaller: Nestable) -> str:

@@ -11,13 +11,15 @@ import pandas as pd
 import pytest
 import yaml
 
+import reportgen
 from reportgen.analysis.inputs import load_inputs
 from reportgen.config.load import load_config
 from reportgen.config.schema import json_schema
 from reportgen.formula.prepare import prepare
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = "\n".join((DOCS / f"{page}.md").read_text("utf-8") for page in ("config", "data", "formulas", "python"))
+NAMES = ("config", "report", "data", "formulas", "python")
+PAGES = "\n".join((DOCS / f"{page}.md").read_text("utf-8") for page in NAMES)
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", PAGES, re.DOTALL)
 CELLS = re.findall(r"^\| `([^`]+)` \| (-?\d[-\d.: ]*) \|$", PAGES.partition("## Cells")[2], re.MULTILINE)
 
@@ -76,3 +78,14 @@ def keys_in(schema):
 
 def test_every_key_is_documented():
     assert [key for key in keys_in(json_schema()) if f"`{key}`" not in PAGES] == []
+
+
+def test_every_key_of_the_results_is_documented(folder):
+    models = [{"formula": f"revenue ~ {terms}", "focus": "spend"} for terms in ("spend", "spend + region")]
+    config = {"data": str(folder / "sales.csv"), "models": models}
+    results = reportgen.run(config, output=folder / "out", formats=["json"]).to_dict()
+    model, [comparison] = results["models"][1], results["comparisons"]
+    lists = [model[key][0] for key in ("answers", "coefficients", "terms", "means", "pairs", "effects")]
+    keys = {key for part in (results, model, model["fit"], comparison, *comparison["nested"], *lists) for key in part}
+    text = PAGES + (DOCS / "answers.md").read_text("utf-8")
+    assert [key for key in keys if not re.search(rf"`{key}(\[\]|\.NAME)?`", text)] == []

@@ -148,7 +148,7 @@ def test_aic_is_compared_only_between_likelihoods_of_one_thing(other, comparable
 @pytest.mark.parametrize(
     "smaller, larger, family, reason",
     [
-        ("y ~ x", "y ~ x + a", "poisson", "which would make the test wrong"),
+        ("y ~ x", "y ~ x + a", "poisson", "the test would be wrong with"),
         ("k ~ x", "k ~ log(x) + a", "poisson", "lacks some of the smaller model’s terms"),
         ("k ~ x", "k ~ x + a + offset(log(z))", "poisson", "differ in their offset"),
         ("u ~ x + (1 | g)", "u ~ log(x) + a + (1 | g)", None, "lacks some of the smaller model’s terms"),

@@ -233,7 +233,7 @@ def test_many_questions_are_a_list_with_the_worst_first(build, shops):
     ("other", "measures"),
     [
         ("sound ~ spend + region", ("CV error", "R²", "Adj. R²", "AIC")),
-        ("sound ~ 0 + spend", ("CV error",)),
+        ("sound ~ 0 + spend", ("CV error", "AIC")),
         ("log(sound) ~ spend", ("CV error",)),
     ],
 )
