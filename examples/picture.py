@@ -11,19 +11,18 @@ import reportgen
 
 EXAMPLES = Path(__file__).parent
 IMAGES = EXAMPLES.parent / "docs" / "images"
-# For each example shown by a page: its picture's name, the page, the share of it from the top, and dots to the inch.
-PAGES = {
-    "quickstart": ("report", 1, 1, 110),
-    **{name: (name, 1, 0.6, 80) for name in ("yes-or-no", "counts", "absorbed", "mixed", "impossible")},
-    "comparison": ("comparison", 2, 1, 80),
-}
+SHOWN_BY_PAGE_ONE = ("quickstart", "yes-or-no", "counts", "absorbed", "mixed", "impossible", "comparison")
 SHOWN_BY_THEIR_FIT = ("sound", "influence")
+ABOVE_FOOTER = 0.93  # of the page's height
 
 
-def save_page(pdf: Path, name: str, number: int, share: float, dpi: int) -> None:
-    command = ["pdftoppm", "-png", "-r", str(dpi), "-f", str(number), "-l", str(number), str(pdf)]
-    page = Image.open(BytesIO(subprocess.check_output(command)))
-    framed = ImageOps.expand(page.crop((0, 0, page.width, round(share * page.height))), border=1, fill="#c5cad3")
+def save_page_one(pdf: Path, name: str, dpi: int) -> None:
+    """Without the blank space below its last line."""
+    page = Image.open(BytesIO(subprocess.check_output(["pdftoppm", "-png", "-r", str(dpi), "-l", "1", str(pdf)])))
+    body = page.crop((0, 0, page.width, round(ABOVE_FOOTER * page.height)))
+    ink = ImageOps.invert(body).getbbox()
+    assert ink
+    framed = ImageOps.expand(body.crop((0, 0, body.width, min(ink[3] + ink[1], body.height))), border=1, fill="#c5cad3")
     framed.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
         IMAGES / f"{name}.png", optimize=True
     )
@@ -34,8 +33,8 @@ def main() -> None:
     for config in sorted(EXAMPLES.glob("*.yaml")):
         reportgen.run(config)
         name, out = config.stem, EXAMPLES / "out" / config.stem
-        if name in PAGES:
-            save_page(out / "report.pdf", *PAGES[name])
+        if name in SHOWN_BY_PAGE_ONE:
+            save_page_one(out / "report.pdf", name, 110 if name == "quickstart" else 80)  # the README shows it larger
         else:
             (figure,) = out.glob(
                 "figures/*-fitted.png" if name in SHOWN_BY_THEIR_FIT else f"figures/*-cause-{name}.png"
