@@ -9,6 +9,8 @@ import numpy as np
 
 from reportgen.core.arrays import Floats
 from reportgen.core.errors import ModelError
+from reportgen.data.table import Column
+from reportgen.formula.sample import Sample
 from reportgen.models.basis import row_products, row_squares
 from reportgen.models.estimate import Estimate, Weighted, orthonormal
 from reportgen.models.groups.random_effects import RandomDesign, RandomEffects
@@ -21,6 +23,7 @@ SINGULAR = 0.01  # of the noise in a typical level's own estimate: a smaller sta
 
 
 def mixed(data: Weighted) -> Estimate:
+    _refuse_response_of_groups(data.sample)
     problem, basis = _Problem(data), data.basis
     tolerance = TOLERANCE * len(data.y)
     ends = (minimise(lambda point: problem.at(point).restricted, start, tolerance) for start in problem.starts())
@@ -52,6 +55,15 @@ def mixed(data: Weighted) -> Estimate:
         own_df=own_df,
         groups=groups,
     )
+
+
+def _refuse_response_of_groups(sample: Sample) -> None:
+    for grouping in sample.groupings:
+        if grouping.size < len(sample.y) and grouping.lies_within(Column("number", sample.y)):
+            raise ModelError(
+                f"{sample.response.text} is the same on all the rows of each {grouping.name}, so nothing is left to "
+                f"explain within one. Keep one row for each {grouping.name}, and remove its random effect."
+            )
 
 
 class _Profile(NamedTuple):

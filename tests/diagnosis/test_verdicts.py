@@ -171,3 +171,12 @@ def test_a_code_for_a_missing_value_is_named(column, code):
     frame = line(100)
     frame.loc[:14, column] = code
     assert f"`missing: [{code}]`" in notes(frame) and "floor" not in notes(frame)
+
+
+def test_no_spline_is_supple_enough_to_swing_between_the_values():
+    """Each year has a shock of its own, which a spline of nearly as many columns would chase."""
+    rng = np.random.default_rng(3)
+    place = np.repeat(np.arange(22), 40)
+    frame = pd.DataFrame({"x": 4.0 * place, "y": rng.normal(0, 3, 22)[place] - 2 * place + rng.normal(size=len(place))})
+    answer = reportgen.diagnose("y ~ x", frame).to_dict()["answers"][0]
+    assert answer["estimate"] / answer["step"] == pytest.approx(-0.5, abs=0.2)

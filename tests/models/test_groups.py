@@ -137,3 +137,9 @@ def test_a_new_group_gets_the_populations_prediction():
 def test_what_is_not_built_is_refused(formula, keys, message):
     with pytest.raises(reportgen.ReportgenError, match=message):
         reportgen.diagnose(formula, FIRMS, **keys)
+
+
+def test_a_response_that_belongs_to_the_group_is_refused_as_such():
+    frame = FIRMS.assign(size=FIRMS.groupby("firm").capital.transform("mean"))
+    with pytest.raises(reportgen.ModelError, match="size is the same on all the rows of each firm"):
+        reportgen.diagnose("size ~ value + (1 | firm)", frame)
