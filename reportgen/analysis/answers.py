@@ -122,6 +122,8 @@ def _figures(question: Question, found: Contrasts, fit: Fit) -> tuple[float, flo
     figures = np.concatenate(
         [found.estimate, *((found.estimate,) * 2 if fit.exact and fit.linear else (found.low, found.high))]
     )
+    if fit.family.traits.response == "chance" and question.scale == "difference" and abs(figures[0]) <= 1:
+        figures = figures.clip(-1, 1)  # the delta method knows nothing of a chance's bounds
     figures = 100 * np.expm1(figures) if question.scale == "log_ratio" else figures
     estimate, low, high = np.where(np.isfinite(figures), figures, np.nan).tolist()
     return estimate, low, high

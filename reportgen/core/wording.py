@@ -40,7 +40,9 @@ def _head_noun(phrase: str) -> str:
 def is_plural(phrase: str) -> bool:
     """A guess from the spelling of its main noun, as in "years of service"."""
     noun = _head_noun(phrase)
-    return bool(re.fullmatch(r"(?i)(.*[ _.])?([a-z]{2,}[b-hj-rtvwy](?<!ic)s|children|people)", noun))
+    return bool(re.fullmatch(r"(?i)(.*[ _.])?([a-z]{2,}[b-hj-rtvwy](?<!ic)s|children|people)", noun)) and not re.search(
+        "[a-z][A-Z]+$", noun
+    )
 
 
 def singular(phrase: str) -> str:

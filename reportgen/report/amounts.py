@@ -7,7 +7,7 @@ from reportgen.core.wording import decimals_for
 from reportgen.report.cells import cell
 from reportgen.results.figures import Figure, decimals_of, is_clear, off_zero
 
-POINTS = "percentage points"
+POINTS, SAME = "percentage points", "about the same"
 _VAST = 100_000  # percent; a figure beyond it says only that the data set no limit
 
 
@@ -80,7 +80,7 @@ def size(figure: Figure, value: float | None = None) -> str:
 def gap(figure: Figure, value: float | None = None) -> str:
     """Such as "4.5% lower"."""
     value = figure.estimate if value is None else value
-    return "about the same" if _is_zero(value, figure) else f"{size(figure, value)} {_side(value)}"
+    return SAME if _is_zero(value, figure) else f"{size(figure, value)} {_side(value)}"
 
 
 def _side(value: float) -> str:

@@ -35,8 +35,9 @@ def headline(model: ModelResult, analysis: Analysis, answer: Answer, outcome: Ou
         return _paragraph(f"The data cannot say how {outcome.words} differs with {_called(answer, model.names)}", ".")
     details, causal = details_of(answer, analysis), is_causal(model, analysis, answer.variable)
     figure, allowing = outcome.of(answer), "" if causal else _allowing_for(model, analysis, answer)
-    beside = _comparison(answer, model.names)
-    best = f"{amounts.gap(figure)} {beside}{amounts.bracketed(figure)}"
+    gap = amounts.gap(figure)
+    beside = _comparison(answer, model.names, "as" if gap == amounts.SAME else "than")
+    best = f"{gap} {beside}{amounts.bracketed(figure)}"
     if changes_direction(details):
         rest = f"{allowing}. Averaged over all the rows, {outcome.words} {outcome.verb} {best}."
         return _paragraph(_reversal(model, analysis, details, outcome), rest)
@@ -55,7 +56,7 @@ def headline(model: ModelResult, analysis: Analysis, answer: Answer, outcome: Ou
         does = f"{'raises' if answer.estimate > 0 else 'lowers'} {outcome.words} by {amounts.size(figure)}"
         claim, allowing = f"{capitalized(_action(answer, model.names))} {does}", f" {usually}{allowing}"
     else:
-        claim = f"{capitalized(usually)}, {outcome.words} {outcome.verb} {amounts.gap(figure)} {beside}"
+        claim = f"{capitalized(usually)}, {outcome.words} {outcome.verb} {gap} {beside}"
     return _paragraph(claim, f"{allowing}{amounts.bracketed(figure)}.{closing}")
 
 
@@ -105,18 +106,18 @@ def groups_of(answer: Answer, names: Names) -> tuple[str, str] | None:
     return first, second
 
 
-def _comparison(answer: Answer, names: Names) -> str:
-    """It follows "higher" or "lower"."""
+def _comparison(answer: Answer, names: Names, than: str) -> str:
+    """It follows "higher", "lower" or "the same"."""
     name, (start, end) = _called(answer, names), answer.ends
     if answer.kind in ("shift", "ratio"):
         return f"for {answer.change}"
     if groups := groups_of(answer, names):
-        return f"for {groups[1]} than for {groups[0]}"
+        return f"for {groups[1]} {than} for {groups[0]}"
     if end == "met":
-        return f"where {name} than elsewhere"
+        return f"where {name} {than} elsewhere"
     if are_no_and_yes(*ends_of(answer)) and names.spec(answer.variable).label:
-        return f"with {name} than without"
-    return f"where {name} is {end} than where it is {start}"
+        return f"with {name} {than} without"
+    return f"where {name} is {end} {than} where it is {start}"
 
 
 def _action(answer: Answer, names: Names) -> str:

@@ -1,5 +1,6 @@
 """A model's response, terms and changes, as a reader knows them."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -76,8 +77,10 @@ def expression(analysis: Analysis) -> str:
 
 
 def allowed_for(model: ModelResult, analysis: Analysis) -> list[str]:
-    """The predictors in the formula's order, and then the offsets' columns and the groupings."""
-    predictors = (name for name in analysis.observations.variables if name in analysis.predictors)
+    """The predictors in the formula's order, but for any that are aliased, and then the offsets and the groupings."""
+    lost = {answer.variable for answer in (*analysis.answers, *analysis.controls) if math.isnan(answer.estimate)}
+    lost -= {name for each in analysis.coefficients if not math.isnan(each.estimate) for name in each.variables}
+    predictors = (name for name in analysis.observations.variables if name in analysis.predictors and name not in lost)
     random = (name for term in analysis.random for name in term.group.split(":"))
     offsets = (name for node in parse_formula(model.spec.formula).offsets for name in node.variables)
     return list(dict.fromkeys([*predictors, *offsets, *(analysis.fit.absorbed or ()), *random]))

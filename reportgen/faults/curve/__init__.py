@@ -68,7 +68,17 @@ class MissingCurve(FaultKind):
         return {"linearity": bent} if (bent := words.bent_scale(evidence)) else {}
 
     def needs(self, evidence: Evidence, searched: FaultSet, faults: FaultSet) -> Needs:
-        return [steps(evidence, searched, bend) for bend in every(faults, Bend)]
+        """A remedy has room for few, so those of the focus come first, and then those that explain most."""
+
+        def urgency(bend: Bend) -> tuple[bool, float]:
+            asked = not set(evidence.variables(*bend.predictors)).isdisjoint(evidence.spec.focus)
+            return asked, evidence.searched.score(searched - {bend})
+
+        bends = every(faults, Bend)
+        return [
+            steps(evidence, searched, bend)
+            for bend in (sorted(bends, key=urgency, reverse=True) if bends[1:] else bends)
+        ]
 
     def rivals(self, diagnosis: Diagnosis, causes: Sequence[str], kinds: Kinds) -> Rivals:
         """Remote rows that look wrong may instead be where a curve shows."""

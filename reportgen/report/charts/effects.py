@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.analysis.judgements import effect_of, leading_effects
-from reportgen.core.arrays import Floats, Ints
+from reportgen.core.arrays import Floats, Ints, by_rows
 from reportgen.core.wording import capitalized, count
 from reportgen.data.table import Column
 from reportgen.formula.levels import number_in
@@ -162,8 +162,12 @@ def _rows(view: View, effect: Effect) -> Rows:
     fitted = np.full(view.size, np.nan)
     for place, each in enumerate(effect.curves):
         members = curve == place if effect.moderator else slice(None)
-        fitted[members] = np.interp(own[members], effect.grid, each.estimate)
+        fitted[members] = _along(own[members], effect.grid, each.estimate)
     return Rows(x, curve, np.where(np.isin(own, effect.grid), fitted, np.nan) if effect.levels else fitted)
+
+
+def _along(values: Floats, grid: Floats, heights: Floats) -> Floats:
+    return by_rows(lambda part: np.interp(values[part], grid, heights), len(values))
 
 
 def _codes(column: Column, levels: Sequence[str]) -> Floats:
@@ -262,7 +266,7 @@ def _of_amounts(view: View, effect: Effect, rows: Rows, size: Size, *, alone: bo
     dots_are = "The darker the shade, the more rows" if many else "Each dot is a row of the data"
     told = [f"{dots_are}{'' if alone or many else ', adjusted for the other factors'}."]
     if _is_within_groups(view, effect):
-        told.append(f"{capitalized(view.names.prose(effect.variable))} is set against its own group’s average.")
+        told.append(f"Each row’s {view.names.prose(effect.variable)} is set against its own group’s average.")
     told.append(_how_to_read(view, effect, rows))
     if view.flagged.size:
         told.append("Diamonds mark rows to check.")

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import betaincinv, ndtri
 
 from reportgen.core.arrays import Floats, Ints, sketch
+from reportgen.core.cores import in_parts
 
 _CHUNK = 1 << 15  # rows binned at a time, so that the work stays in the processor's cache
 _SMOOTHER_BINS = 40
@@ -60,7 +61,7 @@ def binned_means(x: Floats, y: Floats, weights: Floats, bins: int) -> Bins:
     edges = np.unique(some)
     if len(edges) > bins:
         edges = np.unique(np.quantile(some, np.arange(1, bins) / bins))
-    places = np.searchsorted(edges, x)
+    places = np.concatenate(in_parts(lambda part: np.searchsorted(edges, x[part]), len(x)))
     total, across, up = (np.bincount(places, weights * each) for each in (1, x, y))
     filled = total > 0
     return Bins(across[filled] / total[filled], up[filled] / total[filled], total[filled].astype(float))
