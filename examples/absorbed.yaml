@@ -1,5 +1,5 @@
 # Each country is compared only with itself, and each year's common rise is taken out.
-title: Income and life expectancy in the Americas, 1952 to 2007
+title: Income and life expectancy in the Americas
 data: data/americas.csv
 columns:
   life: {label: Life expectancy, unit: years}

@@ -7,8 +7,8 @@ columns:
   sex: {label: Sex}
   species: {label: Species}
 models:
-  - {name: Species and sex, formula: mass ~ species + sex, focus: sex}
-  - {name: A gap for each species, formula: mass ~ species * sex, focus: sex}
+  - {name: Sex alone, formula: mass ~ sex, focus: sex}
+  - {name: With species, formula: mass ~ species * sex, focus: sex}
   - name: With flipper length
     question: How much heavier are males than females of the same size?
     formula: mass ~ species * sex + flipper

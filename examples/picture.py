@@ -23,7 +23,7 @@ def save_page_one(pdf: Path, name: str, dpi: int) -> None:
     ink = ImageOps.invert(body).getbbox()
     assert ink
     framed = ImageOps.expand(body.crop((0, 0, body.width, min(ink[3] + ink[1], body.height))), border=1, fill="#c5cad3")
-    framed.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+    framed.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
         IMAGES / f"{name}.png", optimize=True
     )
 

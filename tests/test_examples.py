@@ -57,7 +57,7 @@ def test_the_comparison_ranks_and_tests_nested_models(build):
     [comparison] = build(EXAMPLES / "comparison.yaml").comparisons
     ranking, _, nested = comparison.tables
     assert comparison.summary.startswith("“With flipper length” predicts body mass best")
-    assert ranking.rows[0].name == "1. Species and sex" and len(nested.rows) == 2
+    assert ranking.rows[0].name == "1. Sex alone" and len(nested.rows) == 2
 
 
 def test_the_gallery_lists_every_example():
