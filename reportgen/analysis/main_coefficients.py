@@ -32,7 +32,9 @@ def main_coefficients(result: ModelResult) -> dict[str, Interval]:
 
 def answer_intervals(analysis: Analysis) -> dict[str, Interval]:
     averages = [each for each in analysis.answers if each.average and math.isfinite(each.estimate)][:_MOST]
-    return {
-        each.change + (" (%)" if each.relative else ""): Interval(each.estimate, each.low, each.high)
-        for each in averages
-    }
+    found = {}
+    for each in averages:
+        in_points = analysis.family.response == "chance" and not each.relative
+        unit, scale = (" (percentage points)", 100) if in_points else (" (%)" * each.relative, 1)
+        found[each.change + unit] = Interval(scale * each.estimate, scale * each.low, scale * each.high)
+    return found

@@ -13,6 +13,7 @@ from reportgen.models.fitting import fit_weighted
 from reportgen.results.snapshot import Measured, Snapshot
 
 _NORMAL_SQUARES = math.sqrt(2)  # the coefficient of variation of squared normal errors
+_AS_GOOD_AS_Z = 1e12  # degrees of freedom, since JSON has no infinity
 SCALE_SETTINGS = ("family", "link", "trials")
 _SETTINGS = (*SCALE_SETTINGS, "where", "weights", "order", "cluster", "errors", "lags", "method", "components", "omit")
 
@@ -28,7 +29,7 @@ def take_snapshot(fit: Fit) -> Snapshot:
         formula=sample.spec.formula,
         settings={key: str(value) for key, value in settings.items() if value and value != "gaussian"},
         rows=len(sample.y),
-        df=float(fit.df),
+        df=min(float(fit.df), _AS_GOOD_AS_Z),
         error=error,
         error_noise=error_noise,
         design=remember(sample),

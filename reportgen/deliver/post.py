@@ -51,6 +51,8 @@ class Post:
             ledger.served(mail, held)
             self.reached.add(mail)
         refused: dict[str, str] = {}
+        if self.email.preview and not due:
+            (folder / "preview.eml").unlink(missing_ok=True)  # an earlier run's would pass for today's
         if due:
             message = self._compose(content(), recipients)
             if self.email.preview:

@@ -98,6 +98,8 @@ def size_of(difference: float, test: Backtest, analysis: Analysis, names: Names)
     """Of a difference on the formula's scale. For a logarithm, that is a percentage."""
     if test.log_of_base:
         return f"{number(abs(100 * np.expm1(test.log_of_base * difference)))}%"
+    if analysis.family.response == "chance":
+        return f"{number(abs(100 * difference))} percentage points"
     text, size = analysis.response, number(abs(difference))
     return names.amount(text.strip("`"), size) if text.strip("`") == analysis.response_variable else f"{size} in {text}"
 
@@ -113,8 +115,11 @@ def of_coefficients(last: Snapshot, test: Backtest, analysis: Analysis, names: N
     # The intercept is the level where every predictor is zero, which is often far from the data and too noisy to tell.
     if test.level and _shift(test.level) > limit:
         response = analysis.response_variable or analysis.response
-        went = _went(*test.level_undone, partial(names.amount, response))
-        found.append(News("level", f"With the predictors at their earlier averages, {names.prose(response)} {went}."))
+        subject, (was, now) = names.prose(response), test.level_undone
+        went = _went(was, now, partial(names.amount, response))
+        if analysis.family.response == "chance":
+            subject, went = f"the chance of {subject}", _went(100 * was, 100 * now, "{}%".format)
+        found.append(News("level", f"With the predictors at their earlier averages, {subject} {went}."))
     return found
 
 

@@ -105,7 +105,7 @@ def test_the_answers_are_a_table(project):
     [answer] = result.answers.to_dict("records")
     assert answer["estimate"] == pytest.approx(result.coefficients.set_index("term").estimate["x"])
     assert (answer["variable"], answer["basis"], answer["standing"]) == ("x", "fitted", "firm")
-    assert all(f"`{column}`" in MANUAL.read_text(encoding="utf-8") for column in answer)
+    assert all(f"`{column}`" in MANUAL.with_name("answers.md").read_text(encoding="utf-8") for column in answer)
 
 
 def test_a_polars_frame_needs_no_pandas(project):

@@ -267,6 +267,13 @@ def test_a_mail_over_the_limit_is_refused_by_size(project, inbox):
     assert not inbox.mail and "email.max_mb" in done.failures[0] and (project.out / "results.json").exists()
 
 
+def test_no_old_preview_stays_when_nothing_would_be_sent(project, inbox):
+    project.run(email=inbox.settings(preview=True))
+    assert (project.out / "preview.eml").exists()
+    project.run(email=inbox.settings(preview=True, when="fail"))
+    assert not (project.out / "preview.eml").exists()
+
+
 def test_a_preview_sends_nothing_and_does_not_count_as_sent(project, inbox):
     assert project.run(email=inbox.settings(preview=True)).sent == 0 and not inbox.mail
     assert email.message_from_bytes((project.out / "preview.eml").read_bytes())["To"] == "team@example.org"
