@@ -9,12 +9,15 @@ from reportgen.core.wording import capitalized
 CURRENCY_SIGNS = frozenset("$€£¥₹")
 
 
+_UNDESCRIBED = ColumnSpec()
+
+
 @dataclass(frozen=True)
 class Names:
     columns: Mapping[str, ColumnSpec] = field(default_factory=dict)
 
     def spec(self, column: str) -> ColumnSpec:
-        return self.columns.get(column, ColumnSpec())
+        return self.columns.get(column, _UNDESCRIBED)
 
     def label(self, column: str) -> str:
         return self.spec(column).label or column

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.core.cores import ROWS_AT_ONCE, in_parts
+from reportgen.core.cores import in_parts
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -27,10 +27,10 @@ def sketch_without(rows: Ints, n: int, most: int) -> Ints:
     return np.setdiff1d(sketch(n, most), rows, assume_unique=True)
 
 
-def by_rows(work: Callable[[slice], Floats], rows: int, size: int = ROWS_AT_ONCE) -> Floats:
+def by_rows(work: Callable[[slice], Floats], rows: int, columns: int = 1) -> Floats:
     """A number for each row, worked out part by part."""
     found = np.empty(rows)
-    in_parts(lambda part: np.copyto(found[part], work(part)), rows, size)
+    in_parts(lambda part: np.copyto(found[part], work(part)), rows, columns)
     return found
 
 

@@ -14,8 +14,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # The parts do not depend on the machine, so neither does the rounding of their sums.
-ROWS_AT_ONCE = 2**15
+ROWS_AT_ONCE, CELLS_AT_ONCE = 2**16, 2**21
 FEWEST_ROWS_TO_SHARE = 100_000
+COLUMNS_LIKE_A_ROW = 10  # of a design, for the cost of a pass
 MOST_THREADS = 4  # beyond these, memory is the limit
 
 
@@ -39,5 +40,7 @@ def shared_out(work: Callable[[Item], Result], items: Sequence[Item], rows: int)
         return list(pool.map(lambda item: context.copy().run(work, item), items))
 
 
-def in_parts(work: Callable[[slice], Result], rows: int, size: int = ROWS_AT_ONCE) -> list[Result]:
-    return shared_out(work, [slice(start, start + size) for start in range(0, rows or 1, size)], rows)
+def in_parts(work: Callable[[slice], Result], rows: int, columns: int = 1, size: int | None = None) -> list[Result]:
+    size = size or max(min(ROWS_AT_ONCE, CELLS_AT_ONCE // max(columns, 1)), 32 * columns)
+    parts = [slice(start, min(start + size, rows)) for start in range(0, rows or 1, size)]
+    return shared_out(work, parts, rows * max(columns // COLUMNS_LIKE_A_ROW, 1))

@@ -73,6 +73,9 @@ def tried(diagnosis: Diagnosis, plan: Plan, kinds: Kinds) -> list[Attempt]:
         if not (linked := _after(diagnosis, attempt, further, kinds)):
             break
         best, attempt = min(best, linked, key=lambda each: each.cost), linked
+    for each in (first, best):
+        if each.after.fit.estimate is not diagnosis.fit.estimate:  # or else the refits are the original's
+            each.after.free_memory()
     alone = len(plan.steps) == 1 and first.after.verdict != "fail" and diagnosis.causes[:1] == first.mends[:1]
     return [best, first] if alone and first is not best else [best]
 

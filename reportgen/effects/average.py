@@ -1,6 +1,6 @@
 """The change that a step in one predictor makes, averaged over the rows, with its range by the delta method."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from typing import Literal
 
@@ -14,7 +14,6 @@ from reportgen.effects.reference_grid import ReferenceGrid
 from reportgen.formula.evaluate import Evaluator
 from reportgen.formula.levels import number_in
 from reportgen.formula.syntax import quote
-from reportgen.models.basis import part_size
 from reportgen.models.contrast import Contrasts
 from reportgen.models.fit import Fit
 
@@ -33,13 +32,11 @@ def average_change(
         return fit.profiled(row[None])
     if slope := reference.response.slope_on(scale):
         return fit.profiled(slope * row[None])
-    key = name, step, reference.axis(name).ends, *(held or {}).items()
-    totals, gradients = fit.estimate.memory.once(key, lambda: _totals(reference, name, step, held or {}))
-    if scale == "log_ratio":
-        totals, gradients = np.log(totals), gradients / totals[:, None]
-    found = fit.contrast(stretch * (gradients[1:] - gradients[:1]))
+    key = scale, *_asked(reference, name, step, held or {})
+    change, gradient = fit.estimate.memory.once(key, lambda: _change(reference, name, step, scale, held or {}))
+    found = fit.contrast(stretch * gradient[None])
     # Under separation the chances have limits, and their errors vanish though nothing is certain.
-    return replace(found, estimate=stretch * np.diff(totals), se=np.where(fit.finite(row[None]), found.se, np.nan))
+    return replace(found, estimate=np.array([stretch * change]), se=np.where(fit.finite(row[None]), found.se, np.nan))
 
 
 def _stretch(reference: ReferenceGrid, name: str, step: Move) -> float:
@@ -69,6 +66,16 @@ def _has_meaning(fit: Fit, row: Floats) -> bool:
 
 def mean_row_change(reference: ReferenceGrid, name: str, step: Move, held: Mapping[str, float]) -> Floats:
     """Of the design rows."""
+    key = _asked(reference, name, step, held)
+    return reference.fit.estimate.memory.once(key, lambda: _row_change(reference, name, step, held))
+
+
+def _asked(reference: ReferenceGrid, name: str, step: Move, held: Mapping[str, float]) -> tuple[Hashable, ...]:
+    """Fits that differ only in their errors are asked the same."""
+    return name, step, reference.axis(name).ends, *held.items()
+
+
+def _row_change(reference: ReferenceGrid, name: str, step: Move, held: Mapping[str, float]) -> Floats:
     even = step.kind == "fixed" or reference.shapes(name) == {"plain" if step.kind == "shift" else "log"}
     alike = even and held.keys() >= set(reference.partners(name))
 
@@ -81,28 +88,33 @@ def mean_row_change(reference: ReferenceGrid, name: str, step: Move, held: Mappi
     return _averaged(reference, of_part, rows=1 if alike else len(reference.fit.leverage))
 
 
-def _totals(reference: ReferenceGrid, name: str, step: Move, held: Mapping[str, float]) -> tuple[Floats, Floats]:
-    """The mean response where the step starts and where it ends, and the gradient of each along the coefficients."""
+def _change(
+    reference: ReferenceGrid, name: str, step: Move, scale: Scale, held: Mapping[str, float]
+) -> tuple[float, Floats]:
+    """In the mean response or its log, from where the step starts to where it ends, and its gradient."""
     fit = reference.fit
+    # A difference can be taken row by row, which spares a pass over the design. A ratio is of the two means.
+    mixes = np.array([[-1.0, 1.0]]) if scale == "difference" else np.eye(2)
 
     def of_part(part: slice) -> tuple[Floats, float]:
         own, ends = _moved(reference, name, step, held, part)
-        x, beta, found = fit.sample.x[part], fit.beta[own], np.empty((2, 1 + len(fit.beta)))
+        x, beta = fit.sample.x[part], fit.beta[own]
         weights, rest = _weights(fit, part, len(x)), fit.linear_predictor[part] - np.dot(x[:, own], beta)
-        for sums, end in zip(found, ends, strict=True):
-            values, slopes = _with_slopes(fit, rest + np.dot(end, beta))
-            slopes = slopes * weights
-            sums[0], sums[1:] = values @ weights, slopes @ x
-            sums[1:][own] = slopes @ end
-        return found, float(weights.sum())
+        values, slopes = _with_slopes(fit, np.array([rest + np.dot(end, beta) for end in ends]))
+        slopes = slopes * weights
+        gradients = np.array([np.einsum("i,ij->j", each, x) for each in mixes @ slopes])
+        gradients[:, own] = mixes @ [slope @ end for slope, end in zip(slopes, ends, strict=True)]
+        return np.column_stack([mixes @ (values @ weights), gradients]), float(weights.sum())
 
     found = _averaged(reference, of_part, len(fit.leverage))
-    return found[:, 0], found[:, 1:]
+    if scale == "difference":
+        return float(found[0, 0]), found[0, 1:]
+    return float(np.log(found[1, 0] / found[0, 0])), found[1, 1:] / found[1, 0] - found[0, 1:] / found[0, 0]
 
 
 def _averaged(reference: ReferenceGrid, sums_of: Callable[[slice], tuple[Floats, float]], rows: int) -> Floats:
     """From each part's weighted sums and its weight."""
-    sums, weights = zip(*in_parts(sums_of, rows, min(part_size(len(reference.fit.beta)), rows)), strict=True)
+    sums, weights = zip(*in_parts(sums_of, rows, len(reference.fit.beta)), strict=True)
     return np.asarray(sum(sums) / sum(weights))
 
 

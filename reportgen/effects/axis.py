@@ -208,11 +208,8 @@ class Axis:
         return Move(start, end, f"a move in {self.label} {span}")
 
     @cached_property
-    def _usual_step(self) -> float:
-        return usual_step(self.column.kind, self._sorted)
-
     def unit_step(self) -> Move:
-        size = self.names.spec(self.name).step or self._usual_step
+        size = self.names.spec(self.name).step or usual_step(self.column.kind, self._sorted)
         if self.column.kind == "date":
             period = next((period for period, days in _PERIODS.items() if math.isclose(days, size, rel_tol=0.02)), None)
             period, plain = period or f"span of {number(size)} days", self.label.lower() in ("date", "time", *_PERIODS)

@@ -142,7 +142,7 @@ def _steps(axis: Axis, by: Axis | None, slices: Floats, response: Response, fit:
     columns = slices.transpose(0, 2, 1)
     line = is_straight(grid, columns)
     if line and response.scale != "bent":
-        return "line", [axis.unit_step()]
+        return "line", [axis.unit_step]
     ratio = axis.column.kind == "number" and grid[0] > 0 and is_straight(np.log(grid), columns)
     if ratio and response.scale != "bent":
         return "ratio", [axis.ratio_step()]

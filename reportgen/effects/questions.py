@@ -44,7 +44,7 @@ def average_steps(reference: ReferenceGrid, name: str) -> list[Move]:
     if axis.two_valued and not spec.step:
         return [replace(axis.switch_step(), size=axis.ends[1] - axis.ends[0])]
     logged = reference.shapes(name, axis.sample) == {"log"} and (spec.ratio or not spec.step)
-    return [axis.ratio_step() if logged else axis.unit_step()]
+    return [axis.ratio_step() if logged else axis.unit_step]
 
 
 def questions(typed: ReferenceGrid, leading: ReferenceGrid, name: str, *, detailed: bool) -> Iterator[Question]:

@@ -96,7 +96,7 @@ class ReferenceGrid:
         return other is not None and (other.kind, other.levels) == (own.kind, own.levels)
 
     def shapes(self, name: str, sample: Sample | None = None) -> set[str]:
-        terms = (sample or self.sample).terms
+        terms = [term for term in (sample or self.sample).terms if name in term.variables]
         return {factor.shape for term in terms for factor in term.factors if name in factor.variables}
 
     @cached_property

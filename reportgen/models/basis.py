@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.core.arrays import Floats, Mask
-from reportgen.core.cores import ROWS_AT_ONCE, in_parts
+from reportgen.core.cores import in_parts
 
 # A column is aliased when this little of it, centred, is left after the columns before it. NIST's Filip leaves 4e-8.
 RANK_TOLERANCE = 1e-10
@@ -63,11 +63,6 @@ def blocks(matrix: Floats) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, len(matrix), step))
 
 
-def part_size(columns: int) -> int:
-    """The rows of a design that one core takes at a time."""
-    return max(min(ROWS_AT_ONCE, 16 * BLOCK_CELLS // max(columns, 1)), 32 * columns)
-
-
 def row_products(first: Floats, second: Floats) -> Floats:
     products: Floats = np.einsum("ij,ij->i", first, second)
     return products
@@ -84,10 +79,10 @@ def scaled_gram(matrix: Floats, factor: Floats) -> Floats:
         rows, own, gram = matrix[part], factor[part], np.zeros((matrix.shape[1],) * 2)
         for block in blocks(rows):
             scaled = rows[block] * own[block, None]
-            gram += scaled.T @ scaled
+            gram += np.dot(scaled.T, scaled)  # `@` holds the interpreter when its result is small
         return gram
 
-    return np.asarray(sum(in_parts(of_part, len(matrix), part_size(matrix.shape[1]))))
+    return np.asarray(sum(in_parts(of_part, *matrix.shape)))
 
 
 def factorise(x: Floats, *, intercept: bool, root_weights: Floats | None = None) -> Basis:
@@ -98,12 +93,13 @@ def factorise(x: Floats, *, intercept: bool, root_weights: Floats | None = None)
         shift[1:] = weights @ x[:, 1:] / weights.sum()
 
     def centre(part: slice) -> Floats:
-        rows = np.subtract(x[part], shift, out=work[part])
+        rows = np.subtract(x[part], shift, order="F")
         if root_weights is not None:
             rows *= root_weights[part, None]
-        return np.asarray(rows.T @ rows)
+        work[part] = rows
+        return np.asarray(np.dot(rows.T, rows))
 
-    gram = np.asarray(sum(in_parts(centre, len(x), part_size(x.shape[1]))))
+    gram = np.asarray(sum(in_parts(centre, *x.shape)))
     lengths = np.sqrt(np.diag(gram))
     scale = np.where(lengths > 0, lengths, 1)
     floor = np.maximum(RANK_TOLERANCE, ROUNDING * np.abs(shift) * np.sqrt(weights.sum()) / scale)
@@ -131,7 +127,7 @@ def _times(matrix: Floats, transform: Floats) -> Floats:
         for block in blocks(rows):
             product[part][block] = (transform.T @ rows[block].T).T
 
-    in_parts(multiply, len(matrix), part_size(matrix.shape[1]))
+    in_parts(multiply, *matrix.shape)
     return product
 
 

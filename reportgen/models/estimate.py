@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.core.arrays import Floats, Ints, by_rows
 from reportgen.core.memory import Memory
 from reportgen.formula.sample import Sample
-from reportgen.models.basis import Basis, factorise, part_size, row_squares, scaled_gram
+from reportgen.models.basis import Basis, factorise, row_squares, scaled_gram
 from reportgen.models.family import Family, family_named
 from reportgen.models.groups.absorber import Absorber
 from reportgen.models.groups.sweep import GroupFit
@@ -115,8 +115,7 @@ class Estimate:
         return found
 
     def leverage(self) -> Floats:
-        rows, width = self.columns.shape
-        return by_rows(lambda part: row_squares(self.rows_of_q(part)), rows, part_size(width))
+        return by_rows(lambda part: row_squares(self.rows_of_q(part)), *self.columns.shape)
 
     def gram(self, factor: Floats) -> Floats:
         """Of `q` with each row times its factor."""

@@ -202,6 +202,8 @@ class Fit:
     def estimable(self, rows: Floats) -> Mask:
         """Whether `rows @ beta` is the same whichever aliased column is dropped."""
         basis = self.data.basis
+        if basis.kept.all():
+            return np.ones(len(rows), bool)
         null = basis.null_space()
         size = (np.abs(rows) + np.abs(rows[:, :1] * basis.shift)) @ np.abs(null)
         rounding = np.abs(rows / basis.scale).max(axis=1, keepdims=True) * basis.scale[~basis.kept]

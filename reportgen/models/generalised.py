@@ -87,4 +87,4 @@ def restated(data: Weighted, solution: Solution, description: str, diverging: Fl
     sigma = float(np.sqrt(errors @ errors / (len(errors) - basis.rank))) if family.uses_t else 1.0
     beta, covariance = basis.coefficients(solution.coordinates), sigma**2 * np.eye(to_basis.shape[1])
     estimate = Estimate(beta, residual, errors, sigma, basis.q, to_basis, errors, covariance, description)
-    return replace(estimate, solution=solution, diverging=diverging, row_factors=root)
+    return replace(estimate, solution=replace(solution, last_move=np.zeros(0)), diverging=diverging, row_factors=root)

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.core.arrays import Floats, by_rows
 from reportgen.core.cores import in_parts
 from reportgen.formula.groups import Grouping
-from reportgen.models.basis import part_size, scaled_gram
+from reportgen.models.basis import scaled_gram
 from reportgen.models.family import Family, Outcomes, Pull
 from reportgen.models.groups.absorber import Absorber
 
@@ -98,7 +98,7 @@ def _step(family: Family, outcomes: Outcomes, columns: Floats, linear: Floats, m
         score, curvature = family.pull(outcomes.take(part), linear[part], mean[part])
         return np.vstack([scaled_gram(columns[part], np.sqrt(curvature)), score @ columns[part]])
 
-    sums = np.asarray(sum(in_parts(of_part, len(columns), part_size(columns.shape[1]))))
+    sums = np.asarray(sum(in_parts(of_part, *columns.shape)))
     if not np.isfinite(sums).all():
         return None
     step = _solved(sums[:-1], sums[-1])

@@ -67,7 +67,7 @@ def _pass(fit: Fit, outcomes: Outcomes, moves: Floats) -> tuple[Floats, Floats]:
         deviances = family.unit_deviance(some.y, mean) @ np.broadcast_to(some.prior, len(some.y))
         return np.column_stack([deviances, family.pull(some, linear, mean).score @ q[part]])
 
-    sums = np.asarray(sum(in_parts(of_part, len(q), max(CELLS_AT_ONCE // len(moves), 4 * q.shape[1]))))
+    sums = np.asarray(sum(in_parts(of_part, len(q), q.shape[1], max(CELLS_AT_ONCE // len(moves), 4 * q.shape[1]))))
     return sums[:, 0], sums[:, 1:]
 
 

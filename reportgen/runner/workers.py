@@ -1,5 +1,6 @@
 """Which processes a run uses, and which of them fits the models."""
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ _GROUPS_EXPECTED = 4  # until the data shows how many there are
 # A worker's imports cost as much as analysing about four small models, or one with this many cells.
 _MODELS_WORTH_SHARING, _CELLS_WORTH_SHARING = 9, 300_000
 _CELLS_TOO_MANY_TO_COPY = 25_000_000
+_BYTES_WORTH_A_CORE = 5_000_000  # a larger file is read first, as its analysis leaves time for the workers' imports
 
 
 class Workers:
@@ -35,9 +37,8 @@ class Workers:
             return
         if (printing := _printing(config)) and not self.printer.workers:
             self.printer.add(Process(pack(_warm_up, printing, config.style)))
-        self.fitters(config, cells=0)  # starts them now if the models alone are enough to share
-        if _drawn(config):
-            self._grow(config, min(max(self.jobs - 1, 1), len(config.models)), fitting=False)
+        if _file_size(config) < _BYTES_WORTH_A_CORE:
+            self.fitters(config, cells=0)  # starts them now, as far as the models alone show the need
 
     def connect(self) -> None:
         if self._scheduler and not self._cluster:
@@ -63,6 +64,8 @@ class Workers:
         if self._scheduler or (sharing > 1 and much and cells < _CELLS_TOO_MANY_TO_COPY):
             self._grow(config, sharing, fitting=True)
             return self.pool
+        if _drawn(config):
+            self._grow(config, min(max(self.jobs - 1, 1), len(config.models)), fitting=False)
         return Pool()
 
     def carry(self, style: Style) -> Style:
@@ -78,6 +81,11 @@ class Workers:
         printing = _printing(config) if config.by else []
         for _ in range(0 if self._scheduler else wanted - len(self.pool.workers)):
             self.pool.add(Process(pack(_warm_up, printing, config.style, fitting, _drawn(config))))
+
+
+def _file_size(config: Config) -> int:
+    path = config.data.path if config.data else None
+    return path.stat().st_size if path and os.path.isfile(path) else 0
 
 
 def _drawn(config: Config) -> bool:
