@@ -18,9 +18,8 @@ from reportgen.results.model import Remedy
 
 MOST_REMEDIES = 3
 MOST_EFFECTS = 8
-MOST_CELLS_KEPT = (
-    50_000_000  # of a design. Past this only the best attempt keeps its fit, and the others are made again
-)
+# Of a design. Past this only the best attempt keeps its fit, and the others are made again.
+MOST_CELLS_KEPT = 50_000_000
 
 
 def best_attempts(diagnosis: Diagnosis, kinds: Kinds) -> Iterator[Attempt]:
@@ -34,11 +33,10 @@ def best_attempts(diagnosis: Diagnosis, kinds: Kinds) -> Iterator[Attempt]:
     shown = [each.keys for each in found]
     while found:
         attempt = found.pop(0)
-        yield (
-            attempt
-            if attempt.after is not diagnosis
-            else replace(attempt, after=rediagnosed(diagnosis, attempt.keys, kinds))
-        )
+        if attempt.after is diagnosis:
+            attempt = replace(attempt, after=rediagnosed(diagnosis, attempt.keys, kinds))
+            attempt.after.free_memory()
+        yield attempt
     for plan in further_plans(diagnosis, kinds):
         keys = model_keys(diagnosis.fit.sample, plan.steps)
         if not any(keys.items() <= other.items() for other in shown):

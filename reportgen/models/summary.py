@@ -41,11 +41,9 @@ def fit_summary(fit: Fit) -> FitSummary:
 
 def _linear_summary(fit: Fit) -> FitSummary:
     data, n, df = fit.data, len(fit.leverage), fit.df_resid
-    errors, constant = data.weigh(fit.residual), data.weigh(np.ones(n))
-    centred = data.has_constant
-    y = data.weigh(fit.sample.target)
-    about_mean = y - constant * (constant @ y) / (constant @ constant) if centred else y
-    sse, sst = float(errors @ errors), float(about_mean @ about_mean)
+    centred, target = data.has_constant, fit.sample.target
+    level = np.average(target, weights=fit.sample.weights) if centred else 0
+    sse, sst = _sum_of_squares(data.weigh(fit.residual)), _sum_of_squares(data.weigh(target - level))
     r2 = 1 - sse / sst if n - df > centred else 0.0
     overall = _overall_test(fit)
     loglik, parameters = _log_likelihood(fit), n - df + 1 + fit.estimate.extra_parameters
@@ -62,13 +60,17 @@ def _linear_summary(fit: Fit) -> FitSummary:
         loglik=loglik,
         aic=2 * parameters - 2 * loglik,
         bic=float(np.log(n)) * parameters - 2 * loglik,
-        press=float(np.sum((errors / fit.freedom) ** 2)),
+        press=_sum_of_squares(data.weigh(fit.residual / fit.freedom)),
         cv_rmse=cross_validated_error(fit),
         centred=centred,
         deviance=sse,
         null_deviance=sst,
         dispersion=sse / df,
     )
+
+
+def _sum_of_squares(values: Floats) -> float:
+    return float(values @ values)
 
 
 def _generalised_summary(fit: Fit) -> FitSummary:
