@@ -57,7 +57,7 @@ def steps(evidence: Evidence, searched: FaultSet, bend: Bend) -> list[Step]:
         return [
             Step(
                 "interaction",
-                f"let the effect of {first} follow its own curve for each {other[0]}",
+                f"let the effect of {first} follow a curve that depends on {other[0]}",
                 added=terms,
                 intricacy=2.5,
             )
