@@ -113,4 +113,5 @@ def _solved(working: Working, fault_set: FaultSet, layout: Layout, kept: Mask | 
         start = layout.q.T @ (working.take(fit.linear_predictor) - working.offset)
     else:
         start = first_guess(family, outcomes, columns, offset)
-    return maximise(family, outcomes, columns, offset, start, TOLERANCE, spent=working.spent)
+    tolerance = TOLERANCE * outcomes.total_weight / len(outcomes.y)
+    return maximise(family, outcomes, columns, offset, start, tolerance, spent=working.spent)

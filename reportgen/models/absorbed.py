@@ -10,7 +10,7 @@ from reportgen.core.wording import listed
 from reportgen.formula.sample import Sample
 from reportgen.models.estimate import Estimate, Weighted
 from reportgen.models.family import outcomes_of
-from reportgen.models.generalised import TOLERANCE, diverging_directions, refuse_unconverged, restated
+from reportgen.models.generalised import diverging_directions, refuse_unconverged, restated, tolerance_for
 from reportgen.models.groups.absorber import Absorber
 from reportgen.models.groups.sweep import GroupFit
 from reportgen.models.irls import maximise
@@ -44,7 +44,7 @@ def _counts(data: Weighted, df: int) -> Estimate:
     outcomes, offset = outcomes_of(sample), 0.0 if sample.offset is None else sample.offset
     start = _start(sample) + offset
     solution = maximise(
-        family, outcomes, basis.q, start, np.zeros(basis.rank), TOLERANCE * len(start), sample.groupings
+        family, outcomes, basis.q, start, np.zeros(basis.rank), tolerance_for(outcomes), sample.groupings
     )
     refuse_unconverged(solution)
     absorber = Absorber(sample.groupings, np.sqrt(family.information(outcomes, solution.linear, solution.mean)))

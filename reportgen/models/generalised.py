@@ -37,7 +37,7 @@ def solved(data: Weighted) -> Solution:
         family, start = rough.family, rough.coordinates
     else:
         start = first_guess(family, outcomes, q, offset)
-    solution = maximise(family, outcomes, q, offset, start, TOLERANCE * max(len(q), 100))
+    solution = maximise(family, outcomes, q, offset, start, tolerance_for(outcomes))
     refuse_unconverged(solution)
     return solution
 
@@ -51,6 +51,11 @@ def _on_some_rows(family: Family, outcomes: Outcomes, q: Floats, offset: Floats 
     # A rare level may be all but absent from the sample, and its coefficient then wild.
     tame = rough.converged and np.abs(q @ rough.coordinates + offset - rough.linear.mean()).max() < 12
     return rough if tame else None
+
+
+def tolerance_for(outcomes: Outcomes) -> float:
+    """The deviance grows with the weights and trials, and so does its rounding."""
+    return TOLERANCE * max(len(outcomes.y), 100) * max(float(np.mean(outcomes.prior)), 1)
 
 
 def refuse_unconverged(solution: Solution) -> None:

@@ -103,3 +103,8 @@ def test_an_impossible_response_is_refused_with_its_row(frame, response, value, 
     spoilt = frame.assign(**{response: frame[response].astype(float).mask(frame.index == 6, value)})
     with pytest.raises(reportgen.ModelError, match=rf"{response}.*row 7\b"):
         reportgen.diagnose(f"{response} ~ x", spoilt, **keys)
+
+
+def test_large_weights_do_not_turn_separation_into_a_failure(frame):
+    frame = frame.assign(event=frame.event * (frame.g != "c"), weight=frame.n * 25_000)
+    assert "separation" in reportgen.diagnose("event ~ x + g", frame, family="binomial", weights="weight").causes

@@ -14,6 +14,7 @@ from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.score import PARSIMONY, critical_gain
 from reportgen.diagnosis.working import Working
 from reportgen.formula.bases import spline_basis, spline_knots
+from reportgen.models.basis import row_products
 
 BendForm = Literal[
     "log",
@@ -35,6 +36,8 @@ CURVE_LEVEL = 0.005  # shared among the predictors and the shapes tried
 INTERACTION_LEVEL = 0.004  # shared among the pairs of predictors
 TREND_LEVEL = 0.002
 CURVE_DEPARTURE = 0.2  # root mean square, in residual standard deviations: 4% more error variance
+MOST_SWING = 4.0  # the variance of a spline between the rows, over its largest at any of them
+SWING_POINTS = 200
 FEWEST_PAST_STEP = 8  # rows on each side of a jump; fewer are a cluster
 STEP_COLUMNS = 8  # that a jump counts as, since lumpy real data reward jumps that mean nothing
 # Forms that an analyst would publish less readily must earn their place.
@@ -103,6 +106,20 @@ def _contrasts(predictor: Predictor, centred: bool) -> Floats:
     if predictor.levels:
         return predictor.dummies[:, 1:]
     return (predictor.values - centred * predictor.quantile(0.5))[:, None]
+
+
+def swings(spline: Bend, working: Working) -> bool:
+    """Whether the rows leave a spline free to run wild in the gaps between them, where effects are read off it."""
+
+    def judged() -> bool:
+        x = working.drivers[spline.predictors[0]].values
+        points = np.r_[x, np.linspace(x.min(), x.max(), SWING_POINTS)]
+        columns = np.vstack([np.ones(len(points)), spline_basis(points, spline_knots(x, spline.df, 3), 3)]).T
+        own = columns[: len(x)]
+        variances = row_products(columns @ np.linalg.pinv(own.T @ own, hermitian=True), columns)
+        return bool(variances[len(x) :].max() > MOST_SWING * variances[: len(x)].max())
+
+    return working.memory.once((swings, spline), judged)
 
 
 def bend_price(working: Working, bend: Bend, columns: int, df: int) -> float:

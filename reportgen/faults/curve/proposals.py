@@ -11,14 +11,13 @@ from reportgen.diagnosis.fault import FaultSet, NewScale, every, only
 from reportgen.diagnosis.predictors import MOST_BAD_ROWS, ORDER
 from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.score import Scorer
-from reportgen.faults.curve.bend import FEWEST_PAST_STEP, INTERCEPT, Bend, BendForm, bend_price
+from reportgen.faults.curve.bend import FEWEST_PAST_STEP, INTERCEPT, Bend, BendForm, bend_price, swings
 
 MOST_BENDS = 5
 MOST_PREDICTORS, MOST_PAIRS = 4, 5  # tested exactly after the quick look, however many there are
 MOST_LEVELS, MOST_CELLS = 30, 40  # of a factor in an interaction, and of the columns that the interaction adds
 SPLINE_DFS = (5, 8, 13, 20)
 ROWS_PER_SPLINE_DF = 5
-VALUES_PER_SPLINE_DF = 2  # a suppler spline swings wildly between the values, where effects are read off it
 BINS = 12
 MOST_BOWS = 5  # levels of a factor, each with a curve of its own
 # Screening is by least squares and the score is not, so a bend that falls short of its price here is still tried.
@@ -103,8 +102,10 @@ def _forms(refit: Refit, name: str) -> dict[Bend, float]:
     in_bins = _binned(screen.straight[[screen.names.index(name)]], refit.errors_by_row / refit.sigma)[0]
     if max(surpluses.values()) > 0 or special.chdtrc(BINS - 2, in_bins) < 0.05:
         surpluses |= {bend: _surplus(refit, bend) for bend in _step(refit, name)}
-        most, last = min(predictor.distinct // VALUES_PER_SPLINE_DF + 1, refit.df // ROWS_PER_SPLINE_DF + 2), 0.0
+        most, last = min(predictor.distinct - 1, refit.df // ROWS_PER_SPLINE_DF + 2), 0.0
         for spline in (Bend("spline", (name,), df) for df in SPLINE_DFS if df <= most):
+            if swings(spline, refit.working):
+                break
             surpluses[spline] = _surplus(refit, spline)
             if spline.df > SPLINE_DFS[1] and surpluses[spline] < last:
                 break

@@ -4,11 +4,14 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from reportgen.diagnosis.evidence import Evidence
 from reportgen.diagnosis.fault import FaultSet, every
 from reportgen.diagnosis.predictors import Predictor
+from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.step import Step, written
-from reportgen.faults.curve.bend import INTERCEPT, Bend, BendForm
+from reportgen.faults.curve.bend import INTERCEPT, Bend, BendForm, swings
 from reportgen.faults.curve.proposals import SPLINE_DFS
 from reportgen.formula.limits import MAX_SPLINE_DF
 
@@ -29,6 +32,7 @@ INTRICACY = {
 AS_GOOD, AS_GOOD_PER_ROW = 2.0, 0.02
 MOST_OF_THE_GOOD = 0.7  # a plainer form that gains this share of what the best does is tried too
 WAVY = 0.25  # of the error variance: what a spline of six degrees of freedom must leave before a suppler one is fair
+WAVES_SEEN = 0.12  # and of the fitted values' spread, since a tight fit makes any ripple real
 SUPPLEST_PLAIN_SPLINE = 6
 IN_PLACE_BONUS = 4.0  # for the coefficient saved
 RIVAL_REACH = 40.0  # a form that scores this much worse is not worth showing
@@ -71,6 +75,8 @@ def steps(evidence: Evidence, searched: FaultSet, bend: Bend) -> list[Step]:
     base = searched - {each for each in every(searched, Bend) if each.predictors == bend.predictors}
     if _columns_of(evidence, predictor) <= 3:  # the search adds its spline to any that the formula has
         bend = _no_suppler_than_needed(evidence, base, bend)
+    elif bend.form == "spline" and not _shows(*map(evidence.searched.refit, (base, base | {bend}))):
+        return []
     offers = [
         offer for rival in _rivals(evidence, bend, predictor) for offer in _offers(evidence, base, rival, predictor)
     ]
@@ -97,9 +103,16 @@ def _columns_of(evidence: Evidence, predictor: Predictor) -> int:
 def _no_suppler_than_needed(evidence: Evidence, base: FaultSet, bend: Bend) -> Bend:
     if bend.form != "spline" or bend.df <= SUPPLEST_PLAIN_SPLINE:
         return bend
-    plain, refit = replace(bend, df=SUPPLEST_PLAIN_SPLINE), evidence.searched.refit
-    gain = refit(base | {plain}).deviance - refit(base | {bend}).deviance
-    return bend if gain > WAVY * evidence.searched.working.n else plain
+    plain = replace(bend, df=SUPPLEST_PLAIN_SPLINE)
+    stiff, supple = (evidence.searched.refit(base | {each}) for each in (plain, bend))
+    real = stiff.deviance - supple.deviance > WAVY * evidence.searched.working.n
+    return bend if real and _shows(stiff, supple) else plain
+
+
+def _shows(stiff: Refit, supple: Refit) -> bool:
+    return bool(
+        np.std((supple.expected - stiff.expected)[supple.kept]) > WAVES_SEEN * np.std(supple.expected[supple.kept])
+    )
 
 
 def _rivals(evidence: Evidence, bend: Bend, predictor: Predictor) -> list[Bend]:
@@ -109,8 +122,9 @@ def _rivals(evidence: Evidence, bend: Bend, predictor: Predictor) -> list[Bend]:
     if predictor.like_codes:
         forms.append("levels")
     rivals = [bend, *(Bend(form, bend.predictors) for form in forms)]
-    if bend.form != "spline" and predictor.distinct > 8 and not evidence.few_rows:
-        rivals.append(Bend("spline", bend.predictors, 5))
+    spline, room = Bend("spline", bend.predictors, 5), predictor.distinct > 8 and not evidence.few_rows
+    if bend.form != "spline" and room and not swings(spline, evidence.searched.working):
+        rivals.append(spline)
     return list(dict.fromkeys(rivals))
 
 
