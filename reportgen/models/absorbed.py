@@ -22,9 +22,13 @@ def absorbed(data: Weighted) -> Estimate:
     if (df := len(sample.y) - data.basis.rank - data.absorber.spent) < 1:
         levels = f"{data.absorber.spent + 1:,} levels and {data.basis.rank - 1:,} coefficients"
         raise ModelError(f"{len(sample.y):,} rows are too few for {levels}. Absorb fewer factors.")
+    names = listed([each.name for each in sample.groupings])
+    if data.family.traits.linear and np.ptp(data.unweigh(data.y)) <= 1e-12 * np.abs(sample.target).max():
+        raise ModelError(
+            f"{sample.response.text} follows from {names} alone, so nothing is left to explain. Absorb fewer factors."
+        )
     estimate = _line(data, data.absorber, df) if data.family.traits.linear else _counts(data, df)
-    description = f"{estimate.description}, absorbing {listed([each.name for each in sample.groupings])}"
-    return replace(estimate, description=description)
+    return replace(estimate, description=f"{estimate.description}, absorbing {names}")
 
 
 def _line(data: Weighted, absorber: Absorber, df: int) -> Estimate:

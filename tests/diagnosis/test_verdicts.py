@@ -180,3 +180,12 @@ def test_no_spline_is_supple_enough_to_swing_between_the_values():
     frame = pd.DataFrame({"x": 4.0 * place, "y": rng.normal(0, 3, 22)[place] - 2 * place + rng.normal(size=len(place))})
     answer = reportgen.diagnose("y ~ x", frame).to_dict()["answers"][0]
     assert answer["estimate"] / answer["step"] == pytest.approx(-0.5, abs=0.2)
+
+
+@pytest.mark.parametrize(("slope", "wave", "supple"), [(0, 2.0, True), (3, 0.15, False)])
+def test_a_supple_spline_is_for_waves_and_not_for_ripples_on_a_tight_fit(slope, wave, supple):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 1000)
+    frame = pd.DataFrame({"x": x, "y": slope * x + wave * (np.sin(1.6 * x) + rng.normal(0, 0.5, len(x)))})
+    formula = reportgen.diagnose("y ~ x", frame).to_dict()["remedies"][0]["model"]["formula"]
+    assert (int(re.search(r"df=(\d+)", formula)[1]) > 6) == supple

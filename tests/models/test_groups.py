@@ -139,7 +139,11 @@ def test_what_is_not_built_is_refused(formula, keys, message):
         reportgen.diagnose(formula, FIRMS, **keys)
 
 
-def test_a_response_that_belongs_to_the_group_is_refused_as_such():
+@pytest.mark.parametrize(
+    ("groups", "told"),
+    [("+ (1 | firm)", "is the same on all the rows of each firm"), ("| firm", "follows from firm alone")],
+)
+def test_a_response_that_belongs_to_the_group_is_refused_as_such(groups, told):
     frame = FIRMS.assign(size=FIRMS.groupby("firm").capital.transform("mean"))
-    with pytest.raises(reportgen.ModelError, match="size is the same on all the rows of each firm"):
-        reportgen.diagnose("size ~ value + (1 | firm)", frame)
+    with pytest.raises(reportgen.ModelError, match=f"size {told}"):
+        reportgen.diagnose(f"size ~ value {groups}", frame)

@@ -11,7 +11,7 @@ from reportgen.diagnosis.fault import FaultSet, every
 from reportgen.diagnosis.predictors import Predictor
 from reportgen.diagnosis.refit import Refit
 from reportgen.diagnosis.step import Step, written
-from reportgen.faults.curve.bend import INTERCEPT, Bend, BendForm, swings
+from reportgen.faults.curve.bend import CURVE_DEPARTURE, INTERCEPT, Bend, BendForm, swings
 from reportgen.faults.curve.proposals import SPLINE_DFS
 from reportgen.formula.limits import MAX_SPLINE_DF
 
@@ -33,6 +33,7 @@ AS_GOOD, AS_GOOD_PER_ROW = 2.0, 0.02
 MOST_OF_THE_GOOD = 0.7  # a plainer form that gains this share of what the best does is tried too
 WAVY = 0.25  # of the error variance: what a spline of six degrees of freedom must leave before a suppler one is fair
 WAVES_SEEN = 0.12  # and of the fitted values' spread, since a tight fit makes any ripple real
+WAVE_CROSSINGS = 4  # a curve that crosses its line so often is a wave, whatever is left
 SUPPLEST_PLAIN_SPLINE = 6
 IN_PLACE_BONUS = 4.0  # for the coefficient saved
 RIVAL_REACH = 40.0  # a form that scores this much worse is not worth showing
@@ -104,9 +105,18 @@ def _no_suppler_than_needed(evidence: Evidence, base: FaultSet, bend: Bend) -> B
     if bend.form != "spline" or bend.df <= SUPPLEST_PLAIN_SPLINE:
         return bend
     plain = replace(bend, df=SUPPLEST_PLAIN_SPLINE)
-    stiff, supple = (evidence.searched.refit(base | {each}) for each in (plain, bend))
-    real = stiff.deviance - supple.deviance > WAVY * evidence.searched.working.n
-    return bend if real and _shows(stiff, supple) else plain
+    straight, stiff, supple = map(evidence.searched.refit, (base, base | {plain}, base | {bend}))
+    gain = (stiff.deviance - supple.deviance) / evidence.searched.working.n
+    waves = _crossings(supple, bend) >= WAVE_CROSSINGS and _shows(straight, supple)
+    return bend if (gain > CURVE_DEPARTURE**2 and waves) or (gain > WAVY and _shows(stiff, supple)) else plain
+
+
+def _crossings(bent: Refit, bend: Bend) -> int:
+    """How often the curve passes from well above its own best line to well below it, or back."""
+    x = bent.working.drivers[bend.predictors[0]].values
+    curve = bend.columns(bent.working) @ (bent.layout.to_added[bend] @ bent.coordinates)
+    gaps = (curve - np.polynomial.Polynomial.fit(x, curve, 1)(x))[np.argsort(x)]
+    return int(np.count_nonzero(np.diff(np.sign(gaps[np.abs(gaps) > 0.7 * gaps.std()]))))
 
 
 def _shows(stiff: Refit, supple: Refit) -> bool:
