@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from traceback import extract_tb
+from typing import Any
 
 from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -46,6 +47,19 @@ def fill(template: str, style: Style, **values: object) -> str:
         raise RenderError(f"Template {place}: {error}. Mend it, or remove it to use the built-in one.") from error
 
 
+class _Sandbox(ImmutableSandboxedEnvironment):
+    """Jinja's rule goes by an object's type and the attribute's name alone, so each pair is judged once."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._safe: dict[tuple[type, str], bool] = {}
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        if (key := (type(obj), attr)) not in self._safe:
+            self._safe[key] = super().is_safe_attribute(obj, attr, value)
+        return self._safe[key]
+
+
 @cache
 def environment(overrides: Path | None) -> ImmutableSandboxedEnvironment:
     """A file in `overrides` replaces the built-in one of its name, which stays within reach as `builtin/NAME`."""
@@ -53,7 +67,7 @@ def environment(overrides: Path | None) -> ImmutableSandboxedEnvironment:
         FileSystemLoader([overrides, _TEMPLATES] if overrides else _TEMPLATES),
         PrefixLoader({"builtin": FileSystemLoader(_TEMPLATES)}),
     ]
-    sandbox = ImmutableSandboxedEnvironment(
+    sandbox = _Sandbox(
         loader=ChoiceLoader(loaders), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     sandbox.finalize = _clipped

@@ -128,12 +128,12 @@ def _write(
     printer: Pool,
     output: ReportOutput,
 ) -> None:
-    """Pages are made by the printer, which has their libraries loaded. The rest is made here meanwhile."""
+    """What needs no printer is made here while that works."""
     jobs = {}
-    for writer in writers:
+    for writer in sorted(writers, key=lambda writer: not writer.needs_printer):
         own = {stem: each[writer.file] for stem, each in extracts.items()}
-        jobs[writer.file] = (printer if writer.needs_pictures else Pool()).submit(writer.write, document, own)
-    for name, job in jobs.items():
+        jobs[writer.file] = (printer if writer.needs_printer else Pool()).submit(writer.write, document, own)
+    for name, job in ((writer.file, jobs[writer.file]) for writer in writers):
         if error := job.exception():
             output.failures.append(f"{name} was not made: {error}")
         else:

@@ -28,6 +28,8 @@ class Pdf(Writer):
 
         with no_library_search():
             from reportgen.formats.pdf.layout import rehearse
+        import reportgen.report.outline  # noqa: F401
+
         rehearse(style)
 
     def lay_out(self, document: Document) -> None:

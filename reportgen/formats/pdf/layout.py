@@ -35,9 +35,9 @@ class Layout:
 
 
 def rehearse(style: Style) -> None:
-    """Loads the fonts, parses the styles and compiles the templates."""
+    """Loads the fonts and image readers, parses the styles and compiles the templates."""
     with rendering():
-        _render("<h1>a</h1><p>a <b>a</b> <code>a</code>", style, None)
+        _render("<h1>a</h1><p>a <b>a</b> <code>a</code><img src=reportgen-picture:0/1x1>", style, None)
     for template in _REPORT_TEMPLATES:
         environment(None).get_template(f"{template}.html")
 
@@ -57,9 +57,10 @@ def _page_rule(style: Style) -> str:
     """The text is as wide on either paper."""
     width, height = PAPER_MM[style.paper]
     footer = "".join(f"\\{ord(character):06x}" for character in " ".join(style.footer.split()))
+    content = f'"{footer}"' if footer else "none"  # an empty box would still be laid out on every page
     return (
         f"@page {{ size: {style.paper}; margin: {_TOP_MM}mm {(width - TEXT_WIDTH) / 2 - 0.05:.2f}mm {_BOTTOM_MM}mm;"
-        f' @bottom-left {{ content: "{footer}" }} }}'
+        f" @bottom-left {{ content: {content} }} }}"
         f" :root {{ --page-height: {height - _TOP_MM - _BOTTOM_MM - 1}mm }}"
         f" img {{ image-rendering: {'crisp-edges' if style.pdfa else 'auto'} }}"  # PDF/A forbids interpolation
     )
