@@ -1,7 +1,7 @@
 """Times whole cold runs and prints a table: python benchmarks/speed/run.py [NAME...] [--rounds N]
 
-small, typical, batch, wide and large are timed in turns with peer.py. `groups` sets 400 groups against 40, and `rows`
-ten million rows against one million. Each time is the best of the rounds.
+small, typical, batch, wide and large are timed in turns with peer.py; logistic, counts, panel and mixed with peer.R.
+`groups` sets 400 groups against 40, and `rows` ten million rows against one million. Each is the best of the rounds.
 """
 
 import argparse
@@ -11,11 +11,12 @@ import tempfile
 from pathlib import Path
 
 from cost import REPORTGEN, cost
+from workloads import OTHER_KINDS
 
 HERE = Path(__file__).resolve().parent
 OURS = [REPORTGEN, "run", "config.yaml"]
-PEER = [sys.executable, HERE / "peer.py", "config.yaml"]
-AGAINST_PEER = ("small", "typical", "batch", "wide", "large")
+PYTHON_PEER, R_PEER = [sys.executable, HERE / "peer.py", "config.yaml"], ["Rscript", HERE / "peer.R", "config.yaml"]
+PEERS = dict.fromkeys(("small", "typical", "batch", "wide", "large"), PYTHON_PEER) | dict.fromkeys(OTHER_KINDS, R_PEER)
 GROWTH = {"groups": ("batch", "batch-x10"), "rows": ("tall", "tall-x10")}
 
 
@@ -29,14 +30,14 @@ def line(name: str, rounds: int, scratch: Path) -> str:
         pair = [(OURS, prepared(size, scratch)) for size in GROWTH[name]]
     else:
         folder = prepared(name, scratch)
-        pair = [(OURS, folder), (PEER, folder)]
+        pair = [(OURS, folder), (PEERS[name], folder)]
     first, second = map(min, zip(*([cost(*side) for side in pair] for _ in range(rounds)), strict=True))
     other, reading = ("ten times", "the time") if name in GROWTH else ("peer", "as fast")
     return f"{name:8} reportgen {first}   {other:9} {second}   {second.seconds / first.seconds:5.2f}x {reading}"
 
 
 def main() -> None:
-    known = [*AGAINST_PEER, *GROWTH]
+    known = [*PEERS, *GROWTH]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}; by default all")
     parser.add_argument("--rounds", type=int, default=3)
