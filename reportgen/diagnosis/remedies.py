@@ -18,8 +18,8 @@ from reportgen.results.model import Remedy
 
 MOST_REMEDIES = 3
 MOST_EFFECTS = 8
-# Of a design. Past this only the best attempt keeps its fit, and the others are made again.
-MOST_CELLS_KEPT = 50_000_000
+# In the designs of all the attempts but the best. Those past it give up their fits, and are made again.
+MOST_CELLS_KEPT = 25_000_000
 
 
 def best_attempts(diagnosis: Diagnosis, kinds: Kinds) -> Iterator[Attempt]:
@@ -27,8 +27,9 @@ def best_attempts(diagnosis: Diagnosis, kinds: Kinds) -> Iterator[Attempt]:
     found: list[Attempt] = []
     for attempt in attempts(diagnosis, kinds, MOST_REMEDIES):
         found = sorted([*found, attempt], key=lambda each: each.cost)[:MOST_REMEDIES]
-        if diagnosis.fit.sample.x.size > MOST_CELLS_KEPT:
-            found[1:] = [each if _is_light(each, diagnosis) else replace(each, after=diagnosis) for each in found[1:]]
+        heavy = [at for at, each in enumerate(found) if at and not _is_light(each, diagnosis)]
+        for at in heavy[MOST_CELLS_KEPT // diagnosis.fit.sample.x.size :]:
+            found[at] = replace(found[at], after=diagnosis)
         del attempt
     shown = [each.keys for each in found]
     while found:

@@ -52,7 +52,7 @@ def attempts(diagnosis: Diagnosis, kinds: Kinds, wanted: int) -> Iterator[Attemp
         handicap = LATER_PLAN * place + INDIRECT * plan.indirect
         if len(seen) >= wanted and _intricacy(plan.steps) + handicap >= best:
             continue
-        for attempt in tried(diagnosis, plan, kinds):
+        for attempt in tried(diagnosis, plan, kinds, to_beat=best - handicap):
             cost = attempt.cost + handicap
             if attempt.keys not in seen:
                 seen.append(attempt.keys)
@@ -60,7 +60,7 @@ def attempts(diagnosis: Diagnosis, kinds: Kinds, wanted: int) -> Iterator[Attemp
                 yield replace(attempt, cost=cost)
 
 
-def tried(diagnosis: Diagnosis, plan: Plan, kinds: Kinds) -> list[Attempt]:
+def tried(diagnosis: Diagnosis, plan: Plan, kinds: Kinds, to_beat: float = math.inf) -> list[Attempt]:
     """The plan, with further steps for what remains as far as they pay. If so, the plan alone may be offered too."""
     first = _after(diagnosis, Attempt(Plan((), ()), {}, diagnosis), plan, kinds)
     if first is None or (plan.speculative and set(first.mends).isdisjoint(plan.addresses)):
@@ -68,7 +68,9 @@ def tried(diagnosis: Diagnosis, plan: Plan, kinds: Kinds) -> list[Attempt]:
     best = attempt = first
     chained = all(step.keeps_question for step in plan.steps) and not set(plan.addresses).isdisjoint(diagnosis.causes)
     while chained and (further := _next_link(diagnosis, attempt, kinds)):
-        if _intricacy([*attempt.steps, *further.steps]) >= best.cost + WORST_LEFT:
+        intricacy, again = _intricacy([*attempt.steps, *further.steps]), set(further.addresses) <= set(plan.addresses)
+        # A patch on a patch is worth showing only if it could come first.
+        if intricacy >= best.cost + WORST_LEFT or (again and intricacy >= to_beat):
             break
         if not (linked := _after(diagnosis, attempt, further, kinds)):
             break

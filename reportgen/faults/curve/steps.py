@@ -10,6 +10,7 @@ from reportgen.diagnosis.evidence import Evidence
 from reportgen.diagnosis.fault import FaultSet, every
 from reportgen.diagnosis.predictors import Predictor
 from reportgen.diagnosis.refit import Refit
+from reportgen.diagnosis.score import DECISIVE
 from reportgen.diagnosis.step import Step, written
 from reportgen.faults.curve.bend import CURVE_DEPARTURE, INTERCEPT, Bend, BendForm, swings
 from reportgen.faults.curve.proposals import SPLINE_DFS
@@ -83,15 +84,16 @@ def steps(evidence: Evidence, searched: FaultSet, bend: Bend) -> list[Step]:
     ]
     if not offers:
         return []
-    good = min(offer.cost for offer in offers) + AS_GOOD + AS_GOOD_PER_ROW * evidence.searched.working.n
+    least, straight = min(offer.cost for offer in offers), evidence.searched.score(base)
+    slight = min(AS_GOOD_PER_ROW * evidence.searched.working.n, (1 - MOST_OF_THE_GOOD) * max(straight - least, 0))
+    good = least + AS_GOOD + slight
     offers.sort(key=lambda offer: (max(offer.cost, good), INTRICACY[offer.form]))
-    straight = evidence.searched.score(base)
     enough = max(straight - MOST_OF_THE_GOOD * (straight - good), good + RIVAL_REACH)
     best_of_kind: dict[str, Step] = {}
     for offer in offers:
-        # A form that is neither plainer than the first nor fits better tells nothing, but to test a focus's answer.
-        outdone = offer.cost > offers[0].cost and INTRICACY[offer.form] > INTRICACY[offers[0].form]
-        if offer.cost <= enough and not (outdone and not (offer.form == "spline" and evidence.spec.focus)):
+        # A form that is neither plainer than the first nor plainly better tells nothing, but to test a focus's answer.
+        outdone = offer.cost > offers[0].cost - DECISIVE and INTRICACY[offer.form] > INTRICACY[offers[0].form]
+        if offer.cost <= enough and (not outdone or (offer.form == "spline" and evidence.spec.focus)):
             best_of_kind.setdefault(offer.step.kind, replace(offer.step, intricacy=INTRICACY[offer.form]))
     best, *others = best_of_kind.values()
     return [best, *sorted(others, key=lambda step: step.intricacy)]
