@@ -103,20 +103,21 @@ def curve_within_groups(rng, n):
     return draft.model("linearity", y=draft.mean + 0.15 * (draft.a - 5) ** 2 + draft.noise, formula=ABSORBED)
 
 
+def slips_in_groups(rng, n, size, slip, formula):
+    draft, _ = in_groups(rng, n, size)
+    rows = size * rng.choice(n // size, 2, replace=False)
+    draft.noise[rows] += slip
+    return draft.model(ROWS, rows=rows, formula=formula)
+
+
 @family(120, 600)
 def slips_in_a_panel(rng, n):
-    draft, _ = in_groups(rng, n, 4)
-    rows = 4 * rng.choice(n // 4, 2, replace=False)
-    draft.noise[rows] += 30
-    return draft.model(ROWS, rows=rows, formula=ABSORBED)
+    return slips_in_groups(rng, n, size=4, slip=30, formula=ABSORBED)
 
 
 @family(120, 600)
 def slips_in_a_mixed_model(rng, n):
-    draft, _ = in_groups(rng, n, 6)
-    rows = 6 * rng.choice(n // 6, 2, replace=False)
-    draft.noise[rows] += 20
-    return draft.model(ROWS, rows=rows, formula=MIXED)
+    return slips_in_groups(rng, n, size=6, slip=20, formula=MIXED)
 
 
 @family(300, 1200)

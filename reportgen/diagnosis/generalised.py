@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.core.arrays import Floats, Ints, Mask
+from reportgen.core.arrays import Floats, Ints, Mask, part_of
 from reportgen.diagnosis.fault import FaultSet, LinkedErrors, OtherFamily, every, without
 from reportgen.diagnosis.noise import Noise
 from reportgen.diagnosis.refit import Refit, kept_rows, layout_under, whitened_step
@@ -108,7 +108,7 @@ def _solved(working: Working, fault_set: FaultSet, layout: Layout, kept: Mask | 
         family = fault.family(family)
     columns, outcomes, offset = layout.q[kept], working.outcomes, working.offset
     if not isinstance(kept, slice):
-        outcomes, offset = outcomes.take(kept), offset[kept] if isinstance(offset, np.ndarray) else offset
+        outcomes, offset = outcomes.take(kept), part_of(offset, kept)
     if family.link is fit.family.link and fit.estimate.diverging is None and isinstance(kept, slice):
         start = layout.q.T @ (working.take(fit.linear_predictor) - working.offset)
     else:

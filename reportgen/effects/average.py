@@ -95,12 +95,13 @@ def _change(
     fit = reference.fit
     # A difference can be taken row by row, which spares a pass over the design. A ratio is of the two means.
     mixes = np.array([[-1.0, 1.0]]) if scale == "difference" else np.eye(2)
+    nudge = _nudge(fit)
 
     def of_part(part: slice) -> tuple[Floats, float]:
         own, ends = _moved(reference, name, step, held, part)
         x, beta = fit.sample.x[part], fit.beta[own]
         weights, rest = _weights(fit, part, len(x)), fit.linear_predictor[part] - np.dot(x[:, own], beta)
-        values, slopes = _with_slopes(fit, np.array([rest + np.dot(end, beta) for end in ends]))
+        values, slopes = _with_slopes(fit, np.array([rest + np.dot(end, beta) for end in ends]), nudge)
         slopes = slopes * weights
         gradients = np.array([np.einsum("i,ij->j", each, x) for each in mixes @ slopes])
         gradients[:, own] = mixes @ [slope @ end for slope, end in zip(slopes, ends, strict=True)]
@@ -118,11 +119,17 @@ def _averaged(reference: ReferenceGrid, sums_of: Callable[[slice], tuple[Floats,
     return np.asarray(sum(sums) / sum(weights))
 
 
-def _with_slopes(fit: Fit, linear: Floats) -> tuple[Floats, Floats]:
-    values = fit.to_response(linear)
+def _nudge(fit: Fit) -> float | None:
+    """The step for the slope of a transformed response. None where the link gives the slope."""
     if not fit.sample.undoable or fit.sample.response.text == quote(fit.sample.response.variables[0]):
+        return None
+    return 1e-6 * float(np.ptp(fit.linear_predictor) or 1)
+
+
+def _with_slopes(fit: Fit, linear: Floats, nudge: float | None) -> tuple[Floats, Floats]:
+    values = fit.to_response(linear)
+    if nudge is None:
         return values, fit.family.link.slope(linear, values)
-    nudge = 1e-6 * float(np.ptp(fit.linear_predictor) or 1)
     return values, (fit.to_response(linear + nudge) - fit.to_response(linear - nudge)) / (2 * nudge)
 
 

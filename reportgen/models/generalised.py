@@ -29,11 +29,10 @@ def generalised(data: Weighted) -> Estimate:
 def solved(data: Weighted) -> Solution:
     sample, family, q = data.sample, data.family, data.basis.q
     outcomes, offset = outcomes_of(sample), 0.0 if sample.offset is None else sample.offset
-    if len(q) <= 2 * START_ROWS:
-        start = first_guess(family, outcomes, q, offset)
-    elif data.start:
+    many = len(q) > 2 * START_ROWS
+    if many and data.start:
         start = data.start.coordinates
-    elif rough := _on_some_rows(family, outcomes, q, offset):
+    elif many and (rough := _on_some_rows(family, outcomes, q, offset)):
         family, start = rough.family, rough.coordinates
     else:
         start = first_guess(family, outcomes, q, offset)

@@ -15,7 +15,7 @@ TOLERANCE = 1e-9  # of the rise in deviance, or of 1 if that is larger
 # Of the deviance. Once a step would gain less it is not taken, and its gain is counted. R stops at the same gain.
 LAST_GAIN = 1e-8
 MOST_PASSES = 8
-CELLS_AT_ONCE = 2**16
+MEANS_AT_ONCE = 2**16  # rows times models
 
 
 def deviance_rises(fit: Fit, dropped: Sequence[Sequence[int]]) -> list[float]:
@@ -67,7 +67,7 @@ def _pass(fit: Fit, outcomes: Outcomes, moves: Floats) -> tuple[Floats, Floats]:
         deviances = family.unit_deviance(some.y, mean) @ np.broadcast_to(some.prior, len(some.y))
         return np.column_stack([deviances, family.pull(some, linear, mean).score @ q[part]])
 
-    sums = np.asarray(sum(in_parts(of_part, len(q), q.shape[1], max(CELLS_AT_ONCE // len(moves), 4 * q.shape[1]))))
+    sums = np.asarray(sum(in_parts(of_part, len(q), q.shape[1], max(MEANS_AT_ONCE // len(moves), 4 * q.shape[1]))))
     return sums[:, 0], sums[:, 1:]
 
 
